@@ -1,0 +1,37 @@
+// One instruction of the IR: a SPIR-V instruction or a quasi-pointer operation.
+
+#ifndef QPTR_QPTR_INSTRUCTION_H_
+#define QPTR_QPTR_INSTRUCTION_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "qptr/op.h"
+
+namespace qptr::ir {
+
+using Id = uint32_t;  // Zero is no id.
+using Words = std::span<const uint32_t>;
+
+// A small value whose operands live in the module, and stay there for as long as it does.
+struct Instruction {
+  Op op = Op::Nop;
+  uint16_t count = 0;  // Of operand words, which leave out the result and its type.
+  Id type = 0;
+  Id result = 0;
+  uint32_t origin = 0;  // Where in the input's words the instruction behind this one is, or 0.
+  const uint32_t* words = nullptr;
+
+  // A missing operand reads as zero, so that no input can index out of bounds.
+  uint32_t operator[](size_t index) const { return index < count ? words[index] : 0; }
+
+  Words operands(size_t first = 0) const {
+    return Words(words, count).subspan(std::min<size_t>(first, count));
+  }
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_INSTRUCTION_H_

@@ -1,0 +1,126 @@
+#include "qptr/module.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace qptr::ir {
+namespace {
+
+constexpr size_t kMaxOperands = 0xFFFF - 3;  // The opcode, type and result take three words.
+constexpr size_t kChunkWords = 1024;
+
+}  // namespace
+
+std::string_view DecodeString(Words words) {
+  const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+std::vector<uint32_t> EncodeString(std::string_view text) {
+  std::vector<uint32_t> words(text.size() / 4 + 1);
+  std::ranges::copy(text, reinterpret_cast<char*>(words.data()));
+  return words;
+}
+
+void Module::GrowBound(Id bound) {
+  if (bound <= definitions_.size()) return;
+  definitions_.reserve(bound + bound / 4 + 16);
+  definitions_.resize(bound);
+}
+
+Id Module::NewId() {
+  definitions_.emplace_back();
+  return bound() - 1;
+}
+
+const uint32_t* Module::Keep(Words words) {
+  if (words.size() > free_words_.size()) {
+    const size_t size = std::max(words.size(), kChunkWords << std::min<size_t>(chunks_.size(), 6));
+    chunks_.push_back(std::make_unique_for_overwrite<uint32_t[]>(size));
+    free_words_ = {chunks_.back().get(), size};
+  }
+  uint32_t* kept = free_words_.data();
+  std::ranges::copy(words, kept);
+  free_words_ = free_words_.subspan(words.size());
+  return kept;
+}
+
+Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t origin) {
+  if (operands.size() > kMaxOperands + (type == 0 ? 1 : 0) + (result == 0 ? 1 : 0)) {
+    too_long_ = true;
+    operands = {};
+  }
+  made_ += 1 + operands.size() / 16;
+  const Instruction made{op,     static_cast<uint16_t>(operands.size()), type, result,
+                         origin, Keep(operands)};
+  Define(made);
+  return made;
+}
+
+Instruction Module::With(const Instruction& instruction, size_t index, uint32_t word) {
+  if (index >= instruction.count || instruction[index] == word) return instruction;
+  const Instruction made = Make(instruction.op, instruction.type, instruction.result,
+                                instruction.operands(), instruction.origin);
+  // The words were copied just now, and nothing else refers to them.
+  if (index < made.count) const_cast<uint32_t*>(made.words)[index] = word;
+  return made;
+}
+
+void Module::MarkInputSize() {
+  input_size_ = annotations_.size() + globals.size() + code.size();
+  made_ = 0;
+}
+
+bool Module::Has(Capability capability) const {
+  return std::ranges::find(capabilities, capability) != capabilities.end();
+}
+
+bool Module::Has(std::string_view extension) const {
+  return std::ranges::find(extensions, extension) != extensions.end();
+}
+
+void Module::Require(Capability capability) {
+  if (!Has(capability)) capabilities.push_back(capability);
+}
+
+void Module::Require(std::string_view extension) {
+  if (!Has(extension)) extensions.emplace_back(extension);
+}
+
+bool Module::IsKernel() const {
+  return memory_model == spv::MemoryModel::OpenCL ||
+         (Has(Capability::Kernel) && !Has(Capability::Shader));
+}
+
+void Module::Annotate(const Instruction& annotation) {
+  const Id target = annotation[0];
+  if (target >= bound()) return;
+  if (target >= annotation_lists_.size()) annotation_lists_.resize(bound());
+  annotations_.push_back(annotation);
+  next_annotation_.push_back(0);
+  const auto number = static_cast<uint32_t>(annotations_.size());
+  auto& [first, last] = annotation_lists_[target];
+  (last == 0 ? first : next_annotation_[last - 1]) = number;
+  last = number;
+}
+
+void Module::Decorate(Id target, Decoration decoration, std::optional<uint32_t> value) {
+  const uint32_t operands[] = {target, Word(decoration), value.value_or(0)};
+  Annotate(Make(Op::Decorate, 0, 0, Words(operands, value ? 3 : 2)));
+}
+
+void Module::DecorateMember(Id type, uint32_t member, Decoration decoration,
+                            std::optional<uint32_t> value) {
+  const uint32_t operands[] = {type, member, Word(decoration), value.value_or(0)};
+  Annotate(Make(Op::MemberDecorate, 0, 0, Words(operands, value ? 4 : 3)));
+}
+
+std::optional<uint32_t> Module::Find(Id target, Decoration decoration) const {
+  std::optional<uint32_t> found;
+  ForEachAnnotation(target, [&](const Instruction& annotation) {
+    if (annotation.op == Op::Decorate && annotation[1] == Word(decoration)) found = annotation[2];
+  });
+  return found;
+}
+
+}  // namespace qptr::ir

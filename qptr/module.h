@@ -1,0 +1,145 @@
+// A SPIR-V module, before or after lowering, as flat arrays with side tables indexed by id.
+
+#ifndef QPTR_QPTR_MODULE_H_
+#define QPTR_QPTR_MODULE_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "qptr/instruction.h"
+#include "qptr/options.h"
+#include "spirv/unified1/spirv.hpp11"
+
+namespace qptr::ir {
+
+using spv::Capability;
+using spv::Decoration;
+using spv::StorageClass;
+
+inline constexpr uint32_t kSpirv13 = 0x10300, kSpirv14 = 0x10400, kSpirv15 = 0x10500;
+
+// The word that encodes an enumerant.
+template <typename Enum>
+constexpr uint32_t Word(Enum value) {
+  return static_cast<uint32_t>(value);
+}
+
+// The string literal that `words` starts with, and the words that encode one.
+std::string_view DecodeString(Words words);
+std::vector<uint32_t> EncodeString(std::string_view text);
+
+class Module {
+ public:
+  uint32_t version = 0x10000;
+  uint32_t generator = 0;
+  PointerModel model;
+  Limits limits;
+
+  // The sections, in order.
+  std::vector<Capability> capabilities;
+  std::vector<std::string> extensions;
+  std::vector<Instruction> imports;
+  spv::AddressingModel addressing = spv::AddressingModel::Logical;
+  spv::MemoryModel memory_model = spv::MemoryModel::GLSL450;
+  std::vector<Instruction> entry_points;  // With whatever else stands before the strings.
+  std::vector<Instruction> strings;       // OpString and OpSource*.
+  std::vector<Instruction> names;         // Op(Member)Name and OpModuleProcessed.
+  const std::vector<Instruction>& annotations() const { return annotations_; }
+  std::vector<Instruction> globals;  // In any order until lifting ends.
+  std::vector<Instruction> code;     // From the first function or graph to the end.
+
+  // For diagnostics: the words that `Instruction::origin` counts, and how assembly spelled each id.
+  std::vector<uint32_t> input;
+  std::vector<std::string> spellings;
+
+  // Ids and their definitions.
+  Id bound() const { return static_cast<Id>(definitions_.size()); }
+  void GrowBound(Id bound);
+  Id NewId();
+  // An id with no definition gives OpNop.
+  Instruction Def(Id id) const { return definitions_[id < bound() ? id : 0]; }
+  Id TypeOf(Id id) const { return Def(id).type; }
+  // Makes `instruction` the definition of its result, if it has one below the bound.
+  void Define(const Instruction& instruction) {
+    if (instruction.result != 0 && instruction.result < bound()) {
+      definitions_[instruction.result] = instruction;
+    }
+  }
+
+  // Makes and defines an instruction, in no section yet.
+  Instruction Make(Op op, Id type, Id result, Words operands, uint32_t origin = 0);
+  Instruction Make(Op op, Id type, Id result, std::initializer_list<uint32_t> operands,
+                   uint32_t origin = 0) {
+    return Make(op, type, result, Words(operands.begin(), operands.size()), origin);
+  }
+  // The same instruction with one operand changed.
+  Instruction With(const Instruction& instruction, size_t index, uint32_t word);
+
+  // True once the stages have made more than `limits` or SPIR-V's encoding allow. Anything that
+  // multiplies instructions stops when it sees this, and its stage then refuses the module.
+  bool Exhausted() const {
+    return too_long_ || bound() > limits.ids || made_ > kFreeGrowth + input_size_ * limits.growth;
+  }
+  // Takes the present size as the one that growth is measured against.
+  void MarkInputSize();
+
+  bool Has(Capability capability) const;
+  bool Has(std::string_view extension) const;
+  void Require(Capability capability);
+  void Require(std::string_view extension);
+  // Kernel modules have physical pointers in every storage class, and OpenCL's layout.
+  bool IsKernel() const;
+
+  // Annotations, which have their target as the first operand. There are no decoration groups.
+  void Annotate(const Instruction& annotation);
+  void Decorate(Id target, Decoration decoration, std::optional<uint32_t> value = {});
+  void DecorateMember(Id type, uint32_t member, Decoration decoration,
+                      std::optional<uint32_t> value = {});
+  // The first operand of a decoration, or 0 if it takes none.
+  std::optional<uint32_t> Find(Id target, Decoration decoration) const;
+  bool Has(Id target, Decoration decoration) const { return Find(target, decoration).has_value(); }
+
+  // Calls `visit(Instruction)` for each annotation of `target`, in order.
+  template <typename Visit>
+  void ForEachAnnotation(Id target, Visit visit) const {
+    if (target >= annotation_lists_.size()) return;
+    for (uint32_t at = annotation_lists_[target].first; at != 0; at = next_annotation_[at - 1]) {
+      const Instruction annotation = annotations_[at - 1];
+      if (annotation.op != Op::Nop) visit(annotation);
+    }
+  }
+  // Removed annotations stay in `annotations()` as OpNop.
+  template <typename Predicate>
+  void RemoveAnnotations(Id target, Predicate matches) {
+    if (target >= annotation_lists_.size()) return;
+    for (uint32_t at = annotation_lists_[target].first; at != 0; at = next_annotation_[at - 1]) {
+      if (matches(annotations_[at - 1])) annotations_[at - 1].op = Op::Nop;
+    }
+  }
+
+ private:
+  static constexpr uint64_t kFreeGrowth = 1 << 16;
+
+  const uint32_t* Keep(Words words);
+
+  std::vector<Instruction> definitions_ = std::vector<Instruction>(1);
+  std::vector<Instruction> annotations_;
+  // For each target its first and last annotation, and for each annotation the next; from 1.
+  std::vector<std::pair<uint32_t, uint32_t>> annotation_lists_;
+  std::vector<uint32_t> next_annotation_;
+  std::vector<std::unique_ptr<uint32_t[]>> chunks_;
+  std::span<uint32_t> free_words_;
+  uint64_t input_size_ = 0;
+  uint64_t made_ = 0;
+  bool too_long_ = false;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_MODULE_H_
