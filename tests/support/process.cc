@@ -1,0 +1,40 @@
+#include "tests/support/process.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "absl/strings/str_cat.h"
+
+namespace qptr::test {
+
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, int stream,
+                            std::initializer_list<int> redirected) {
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int target : redirected) posix_spawn_file_actions_adddup2(&actions, stream, target);
+  pid_t process = 0;
+  const int error = posix_spawn(&process, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return absl::ErrnoToStatus(error, "cannot start " + arguments[0]);
+  return process;
+}
+
+absl::Status Wait(pid_t process) {
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) < 0) {
+    return absl::ErrnoToStatus(errno, "waitpid");
+  }
+  if (WIFSIGNALED(status)) return absl::AbortedError(absl::StrCat("signal ", WTERMSIG(status)));
+  if (status != 0) return absl::UnknownError(absl::StrCat("exit code ", WEXITSTATUS(status)));
+  return absl::OkStatus();
+}
+
+}  // namespace qptr::test

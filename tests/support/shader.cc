@@ -1,0 +1,103 @@
+#include "tests/support/shader.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "spirv-tools/libspirv.hpp"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace qptr::test {
+namespace {
+
+// SPIRV-Tools, with its messages kept for the error.
+class Tools : public spvtools::SpirvTools {
+ public:
+  Tools() : SpirvTools(SPV_ENV_VULKAN_1_2) {
+    SetMessageConsumer([this](spv_message_level_t, const char*, const spv_position_t& position,
+                              const char* message) {
+      line_ = position.line + 1;
+      messages_ += message;
+    });
+  }
+
+  absl::Status Error() const { return absl::InvalidArgumentError(messages_); }
+  absl::Status ErrorWithLine() const {
+    return absl::InvalidArgumentError(absl::StrCat("line ", line_, ": ", messages_));
+  }
+
+ private:
+  size_t line_ = 0;
+  std::string messages_;
+};
+
+// A file in memory, which child processes inherit under the same path.
+class ScratchFile {
+ public:
+  ScratchFile() : descriptor_(memfd_create("scratch", 0)) {}
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return absl::StrCat("/dev/fd/", descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+absl::StatusOr<Words> Assemble(std::string_view assembly) {
+  Tools tools;
+  Words spirv;
+  if (!tools.Assemble(std::string(assembly), &spirv)) return tools.ErrorWithLine();
+  return spirv;
+}
+
+absl::StatusOr<Words> CompileGlsl(std::string_view source) {
+  const absl::StatusOr<std::filesystem::path> glslang = Runfile(QPTR_GLSLANG);
+  if (!glslang.ok()) return glslang.status();
+  const ScratchFile input;
+  const ScratchFile output;
+  const ScratchFile log;
+  if (absl::Status status = WriteFile(input.path(), source); !status.ok()) return status;
+  const absl::StatusOr<pid_t> process = Spawn({glslang->string(), "--target-env", "vulkan1.2", "-S",
+                                               "comp", input.path(), "-o", output.path()},
+                                              log.descriptor(), {STDOUT_FILENO, STDERR_FILENO});
+  if (!process.ok()) return process.status();
+  if (const absl::Status end = Wait(*process); !end.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("glslang: ", end.message(), "\n", ReadFile(log.path()).value_or("")));
+  }
+  const absl::StatusOr<std::string> bytes = ReadFile(output.path());
+  if (!bytes.ok()) return bytes.status();
+  Words spirv(bytes->size() / sizeof(uint32_t));
+  bytes->copy(reinterpret_cast<char*>(spirv.data()), spirv.size() * sizeof(uint32_t));
+  return spirv;
+}
+
+absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {
+  Tools tools;
+  std::string text;
+  if (!tools.Disassemble(spirv.data(), spirv.size(), &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER)) {
+    return tools.Error();
+  }
+  return text;
+}
+
+absl::Status Validate(std::span<const uint32_t> spirv, std::span<const std::string> flags) {
+  const auto given = [&](std::string_view flag) { return absl::c_linear_search(flags, flag); };
+  spvtools::ValidatorOptions options;
+  options.SetRelaxBlockLayout(given("--relax-block-layout"));
+  options.SetScalarBlockLayout(given("--scalar-block-layout"));
+  options.SetSkipBlockLayout(given("--skip-block-layout"));
+  options.SetUniformBufferStandardLayout(given("--uniform-buffer-standard-layout"));
+  options.SetWorkgroupScalarBlockLayout(given("--workgroup-scalar-block-layout"));
+  Tools tools;
+  return tools.Validate(spirv.data(), spirv.size(), options) ? absl::OkStatus() : tools.Error();
+}
+
+}  // namespace qptr::test
