@@ -6,6 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "tests/support/files.h"
 
+// Lavapipe leaks a little for each shader. LeakSanitizer looks this function up by its name.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libLLVM.so\nleak:libvulkan_lvp.so\n";
+}
+
 namespace qptr::test {
 
 absl::Status VulkanError(std::string_view function, VkResult result) {
@@ -31,6 +37,8 @@ absl::Status VulkanContext::CreateInstance() {
   setenv("VK_DRIVER_FILES", manifest->c_str(), 1);
   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+  // The leak suppressions match only libraries that are still loaded at exit.
+  setenv("VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING", "1", 1);
 
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .apiVersion = VK_API_VERSION_1_4};
