@@ -1,0 +1,58 @@
+load(":version.bzl", "VERSION")
+
+package(default_visibility = ["//visibility:public"])
+
+# The C++ API, included as "qptr/qptr.h", which is also where it is installed.
+cc_library(
+    name = "qptr",
+    hdrs = ["qptr.h"],
+    include_prefix = "qptr",
+    strip_include_prefix = "/api",
+    deps = [":pipeline"],
+)
+
+# The C API, included as "qptr/qptr_c.h".
+cc_library(
+    name = "qptr_c",
+    srcs = ["qptr_c.cc"],
+    hdrs = ["qptr_c.h"],
+    include_prefix = "qptr",
+    strip_include_prefix = "/api",
+    deps = [":pipeline"],
+    alwayslink = True,
+)
+
+# For tools that work on the IR between the stages. It changes with the IR.
+cc_library(
+    name = "pipeline",
+    srcs = [
+        "assembly.cc",
+        "environment.cc",
+        "input.cc",
+        "nesting.cc",
+        "nesting.h",
+        "pipeline.cc",
+        "qptr.cc",
+        "spirv_tools.h",
+        "validate.cc",
+        "validate.h",
+    ],
+    hdrs = [
+        "assembly.h",
+        "environment.h",
+        "input.h",
+        "pipeline.h",
+        "qptr.h",
+    ],
+    local_defines = ['QPTR_VERSION=\\"{}\\"'.format(VERSION)],
+    deps = [
+        "//legalize",
+        "//lift",
+        "//lower",
+        "//qptr",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+        "@spirv_tools",
+    ],
+)

@@ -1,0 +1,24 @@
+// SPIR-V assembly in and out, through SPIRV-Tools. Internal.
+
+#ifndef QPTR_API_ASSEMBLY_H_
+#define QPTR_API_ASSEMBLY_H_
+
+#include <string>
+#include <string_view>
+
+#include "api/environment.h"
+#include "qptr/diagnostic.h"
+#include "qptr/module.h"
+
+namespace qptr {
+
+// Numeric ids keep their numbers, and the others go in `module.spellings`. The version is that of
+// `target` if there is one, else that of a "; Version:" comment, else the oldest that fits.
+ir::Diagnostics ReadAssembly(std::string_view text, const Environment* target, ir::Module& module);
+
+// Writes assembly with friendly names, which ReadAssembly takes back.
+ir::Diagnostics Disassemble(ir::Words words, std::string& text);
+
+}  // namespace qptr
+
+#endif  // QPTR_API_ASSEMBLY_H_

@@ -1,0 +1,57 @@
+#include "api/input.h"
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "qptr/reader.h"
+
+namespace qptr {
+namespace {
+
+constexpr std::string_view kLittleEndianMagic = "\x03\x02\x23\x07";
+constexpr std::string_view kBigEndianMagic = "\x07\x23\x02\x03";
+constexpr size_t kHeaderBytes = 20;
+
+ir::Diagnostics CutOff(size_t bytes, std::string_view where) {
+  return {{.message = absl::StrCat("the module is cut off: it ends ", where, ", at byte ", bytes)}};
+}
+
+}  // namespace
+
+bool IsBinary(std::string_view bytes) {
+  const std::string_view start = bytes.substr(0, 4);
+  return !start.empty() &&
+         (kLittleEndianMagic.starts_with(start) || kBigEndianMagic.starts_with(start));
+}
+
+ir::Diagnostics ReadBinary(std::string_view bytes, ir::Module& module) {
+  if (bytes.size() < kHeaderBytes) return CutOff(bytes.size(), "inside its header");
+  if (bytes.size() % 4 != 0) return CutOff(bytes.size(), "inside a word");
+  std::vector<uint32_t> words(bytes.size() / 4);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  return ir::ReadSpirv(words, module);
+}
+
+ir::Diagnostics CheckText(std::string_view bytes) {
+  if (absl::StripLeadingAsciiWhitespace(WithoutByteOrderMark(bytes)).empty()) {
+    return {{.message = "the input is empty"}};
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    return {{.message = "the input is UTF-16 or UTF-32 text", .hint = "save it as UTF-8"}};
+  }
+  if (bytes.find('\0') != std::string_view::npos) {
+    return {{.message = "the input is not SPIR-V: it is not UTF-8 text, and does not start with "
+                        "the magic number of a binary module"}};
+  }
+  return {};
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
+}  // namespace qptr

@@ -1,0 +1,273 @@
+#include "api/pipeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "api/assembly.h"
+#include "api/input.h"
+#include "api/nesting.h"
+#include "api/validate.h"
+#include "lift/lift.h"
+#include "lower/lower.h"
+#include "qptr/reader.h"
+#include "qptr/text.h"
+#include "qptr/verifier.h"
+#include "qptr/writer.h"
+
+namespace qptr {
+namespace {
+
+Problem ToPublic(ir::Problem problem) {
+  switch (problem) {
+    case ir::Problem::kMalformed:
+      return Problem::kMalformed;
+    case ir::Problem::kInexpressible:
+      return Problem::kInexpressible;
+    case ir::Problem::kLimit:
+      break;
+  }
+  return Problem::kLimit;
+}
+
+Diagnostic ToPublic(ir::Diagnostic diagnostic) {
+  return {.problem = ToPublic(diagnostic.problem),
+          .message = std::move(diagnostic.message),
+          .hint = std::move(diagnostic.hint),
+          .instruction = std::move(diagnostic.instruction),
+          .file = std::move(diagnostic.file),
+          .line = diagnostic.line};
+}
+
+ir::PointerModel ToIr(const PointerModel& model) {
+  ir::PointerModel result{.pointer_size = model.pointer_size, .bool_size = model.bool_size};
+  if (model.default_layout == DefaultLayout::kStd430) result.layout = ir::DefaultLayout::kStd430;
+  if (model.default_layout == DefaultLayout::kStd140) result.layout = ir::DefaultLayout::kStd140;
+  return result;
+}
+
+ir::Limits StageLimits(const Options& options) {
+  const Limits& limits = options.limits;
+  return {.input_words = limits.input_bytes / 4,
+          .ids = limits.ids,
+          .type_depth = limits.type_depth,
+          .call_depth = options.validate ? std::min(limits.call_depth, limits.validated_call_depth)
+                                         : limits.call_depth,
+          .growth = limits.growth};
+}
+
+// What is wrong with the options, or nothing.
+std::string CheckOptions(const Options& options) {
+  const std::string& environment = options.target.environment;
+  if (!environment.empty() && FindEnvironment(environment) == nullptr) {
+    return absl::StrCat("there is no target environment '", environment, "'");
+  }
+  if (options.model.pointer_size != 8 && options.model.pointer_size != 4) {
+    return absl::StrCat("the pointer size must be 8 or 4, not ", options.model.pointer_size);
+  }
+  if (options.model.bool_size != 4 && options.model.bool_size != 1) {
+    return absl::StrCat("the bool size must be 4 or 1, not ", options.model.bool_size);
+  }
+  if (options.limits.type_depth > Limits::kMaxTypeDepth) {
+    return absl::StrCat("the limit on type depth can be ", Limits::kMaxTypeDepth, " at most");
+  }
+  return "";
+}
+
+// Offsets in IR text were computed under the model that it records.
+ir::Diagnostics CheckSameModel(const PointerModel& asked, const ir::PointerModel& recorded) {
+  const ir::PointerModel wanted = ToIr(asked);
+  const bool same = wanted.pointer_size == recorded.pointer_size &&
+                    wanted.bool_size == recorded.bool_size && wanted.layout == recorded.layout;
+  if (same || asked == PointerModel{}) return {};
+  return {{.message = "the IR text was lowered under another pointer model",
+           .hint = "choose the pointer model when you lower the module"}};
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Options options, Hook hook)
+    : options_(std::move(options)), hook_(std::move(hook)) {
+  module_.model = ToIr(options_.model);
+  module_.limits = StageLimits(options_);
+}
+
+bool Pipeline::Load(std::span<const uint32_t> words) {
+  return Begin(words.size_bytes()) && Read([&] { return ir::ReadSpirv(words, module_); });
+}
+
+bool Pipeline::LoadBytes(std::string_view bytes) {
+  return Begin(bytes.size()) && Read([&] { return ReadBytes(bytes); });
+}
+
+bool Pipeline::Lower() {
+  if (!last_stage_ && !failed_) {
+    return Fail({.problem = Problem::kOptions, .message = "no module has been loaded"});
+  }
+  return RunStage(Stage::kLower, result_.statistics.lower, [&]() -> ir::Diagnostics {
+    if (loaded_lowered_) return {};
+    const bool keep = options_.interface == Interface::kKeep;
+    return ir::Lower(module_, keep ? ir::Interface::kKeep : ir::Interface::kRecover);
+  });
+}
+
+bool Pipeline::Legalize() {
+  Statistics& statistics = result_.statistics;
+  return Lower() && RunStage(Stage::kLegalize, statistics.legalize, [&] {
+           ir::Diagnostics diagnostics = ir::Legalize(module_, target_, legalized_);
+           if (options_.statistics) {
+             statistics.analyze = legalized_.statistics.analyze_seconds;
+             statistics.legalize -= statistics.analyze;
+             statistics.carriers = legalized_.statistics.carriers;
+             statistics.tags = legalized_.statistics.tags;
+             statistics.views = legalized_.statistics.views;
+             statistics.functions_added = legalized_.statistics.functions_added;
+           }
+           return diagnostics;
+         });
+}
+
+bool Pipeline::Lift() {
+  return Legalize() && RunStage(Stage::kLift, result_.statistics.lift,
+                                [&] { return ir::Lift(module_, target_, legalized_.layouts); });
+}
+
+Result Pipeline::Finish() {
+  const auto write = [&] {
+    result_.words = ir::WriteSpirv(module_);
+    result_.statistics.instructions_out = CountInstructions();
+    return ir::Diagnostics();
+  };
+  if (Lift() && Attempt(result_.statistics.write, write) && options_.validate) {
+    Attempt(result_.statistics.validate, [&] { return Validate(); });
+  }
+  if (failed_) result_.words.clear();
+  if (environment_ != nullptr) result_.environment = environment_->name;
+  return std::move(result_);
+}
+
+bool Pipeline::Begin(size_t input_bytes) {
+  if (last_stage_ || failed_) {
+    return Fail({.problem = Problem::kOptions, .message = "a pipeline loads one module"});
+  }
+  if (std::string fault = CheckOptions(options_); !fault.empty()) {
+    return Fail({.problem = Problem::kOptions, .message = std::move(fault)});
+  }
+  if (input_bytes > options_.limits.input_bytes) {
+    return Fail({.problem = Problem::kLimit,
+                 .message = absl::StrCat("the input is larger than the limit of ",
+                                         options_.limits.input_bytes, " bytes"),
+                 .hint = "raise the limit with --max-input-bytes"});
+  }
+  environment_ = FindEnvironment(options_.target.environment);
+  return true;
+}
+
+bool Pipeline::Read(Work read) {
+  return RunStage(Stage::kRead, result_.statistics.read, [&] {
+    ir::Diagnostics diagnostics = read();
+    if (diagnostics.empty()) diagnostics = ChooseTarget();
+    if (diagnostics.empty() && options_.validate) {
+      diagnostics = CheckNesting(module_, options_.limits.validated_nesting);
+    }
+    result_.statistics.instructions_in = CountInstructions();
+    return diagnostics;
+  });
+}
+
+bool Pipeline::RunStage(Stage stage, double& seconds, Work work) {
+  if (failed_ || last_stage_ >= stage) return !failed_;
+  last_stage_ = stage;
+  if (!Attempt(seconds, work) || !hook_) return !failed_;
+  double hook_seconds = 0;
+  return Attempt(hook_seconds, [&] {
+    const ir::Diagnostics diagnostics = hook_(stage, module_);
+    return diagnostics.empty() && stage == Stage::kLower ? ir::Verify(module_) : diagnostics;
+  });
+}
+
+bool Pipeline::Attempt(double& seconds, Work work) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = options_.statistics ? Clock::now() : Clock::time_point();
+  try {
+    for (ir::Diagnostic& diagnostic : work()) Fail(ToPublic(std::move(diagnostic)));
+  } catch (const std::exception& exception) {
+    // The stages throw nothing themselves, but the containers that they fill do.
+    Fail({.problem = Problem::kLimit,
+          .message = absl::StrCat("out of memory (", exception.what(), ")")});
+  }
+  if (options_.statistics) seconds += std::chrono::duration<double>(Clock::now() - start).count();
+  return !failed_;
+}
+
+bool Pipeline::Fail(Diagnostic diagnostic) {
+  result_.diagnostics.push_back(std::move(diagnostic));
+  failed_ = true;
+  return false;
+}
+
+ir::Diagnostics Pipeline::ReadBytes(std::string_view bytes) {
+  if (IsBinary(bytes)) return ReadBinary(bytes, module_);
+  if (ir::Diagnostics faults = CheckText(bytes); !faults.empty()) return faults;
+  const std::string_view text = WithoutByteOrderMark(bytes);
+  if (!ir::LooksLikeIr(text)) return ReadAssembly(text, environment_, module_);
+
+  loaded_lowered_ = true;
+  ir::Diagnostics diagnostics = ir::ParseModule(text, module_);
+  if (diagnostics.empty()) diagnostics = CheckSameModel(options_.model, module_.model);
+  return diagnostics.empty() ? ir::Verify(module_) : diagnostics;
+}
+
+ir::Diagnostics Pipeline::ChooseTarget() {
+  const Environment& oldest = OldestEnvironment(module_);
+  if (environment_ == nullptr) environment_ = &oldest;
+  if (module_.version > environment_->version) {
+    return {
+        {.message = absl::StrCat("the module is SPIR-V ", VersionName(module_.version), ", and ",
+                                 environment_->name, " takes nothing later than ",
+                                 VersionName(environment_->version)),
+         .hint = environment_ == &oldest ? "" : absl::StrCat("use --target-env=", oldest.name)}};
+  }
+  target_ = StageTarget(*environment_, options_);
+  return {};
+}
+
+ir::Diagnostics Pipeline::Validate() {
+  const auto validate = [&](const Environment& environment) {
+    return ValidateOutput(result_.words, module_, environment, options_);
+  };
+  ir::Diagnostics faults = validate(*environment_);
+  if (faults.empty() || !options_.target.environment.empty() || !environment_->vulkan) {
+    return faults;
+  }
+
+  // The environment was a guess, and only the validator knows all that each one rules out.
+  const Environment& universal = UniversalEnvironment(module_.version);
+  if (!validate(universal).empty()) return faults;
+  for (const Environment& later : Environments()) {
+    if (later.vulkan && &later > environment_ && validate(later).empty()) {
+      environment_ = &later;
+      return {};
+    }
+  }
+  environment_ = &universal;
+  Diagnostic warning = ToPublic(std::move(faults.front()));
+  warning.problem = Problem::kWarning;
+  warning.message = absl::StrCat("the module is valid for ", universal.name,
+                                 ", but not for Vulkan: ", warning.message);
+  warning.hint = "name the environment that you mean with --target-env";
+  result_.diagnostics.push_back(std::move(warning));
+  return {};
+}
+
+uint64_t Pipeline::CountInstructions() const {
+  if (!options_.statistics) return 0;
+  return std::ranges::count_if(module_.code, [](const ir::Instruction& instruction) {
+    return instruction.op != ir::Op::Nop;
+  });
+}
+
+}  // namespace qptr

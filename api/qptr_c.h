@@ -1,0 +1,124 @@
+// qptr's C API: a valid or loose SPIR-V module in, a valid one or diagnostics out.
+//
+// The ABI is stable: later versions add functions and enumerators, and change none. Nothing here
+// prints or exits. Any thread may use an object, and many may share one while none changes it.
+
+#ifndef QPTR_API_QPTR_C_H_
+#define QPTR_API_QPTR_C_H_
+
+// NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C.
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct qptr_options qptr_options;
+typedef struct qptr_result qptr_result;
+typedef struct qptr_diagnostic qptr_diagnostic;
+
+// The library's version, as MAJOR.MINOR.PATCH.
+const char* qptr_version(void);
+
+// What qptr_options_set sets. A switch takes 0 or 1.
+enum {
+  QPTR_OPTION_INTERFACE = 0,       // QPTR_INTERFACE_*.
+  QPTR_OPTION_POINTERS = 1,        // QPTR_POINTERS_*.
+  QPTR_OPTION_POINTER_SIZE = 2,    // 8 or 4.
+  QPTR_OPTION_BOOL_SIZE = 3,       // 4 or 1.
+  QPTR_OPTION_DEFAULT_LAYOUT = 4,  // QPTR_LAYOUT_*.
+  QPTR_OPTION_VALIDATE = 5,        // A switch, on by default.
+  QPTR_OPTION_STATISTICS = 6,      // A switch.
+
+  // Switches, which mean what spirv-val's flags do.
+  QPTR_OPTION_RELAX_BLOCK_LAYOUT = 100,
+  QPTR_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT = 101,
+  QPTR_OPTION_SCALAR_BLOCK_LAYOUT = 102,
+  QPTR_OPTION_WORKGROUP_SCALAR_BLOCK_LAYOUT = 103,
+  QPTR_OPTION_SKIP_BLOCK_LAYOUT = 104,
+
+  // Limits.
+  QPTR_OPTION_MAX_INPUT_BYTES = 200,
+  QPTR_OPTION_MAX_IDS = 201,
+  QPTR_OPTION_MAX_TYPE_DEPTH = 202,
+  QPTR_OPTION_MAX_CALL_DEPTH = 203,
+  QPTR_OPTION_MAX_GROWTH = 204,
+  QPTR_OPTION_MAX_VALIDATED_CALL_DEPTH = 205,
+  QPTR_OPTION_MAX_VALIDATED_NESTING = 206
+};
+enum { QPTR_INTERFACE_KEEP = 0, QPTR_INTERFACE_RECOVER = 1 };
+enum { QPTR_POINTERS_TYPED = 0, QPTR_POINTERS_UNTYPED = 1 };
+enum { QPTR_LAYOUT_C = 0, QPTR_LAYOUT_STD430 = 1, QPTR_LAYOUT_STD140 = 2 };
+
+// Makes the default options. NULL if memory ran out.
+qptr_options* qptr_options_create(void);
+void qptr_options_destroy(qptr_options* options);
+
+// Both return 1, or 0 and change nothing if there is no such option or value.
+int qptr_options_set(qptr_options* options, int option, uint32_t value);
+// Takes a name such as "vulkan1.2", or NULL or "" for the oldest that fits the module.
+int qptr_options_set_target_env(qptr_options* options, const char* name);
+
+// Legalizes a binary module of either byte order. `options` may be NULL, for the defaults.
+// Returns NULL only if memory ran out, which the functions below take as a failure.
+qptr_result* qptr_legalize(const uint32_t* words, size_t word_count, const qptr_options* options);
+// The same for the contents of a file: a binary module, SPIR-V assembly or qptr's IR as text.
+qptr_result* qptr_legalize_bytes(const void* bytes, size_t size, const qptr_options* options);
+
+// Frees the result and everything that was got from it.
+void qptr_result_destroy(qptr_result* result);
+
+// 1 if there is a module, and 0 if the diagnostics say why not.
+int qptr_result_ok(const qptr_result* result);
+const uint32_t* qptr_result_words(const qptr_result* result);
+size_t qptr_result_word_count(const qptr_result* result);
+// The environment that the module is for.
+const char* qptr_result_target_env(const qptr_result* result);
+
+enum {
+  QPTR_STATISTIC_READ_SECONDS = 0,
+  QPTR_STATISTIC_LOWER_SECONDS = 1,
+  QPTR_STATISTIC_ANALYZE_SECONDS = 2,
+  QPTR_STATISTIC_LEGALIZE_SECONDS = 3,
+  QPTR_STATISTIC_LIFT_SECONDS = 4,
+  QPTR_STATISTIC_WRITE_SECONDS = 5,
+  QPTR_STATISTIC_VALIDATE_SECONDS = 6,
+  QPTR_STATISTIC_CARRIERS = 100,
+  QPTR_STATISTIC_TAGS = 101,
+  QPTR_STATISTIC_VIEWS = 102,
+  QPTR_STATISTIC_FUNCTIONS_ADDED = 103,
+  QPTR_STATISTIC_INSTRUCTIONS_IN = 104,
+  QPTR_STATISTIC_INSTRUCTIONS_OUT = 105
+};
+// 0 unless QPTR_OPTION_STATISTICS was on, and -1 if there is no such statistic.
+double qptr_result_statistic(const qptr_result* result, int statistic);
+
+size_t qptr_result_diagnostic_count(const qptr_result* result);
+// NULL if `index` is past the last.
+const qptr_diagnostic* qptr_result_diagnostic(const qptr_result* result, size_t index);
+
+enum {
+  QPTR_PROBLEM_MALFORMED = 0,      // No module, or one that breaks a rule not about pointers.
+  QPTR_PROBLEM_INEXPRESSIBLE = 1,  // No module for the target can say what the input means.
+  QPTR_PROBLEM_LIMIT = 2,          // The input is past a limit, or memory ran out.
+  QPTR_PROBLEM_OPTIONS = 3,        // An option has a value that it cannot take.
+  QPTR_PROBLEM_WARNING = 4         // No failure: the result has a module too.
+};
+// `diagnostic` must not be NULL. A string is "" when it does not apply, and may quote the module.
+int qptr_diagnostic_problem(const qptr_diagnostic* diagnostic);
+const char* qptr_diagnostic_message(const qptr_diagnostic* diagnostic);
+const char* qptr_diagnostic_hint(const qptr_diagnostic* diagnostic);
+const char* qptr_diagnostic_instruction(const qptr_diagnostic* diagnostic);
+// The source file and line. With no file, the line is in the input's text. 0 is no line.
+const char* qptr_diagnostic_file(const qptr_diagnostic* diagnostic);
+uint32_t qptr_diagnostic_line(const qptr_diagnostic* diagnostic);
+
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND(modernize-*, readability-identifier-naming)
+
+#endif  // QPTR_API_QPTR_C_H_

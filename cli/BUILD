@@ -1,0 +1,64 @@
+cc_binary(
+    name = "qptr",
+    visibility = ["//visibility:public"],
+    deps = [":main"],
+)
+
+# The subcommands, one file each.
+cc_library(
+    name = "main",
+    srcs = [
+        "legalize.cc",
+        "lift.cc",
+        "lower.cc",
+        "main.cc",
+    ],
+    visibility = ["//packaging:__pkg__"],
+    deps = [
+        ":common",
+        "//api:pipeline",
+    ],
+)
+
+cc_library(
+    name = "common",
+    srcs = [
+        "batch.cc",
+        "batch_plan.cc",
+        "convert.cc",
+        "files.cc",
+        "option_groups.cc",
+        "report.cc",
+    ],
+    hdrs = [
+        "batch.h",
+        "batch_plan.h",
+        "convert.h",
+        "files.h",
+        "option_groups.h",
+        "report.h",
+    ],
+    linkopts = ["-pthread"],
+    deps = [
+        ":flags",
+        "//api:pipeline",
+        "//qptr",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+    ],
+)
+
+# Apart from the rest, so that a change to the IR does not compile CLI11 again.
+cc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = [
+        "command.h",
+        "flags.h",
+    ],
+    deps = [
+        "@cli11",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -1,0 +1,121 @@
+#include "cli/batch.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/batch_plan.h"
+#include "cli/report.h"
+
+namespace qptr::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+void Add(const Statistics& part, Statistics& sum) {
+  for (const auto seconds :
+       {&Statistics::read, &Statistics::lower, &Statistics::analyze, &Statistics::legalize,
+        &Statistics::lift, &Statistics::write, &Statistics::validate}) {
+    sum.*seconds += part.*seconds;
+  }
+  for (const auto count :
+       {&Statistics::carriers, &Statistics::tags, &Statistics::views, &Statistics::functions_added,
+        &Statistics::instructions_in, &Statistics::instructions_out}) {
+    sum.*count += part.*count;
+  }
+}
+
+// Prints each module's messages whole as it ends, and on a terminal a line of progress below them.
+class Tally {
+ public:
+  explicit Tally(size_t total) : total_(total) {}
+
+  void Record(const Outcome& outcome) {
+    const std::scoped_lock lock(mutex_);
+    ++(outcome.ok ? succeeded_ : failed_);
+    if (outcome.ok) Add(outcome.statistics, statistics_);
+    if (!terminal_) return Print(outcome.log);
+    if (outcome.log.empty() && Clock::now() < next_progress_) return;
+    next_progress_ = Clock::now() + std::chrono::milliseconds(50);
+    Print(absl::StrCat(kEraseLine, outcome.log, "[", succeeded_ + failed_, "/", total_, "] ",
+                       failed_, " failed"));
+  }
+
+  ExitCode Summarize(bool with_statistics) const {
+    if (terminal_) Print(kEraseLine);
+    if (with_statistics) Print(Format(statistics_));
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    Print(absl::StrFormat("%d legalized, %d failed, in %.2f s\n", succeeded_, failed_,
+                          elapsed.count()));
+    return failed_ == 0 ? kSuccess : kFailure;
+  }
+
+ private:
+  static constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+  const size_t total_;
+  const bool terminal_ = isatty(STDERR_FILENO) != 0;
+  const Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  Clock::time_point next_progress_;
+  size_t succeeded_ = 0;
+  size_t failed_ = 0;
+  Statistics statistics_;
+};
+
+std::string MakeFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error) return "";
+  return Format({.message = "cannot make the folder: " + error.message()}, folder.native());
+}
+
+Outcome RunJob(const Conversion& conversion, const Job& job) {
+  if (!job.fault.empty()) return {.log = Format({.message = job.fault}, job.input.native())};
+  if (std::string log = MakeFolder(job.output.parent_path()); !log.empty()) return {.log = log};
+  Outcome outcome = Convert(conversion, job.input, job.output);
+  if (!conversion.print_after.empty()) {
+    outcome.log.insert(0, absl::StrCat("; ", Printable(job.input.native()), "\n"));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
+                  const std::string& out_dir, uint32_t threads) {
+  if (const std::string log = MakeFolder(out_dir); !log.empty()) {
+    Print(log);
+    return kFailure;
+  }
+  const std::vector<Job> jobs =
+      PlanBatch(inputs, out_dir, conversion.emit == Emit::kAssembly ? ".spvasm" : ".spv");
+  Tally tally(jobs.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t at = next++; at < jobs.size(); at = next++) {
+      tally.Record(RunJob(conversion, jobs[at]));
+    }
+  };
+  std::vector<std::thread> others;
+  try {
+    while (others.size() + 1 < std::min<size_t>(threads, jobs.size())) others.emplace_back(work);
+  } catch (const std::system_error& error) {
+    Print(Format({.problem = Problem::kWarning,
+                  .message = absl::StrCat("cannot start every thread: ", error.what())},
+                 "qptr"));
+  }
+  work();
+  for (std::thread& other : others) other.join();
+  return tally.Summarize(conversion.options.statistics);
+}
+
+}  // namespace qptr::cli

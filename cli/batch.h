@@ -1,0 +1,22 @@
+// Legalizes many modules into one folder, on several threads.
+
+#ifndef QPTR_CLI_BATCH_H_
+#define QPTR_CLI_BATCH_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/convert.h"
+
+namespace qptr::cli {
+
+// Goes on after a failure, and ends with a summary. A folder in `inputs` stands for the .spv and
+// .spvasm files under it, whose outputs keep their paths below it.
+ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
+                  const std::string& out_dir, uint32_t threads);
+
+}  // namespace qptr::cli
+
+#endif  // QPTR_CLI_BATCH_H_

@@ -1,0 +1,50 @@
+// One file in and one file out, as `legalize`, `lower` and `lift` do it.
+
+#ifndef QPTR_CLI_CONVERT_H_
+#define QPTR_CLI_CONVERT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "api/pipeline.h"
+#include "api/qptr.h"
+#include "cli/command.h"
+#include "cli/flags.h"
+
+namespace qptr::cli {
+
+enum class Emit : uint8_t { kBinary, kAssembly, kLoweredIr };
+
+struct Conversion {
+  Options options;
+  Emit emit = Emit::kBinary;
+  std::vector<Stage> print_after;
+  bool takes_only_ir = false;
+};
+
+// --emit.
+void AddEmitFlag(Flags& flags, Conversion& conversion);
+
+// --stats and --print-after, for the stages up to `last`.
+void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last = Stage::kLift);
+
+struct Outcome {
+  bool ok = false;
+  std::string log;  // For standard error.
+  Statistics statistics;
+};
+
+// Prints nothing, so that several threads can.
+Outcome Convert(const Conversion& conversion, const std::string& input, const std::string& output);
+
+ExitCode ConvertAndReport(const Conversion& conversion, const std::string& input,
+                          const std::string& output);
+
+// Reads the file at `path` into `pipeline`, which was made with `options`, and lowers it. Prints
+// why if it cannot. For subcommands that go on with the IR.
+bool LoadAndLower(const std::string& path, const Options& options, Pipeline& pipeline);
+
+}  // namespace qptr::cli
+
+#endif  // QPTR_CLI_CONVERT_H_

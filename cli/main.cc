@@ -1,0 +1,56 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "api/qptr.h"
+#include "cli/command.h"
+#include "cli/flags.h"
+#include "cli/report.h"
+
+namespace qptr::cli {
+namespace {
+
+struct Subcommand {
+  std::string name;
+  std::string summary;
+  std::unique_ptr<Command> command;
+};
+
+int Main(int argc, const char* const* argv) {
+  const Subcommand subcommands[] = {
+      {"legalize", "Make a valid module of a valid or loose one", MakeLegalizeCommand()},
+      {"lower", "Write a module's quasi-pointer IR as text", MakeLowerCommand()},
+      {"lift", "Make a valid module of the text that `lower` writes", MakeLiftCommand()},
+  };
+  CommandLine line("qptr makes valid SPIR-V of modules that use pointers as C does.",
+                   std::string("qptr ") + Version());
+  for (const Subcommand& subcommand : subcommands) {
+    Flags flags = line.AddSubcommand(subcommand.name, subcommand.summary);
+    subcommand.command->Declare(flags);
+  }
+  if (const std::optional<int> code = line.Parse(argc, argv)) return *code;
+
+  // `bazel run` starts a program in its runfiles, and says where the user was.
+  const char* user_folder = std::getenv("BUILD_WORKING_DIRECTORY");
+  if (user_folder != nullptr && chdir(user_folder) != 0) {
+    Print(Format({.message = "cannot enter the working directory"}, user_folder));
+    return kFailure;
+  }
+  // A closed pipe or a limit on file size is a failed write, to report and clean up after.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  for (const Subcommand& subcommand : subcommands) {
+    if (line.Chose(subcommand.name)) return subcommand.command->Run();
+  }
+  return kBadUsage;
+}
+
+}  // namespace
+}  // namespace qptr::cli
+
+int main(int argc, char** argv) { return qptr::cli::Main(argc, argv); }
