@@ -1,5 +1,7 @@
 #include "tests/support/vulkan_context.h"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdlib>
 
@@ -8,9 +10,7 @@
 
 // Lavapipe leaks a little for each shader. LeakSanitizer looks this function up by its name.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" const char* __lsan_default_suppressions() {
-  return "leak:libLLVM.so\nleak:libvulkan_lvp.so\n";
-}
+extern "C" const char* __lsan_default_suppressions() { return "leak:libLLVM.so"; }
 
 namespace qptr::test {
 
@@ -37,14 +37,14 @@ absl::Status VulkanContext::CreateInstance() {
   setenv("VK_DRIVER_FILES", manifest->c_str(), 1);
   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-  // The leak suppressions match only libraries that are still loaded at exit.
-  setenv("VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING", "1", 1);
 
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .apiVersion = VK_API_VERSION_1_4};
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                      .pApplicationInfo = &application};
   QPTR_RETURN_IF_VULKAN_FAILS(vkCreateInstance, &info, nullptr, &instance_);
+  // Keeps the driver loaded, or what its globals hold would count as leaked.
+  dlopen("libvulkan_lvp.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   return absl::OkStatus();
 }
 
