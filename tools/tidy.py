@@ -82,8 +82,8 @@ def check_source(source: Path, flags: list[str]) -> bool:
             return False
         words = rule.read_text().replace(f"{ROOT}/", "").split()
         inputs = digest([str(source), *words])
-        # What was edited meanwhile may not be what passed.
-        if all((ROOT / path).stat().st_mtime < start for path in inputs):
+        # What was edited meanwhile may not be what passed. Bazel dates its own files ahead.
+        if all((ROOT / path).stat().st_ctime < start for path in inputs):
             rule.write_text(json.dumps(inputs))
             rule.replace(record)
     return True
