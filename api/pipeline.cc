@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "api/assembly.h"
 #include "api/input.h"
-#include "api/nesting.h"
 #include "api/validate.h"
+#include "api/validation_cost.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
 #include "qptr/reader.h"
@@ -170,9 +170,6 @@ bool Pipeline::Read(Work read) {
   return RunStage(Stage::kRead, result_.statistics.read, [&] {
     ir::Diagnostics diagnostics = read();
     if (diagnostics.empty()) diagnostics = ChooseTarget();
-    if (diagnostics.empty() && options_.validate) {
-      diagnostics = CheckNesting(module_, options_.limits.validated_nesting);
-    }
     result_.statistics.instructions_in = CountInstructions();
     return diagnostics;
   });
@@ -239,7 +236,9 @@ ir::Diagnostics Pipeline::Validate() {
   const auto validate = [&](const Environment& environment) {
     return ValidateOutput(result_.words, module_, environment, options_);
   };
-  ir::Diagnostics faults = validate(*environment_);
+  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits.validation_work);
+  if (!faults.empty()) return faults;
+  faults = validate(*environment_);
   if (faults.empty() || !options_.target.environment.empty() || !environment_->vulkan) {
     return faults;
   }

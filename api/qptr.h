@@ -50,9 +50,9 @@ struct Limits {
   uint32_t call_depth = 1'000'000;
   uint32_t growth = 256;  // Instructions made for each of the input's.
 
-  // The validator's time is more than linear in these. They hold only while it is on.
+  // These hold only while validation is on, whose time grows faster than the module.
   uint32_t validated_call_depth = 4096;
-  uint32_t validated_nesting = 255;  // Of selections and loops.
+  uint32_t validation_work = 2000;  // Estimated, in millions of steps of a few nanoseconds.
 };
 
 struct Options {

@@ -84,8 +84,8 @@ bool Set(qptr::Options& options, int option, uint32_t value) {
       return SetLimit(options.limits.growth, value);
     case QPTR_OPTION_MAX_VALIDATED_CALL_DEPTH:
       return SetLimit(options.limits.validated_call_depth, value);
-    case QPTR_OPTION_MAX_VALIDATED_NESTING:
-      return SetLimit(options.limits.validated_nesting, value);
+    case QPTR_OPTION_MAX_VALIDATION_WORK:
+      return SetLimit(options.limits.validation_work, value);
     default:
       return false;
   }

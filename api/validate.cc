@@ -34,7 +34,6 @@ void Configure(spv_validator_options validator, const Options& options) {
   };
   raise(spv_validator_limit_max_id_bound, kDefaultMaxIdBound, options.limits.ids);
   raise(spv_validator_limit_max_struct_depth, 255, options.limits.type_depth);
-  raise(spv_validator_limit_max_control_flow_nesting_depth, 1023, options.limits.validated_nesting);
 }
 
 // The instruction of `module` that was written as the `number`th, from 1, or null. The nth of an

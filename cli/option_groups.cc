@@ -69,8 +69,8 @@ void AddValidationFlags(Flags& flags, Options& options) {
                false);
   group.Number({"--max-validated-call-depth", "Length of a chain of calls to validate", "N"},
                options.limits.validated_call_depth);
-  group.Number({"--max-validated-nesting", "Nesting of selections and loops to validate", "N"},
-               options.limits.validated_nesting);
+  group.Number({"--max-validation-work", "The validator's estimated steps, in millions", "N"},
+               options.limits.validation_work);
 }
 
 }  // namespace qptr::cli

@@ -23,7 +23,7 @@ void AddTargetFlags(Flags& flags, Options& options);
 // --max-*, without those that hold only while validation is on.
 void AddLimitFlags(Flags& flags, Options& options);
 
-// --skip-validation and --max-validated-*. A subcommand without these turns validation off.
+// --skip-validation and its limits. A subcommand without these turns validation off.
 void AddValidationFlags(Flags& flags, Options& options);
 
 }  // namespace qptr::cli

@@ -1,0 +1,144 @@
+#include "api/validation_cost.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace qptr {
+namespace {
+
+using ir::Id;
+using ir::Instruction;
+using ir::Op;
+
+// A step is one link of a chain of dominators. These were measured against that.
+constexpr double kStepsPerConstruct = 8, kStepsPerTypeNode = 32;
+
+struct Cost {
+  double steps = 0;
+  Instruction worst;  // Where the cost is highest.
+};
+
+// The validator walks a type as a tree, at its definition and at each variable.
+Cost CostOfTypes(const ir::Module& module) {
+  Cost cost;
+  std::vector<double> nodes(module.bound());
+  const auto nodes_of = [&](Id type) { return type < nodes.size() ? nodes[type] : 0; };
+  double most = 0;
+  const auto visit = [&](const Instruction& instruction) {
+    double size = 0;
+    if (instruction.op == Op::TypeStruct) {
+      for (const Id member : instruction.operands()) size += 1 + nodes_of(member);
+    } else if (instruction.op == Op::TypeArray || instruction.op == Op::TypeRuntimeArray) {
+      size = 1 + nodes_of(instruction[0]);
+    } else if (instruction.op == Op::Variable) {
+      size = nodes_of(module.Def(instruction.type)[1]);
+    } else {
+      return;
+    }
+    if (instruction.result < nodes.size()) nodes[instruction.result] = size;
+    cost.steps += size * kStepsPerTypeNode;
+    if (size > most) cost.worst = instruction;
+    most = std::max(most, size);
+  };
+  std::ranges::for_each(module.globals, visit);
+  std::ranges::for_each(module.code, visit);
+  return cost;
+}
+
+// The validator walks a block's dominators for each of its instructions, and for each construct
+// that holds it. Blocks are taken along their branches, since their order need not show nesting.
+class FlowWalk {
+ public:
+  explicit FlowWalk(const ir::Module& module) : module_(module), bodies_(module.bound()) {
+    for (size_t at = 0; at < module.code.size(); ++at) {
+      const Instruction& label = module.code[at];
+      if (label.op == Op::Label && label.result < bodies_.size()) bodies_[label.result] = at + 1;
+    }
+    for (const Instruction& label : module.code) {
+      if (label.op == Op::Label) Reach(label.result, {});
+      for (; next_ < blocks_.size(); ++next_) Visit(blocks_[next_]);
+    }
+  }
+
+  const Cost& cost() const { return cost_; }
+  uint32_t nesting() const { return deepest_.nesting; }
+  uint32_t distance() const { return farthest_; }
+
+ private:
+  struct Block {
+    uint32_t body = 0;
+    uint32_t nesting = 0;
+    uint32_t distance = 0;  // In branches from the entry, which bounds its count of dominators.
+  };
+
+  // A block's nesting is what it is first reached with. A merge block is reached from its header.
+  void Reach(Id label, const Block& from) {
+    if (label >= bodies_.size() || bodies_[label] == 0) return;
+    blocks_.push_back({bodies_[label], from.nesting, from.distance + 1});
+    bodies_[label] = 0;
+  }
+
+  void Visit(Block block) {
+    farthest_ = std::max(farthest_, block.distance);
+    cost_.steps += kStepsPerConstruct * block.nesting * block.distance;
+    const std::vector<Instruction>& code = module_.code;
+    for (size_t at = block.body; at < code.size() && code[at].op != Op::Label; ++at) {
+      cost_.steps += block.distance;
+      if (code[at].op == Op::SelectionMerge || code[at].op == Op::LoopMerge) {
+        Reach(code[at][0], block);
+        if (++block.nesting > deepest_.nesting) {
+          deepest_ = block;
+          cost_.worst = code[at];
+        }
+      }
+      ReachTargets(code[at], block);
+    }
+  }
+
+  void ReachTargets(const Instruction& branch, const Block& from) {
+    if (branch.op == Op::Branch) Reach(branch[0], from);
+    if (branch.op == Op::LoopMerge) Reach(branch[1], from);
+    if (branch.op == Op::BranchConditional) {
+      Reach(branch[1], from);
+      Reach(branch[2], from);
+    }
+    if (branch.op == Op::Switch) {
+      const size_t case_words = module_.Def(module_.TypeOf(branch[0]))[0] > 32 ? 3 : 2;
+      for (size_t at = 1; at < branch.count; at += case_words) Reach(branch[at], from);
+    }
+  }
+
+  const ir::Module& module_;
+  std::vector<uint32_t> bodies_;  // By label: where its block's code starts, until it is reached.
+  std::vector<Block> blocks_;
+  size_t next_ = 0;
+  Cost cost_;
+  Block deepest_;
+  uint32_t farthest_ = 0;
+};
+
+}  // namespace
+
+ir::Diagnostics CheckValidationCost(const ir::Module& module, uint32_t limit) {
+  const Cost types = CostOfTypes(module);
+  const FlowWalk flow(module);
+  if (types.steps + flow.cost().steps <= limit * 1e6) return {};
+
+  const bool types_cost_more = types.steps > flow.cost().steps;
+  const Instruction& at = types_cost_more ? types.worst : flow.cost().worst;
+  const std::string message = absl::StrCat(
+      "validation would take more than the limit of ", limit, " million steps: ",
+      types_cost_more ? "the types have too many nested members"
+                      : absl::StrCat("control flow nests ", flow.nesting(), " deep and runs ",
+                                     flow.distance(), " blocks long"));
+  const std::string hint = "use --skip-validation, or raise the limit with --max-validation-work";
+  if (at.op == Op::Nop) return {{.problem = ir::Problem::kLimit, .message = message, .hint = hint}};
+  ir::Reporter reporter(module);
+  reporter.Error(ir::Problem::kLimit, at, message, hint);
+  return reporter.Finish();
+}
+
+}  // namespace qptr
