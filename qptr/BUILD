@@ -1,0 +1,65 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "qptr",
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "*_test.cc",
+            "generate_grammar.cc",
+        ],
+    ) + ["grammar_tables.cc"],
+    hdrs = glob(["*.h"]) + ["op.h"],
+    deps = [
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+        "@spirv_headers//:spirv_common_headers",
+        "@spirv_headers//:spirv_cpp11_headers",
+    ],
+)
+
+cc_test(
+    name = "qptr_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":qptr",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+        "@spirv_tools",
+    ],
+)
+
+cc_binary(
+    name = "generate_grammar",
+    srcs = ["generate_grammar.cc"],
+    visibility = ["//visibility:private"],
+    deps = ["@nlohmann_json//:json"],
+)
+
+# The extended instruction sets are in the order of grammar::SetGrammar.
+GRAMMARS = [
+    "@spirv_headers//:spirv_core_grammar_unified1",
+    "qptr.grammar.json",
+    "@spirv_headers//:spirv_glsl_grammar_unified1",
+    "@spirv_headers//:spirv_opencl_grammar_unified1",
+    "@spirv_headers//:spirv_ext_inst_debuginfo_grammar_unified1",
+    "@spirv_headers//:spirv_ext_inst_opencl_debuginfo_100_grammar_unified1",
+    "@spirv_headers//:spirv_ext_inst_nonsemantic_shader_debuginfo_100_grammar_unified1",
+]
+
+genrule(
+    name = "grammar_tables",
+    srcs = GRAMMARS,
+    outs = [
+        "op.h",
+        "grammar_tables.cc",
+    ],
+    cmd = "$(location :generate_grammar) $(OUTS) " +
+          " ".join(["$(location {})".format(grammar) for grammar in GRAMMARS]),
+    tools = [":generate_grammar"],
+    visibility = ["//visibility:private"],
+)

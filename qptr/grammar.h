@@ -1,0 +1,83 @@
+// What SPIR-V's grammar and qptr.grammar.json say about instructions and their operands.
+
+#ifndef QPTR_QPTR_GRAMMAR_H_
+#define QPTR_QPTR_GRAMMAR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "qptr/grammar_tables.h"
+#include "qptr/module.h"
+#include "qptr/operands.h"
+
+namespace qptr::ir {
+
+// As in text, such as "OpLoad" or "qptr.load". Empty for an unknown opcode.
+inline std::string_view OpName(Op op) { return grammar::Text(grammar::InfoOf(op).name); }
+
+// Whether the result is a type. OpTypeForwardPointer has no result.
+inline bool IsType(Op op) { return grammar::InfoOf(op).is_type; }
+
+// Whether the result is a constant or a specialization constant. OpUndef is neither.
+inline bool IsConstant(Op op) { return grammar::InfoOf(op).is_constant; }
+
+inline bool IsTerminator(Op op) {
+  switch (op) {
+    case Op::Branch:
+    case Op::BranchConditional:
+    case Op::Switch:
+    case Op::Kill:
+    case Op::Return:
+    case Op::ReturnValue:
+    case Op::Unreachable:
+    case Op::TerminateInvocation:
+    case Op::IgnoreIntersectionKHR:
+    case Op::TerminateRayKHR:
+    case Op::EmitMeshTasksEXT:
+    case Op::AbortKHR:
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::string_view StorageClassName(StorageClass storage_class);
+
+// The oldest SPIR-V version that has the module's instructions and enumerants, given its
+// extensions.
+uint32_t MinimumVersion(const Module& module);
+
+// The words taken by the mask that `words` starts with and its arguments; never more than it has.
+size_t MemoryAccessLength(Words words);
+
+enum class ExtSet : uint8_t {
+  kGlsl,
+  kOpenCl,
+  kDebugInfo,    // Any of the three sets of debug information.
+  kNonSemantic,  // Any other non-semantic set.
+  kOther,
+};
+ExtSet SetOf(const Module& module, Id import);
+
+// Calls `visit(size_t index, Id id)` for each operand that is an id other than 0. The result and
+// its type are not operands.
+template <typename Visit>
+void ForEachId(const Module& module, const Instruction& instruction, Visit visit) {
+  const Instruction copy = instruction;  // `visit` may replace the original.
+  const grammar::OpInfo& info = grammar::InfoOf(copy.op);
+  if (copy.count <= info.fixed_words) {
+    for (size_t index = 0; index < copy.count; ++index) {
+      if (info.IsId(index) && copy.words[index] != 0) visit(index, copy.words[index]);
+    }
+    return;
+  }
+  grammar::WalkOperands(module, copy, [&](const grammar::Operand& operand) {
+    const Id id = copy.words[operand.index];
+    if (operand.is_id() && id != 0) visit(size_t{operand.index}, id);
+  });
+}
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_GRAMMAR_H_

@@ -1,0 +1,120 @@
+// Internal: the tables that generate_grammar.cc writes. They hold offsets and no pointers, so that
+// they cost nothing at start-up.
+
+#ifndef QPTR_QPTR_GRAMMAR_TABLES_H_
+#define QPTR_QPTR_GRAMMAR_TABLES_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "qptr/op.h"
+
+namespace qptr::ir::grammar {
+
+enum class Form : uint8_t {
+  kEnd,  // Of a list of operands.
+  kId,
+  kIdOrNone,
+  kInteger,
+  kSigned64,
+  kFloat,
+  kString,
+  kNumber,  // Of the result's type or, in OpSwitch, the selector's.
+  kExtInstruction,
+  kOpcode,
+  kEnum,
+  kMask,
+};
+
+// A pair repeats as a whole, any number of times.
+enum class Quantity : uint8_t { kOne, kOptional, kAny, kPairStart, kPairEnd };
+
+struct OperandInfo {
+  Form form;
+  Quantity quantity;
+  uint16_t enumeration;  // Of an enum or mask.
+};
+
+// An instruction or enumerant exists from SPIR-V 1.`minor` on, and before that with an extension.
+struct Availability {
+  uint32_t extensions : 24;  // In kText, with spaces between them.
+  uint32_t minor : 8;
+};
+
+struct OpInfo {
+  // With at most `fixed_words` operand words, bit i of `id_mask` says whether word i is an id, and
+  // the last bit stands for all later words.
+  uint32_t id_mask;
+  uint16_t fixed_words;
+  // Any `min_words` to `plain_words` words fit the grammar, if the ids among them are not zero.
+  uint16_t min_words;
+  uint16_t plain_words;
+  Op op;
+  uint16_t operands;  // In kOperands.
+  bool known : 1;
+  bool has_type : 1;
+  bool has_result : 1;
+  bool is_type : 1;
+  bool is_constant : 1;
+  uint32_t name;  // In kText.
+  Availability availability;
+
+  bool IsId(size_t index) const { return ((id_mask >> std::min<size_t>(index, 31)) & 1) != 0; }
+};
+
+// An enumerant, or an instruction of an extended set.
+struct Enumerant {
+  uint32_t value;
+  uint32_t name;        // In kText.
+  uint32_t parameters;  // In kOperands.
+  Availability availability;
+};
+
+// A run of kEnumerants: `count` of them sorted by value, and then their aliases.
+struct Enumeration {
+  uint32_t name;  // In kText.
+  uint16_t first;
+  uint16_t count;
+  uint16_t aliases;
+};
+
+// The extended instruction sets that have a grammar, which are the first enumerations.
+enum class SetGrammar : uint8_t {
+  kGlsl,
+  kOpenCl,
+  kDebugInfo,
+  kOpenClDebugInfo,
+  kShaderDebugInfo,
+  kNone,
+};
+
+extern const char kText[];             // Strings that end in NUL.
+extern const OperandInfo kOperands[];  // Lists that end in Form::kEnd. The first is empty.
+extern const Enumerant kEnumerants[];
+extern const Enumeration kEnumerations[];
+extern const OpInfo kOps[];  // The first stands for unknown opcodes. Aliases have their own.
+extern const size_t kOpCount;
+extern const uint16_t kOpIndex[kOpcodeEnd];  // In kOps.
+
+inline std::string_view Text(uint32_t offset) { return &kText[offset]; }
+
+inline const OpInfo& InfoOf(Op op) {
+  const auto opcode = static_cast<uint16_t>(op);
+  return kOps[opcode < kOpcodeEnd ? kOpIndex[opcode] : 0];
+}
+
+// Null if the enumeration has no such value.
+inline const Enumerant* FindEnumerant(uint16_t enumeration, uint32_t value) {
+  const Enumeration& run = kEnumerations[enumeration];
+  const std::span<const Enumerant> all(&kEnumerants[run.first], run.count);
+  if (value < all.size() && all[value].value == value) return &all[value];
+  const auto found = std::ranges::lower_bound(all, value, {}, &Enumerant::value);
+  return found != all.end() && found->value == value ? &*found : nullptr;
+}
+
+}  // namespace qptr::ir::grammar
+
+#endif  // QPTR_QPTR_GRAMMAR_TABLES_H_

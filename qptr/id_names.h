@@ -1,0 +1,45 @@
+// Unique, printable names for the ids of a module.
+
+#ifndef QPTR_QPTR_ID_NAMES_H_
+#define QPTR_QPTR_ID_NAMES_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "qptr/module.h"
+
+namespace qptr::ir {
+
+class IdNames {
+ public:
+  // As the input's author knows them: by spelling, else by OpName, else by number.
+  static IdNames OfInput(const Module& module);
+
+  // By spelling, else by OpName, else like %v4f32 or %u32_7, else counted in order of definition.
+  // They do not depend on the numbers of the ids.
+  static IdNames Readable(const Module& module);
+
+  // With its "%".
+  std::string Of(Id id) const;
+
+ private:
+  // Each does nothing if the id has a name.
+  void AddSpelling(Id id, std::string_view spelling);
+  void AddHint(Id id, std::string_view hint);
+  void AddDescription(const Module& module, Id id, int depth);
+
+  absl::flat_hash_map<Id, std::string> names_;
+  absl::flat_hash_map<std::string, uint32_t> taken_;  // With the last suffix tried on each.
+  std::string_view unnamed_prefix_ = "%";
+};
+
+namespace internal {
+
+bool IsNameCharacter(char c);
+
+}  // namespace internal
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_ID_NAMES_H_
