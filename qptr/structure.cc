@@ -27,7 +27,7 @@ class Checker {
   std::optional<Fault> Run() {
     PlaceIds();
     position_ = 0;
-    CheckAll(module_.imports, [](const Instruction&) {});
+    CheckAll(module_.imports, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.strings, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.globals, [&](const Instruction& at) { CheckGlobal(at); });
     if (!fault_) MeasureGlobals();

@@ -126,7 +126,7 @@ inline bool Accepts(Op op, Kind kind) {
     case Kind::kValue:
       return true;
     case Kind::kType:
-      return of_extension || op == Op::SpecConstantOp;
+      return of_extension || op == Op::SpecConstantOp || op == Op::SizeOf;
     case Kind::kFunction:
       return op == Op::CooperativeMatrixReduceNV || op == Op::CooperativeMatrixLoadTensorNV;
     case Kind::kLabel:

@@ -1,15 +1,16 @@
 #include "qptr/verifier.h"
 
+#include <algorithm>
+#include <string>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/operations.h"
 #include "qptr/structure.h"
 
 namespace qptr::ir {
 namespace {
-
-constexpr uint32_t kBufferBlockFlag = 1;
 
 class Verifier {
  public:
@@ -39,7 +40,9 @@ class Verifier {
   Instruction TypeOfValue(Id id) const { return module_.Def(module_.TypeOf(id)); }
 
   bool IsHeapPointerType(const Instruction& type) const {
-    return type.op == Op::TypeUntypedPointerKHR && type[0] == Word(StorageClass::UniformConstant) &&
+    return type.op == Op::TypeUntypedPointerKHR &&
+           (type[0] == Word(StorageClass::UniformConstant) ||
+            type[0] == Word(StorageClass::Image)) &&
            module_.Has(Capability::DescriptorHeapEXT);
   }
 
@@ -77,8 +80,8 @@ class Verifier {
     if (module_.Def(at_.type).op == Op::QDeclared) Fail("a value has a qptr.declared as its type");
     if (IsTypedPointerInstruction()) {
       Fail(absl::StrCat(OpName(at_.op), " is left in a lowered module"));
-    } else if (OpName(at_.op).starts_with("OpAtomic")) {
-      ExpectPointer(at_[0]);
+    } else if (IsAtomic(at_.op)) {
+      if (!IsHeapPointerType(TypeOfValue(at_[0]))) ExpectPointer(at_[0]);
     } else {
       CheckDeclaration(global);
       CheckOperation();
@@ -123,7 +126,7 @@ class Verifier {
     if (at_.op != Op::QVariable && at_.op != Op::QHeapBuffer) return;
     ExpectPointer(at_.result);
     ExpectOptionalType(at_[3]);
-    if ((at_[1] & kBufferBlockFlag) != 0 && at_[0] != Word(StorageClass::Uniform)) {
+    if ((at_[1] & kBufferBlockVariable) != 0 && at_[0] != Word(StorageClass::Uniform)) {
       Fail("only a Uniform variable can be a BufferBlock");
     }
     if (at_.op == Op::QHeapBuffer) return ExpectValue(at_[4]);
