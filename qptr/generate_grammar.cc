@@ -20,8 +20,8 @@ using Json = nlohmann::json;
 constexpr uint32_t kAnyWords = 0xFFFF;
 
 const Json& List(const Json& object, const char* key) {
-  static const Json kEmpty = Json::array();
-  return object.contains(key) ? object[key] : kEmpty;
+  static const Json empty = Json::array();
+  return object.contains(key) ? object[key] : empty;
 }
 
 // Of an enumerant or an extended instruction.
@@ -244,8 +244,8 @@ class Generator {
     const std::string name = instruction["opname"];
     const Json& listed = List(instruction, "operands");
     const auto has = [&](const char* kind) {
-      return std::any_of(listed.begin(), listed.end(),
-                         [&](const Json& operand) { return operand["kind"] == kind; });
+      return std::ranges::any_of(listed,
+                                 [&](const Json& operand) { return operand["kind"] == kind; });
     };
     const bool has_result = has("IdResult");
     const bool is_type =

@@ -7,16 +7,6 @@ namespace {
 
 uint32_t LowestBit(uint32_t mask) { return mask & (~mask + 1); }
 
-OperandInfo Advance(const OperandInfo*& at) {
-  const OperandInfo operand = *at;
-  if (operand.quantity == Quantity::kPairEnd) {
-    --at;
-  } else if (operand.form != Form::kEnd && operand.quantity != Quantity::kAny) {
-    ++at;
-  }
-  return operand;
-}
-
 }  // namespace
 
 SetGrammar GrammarOfSet(const Module& module, Id import) {
@@ -44,23 +34,13 @@ size_t NumberWords(const Instruction& type) {
   return numeric && type[0] > 32 ? (size_t{type[0]} + 31) / 32 : 1;
 }
 
-OperandInfo OperandPattern::Next() {
-  while (parameters_->form == Form::kEnd && pending_bits_ != 0) {
-    const uint32_t bit = LowestBit(pending_bits_);
-    pending_bits_ ^= bit;
-    parameters_ = &kOperands[FindEnumerant(mask_enumeration_, bit)->parameters];
-  }
-  return Advance(parameters_->form != Form::kEnd ? parameters_ : main_);
+void OperandPattern::TakePendingBit() {
+  const uint32_t bit = LowestBit(pending_bits_);
+  pending_bits_ ^= bit;
+  parameters_ = &kOperands[FindEnumerant(mask_enumeration_, bit)->parameters];
 }
 
-// An enumerant that is a parameter has none of its own, so one list of parameters is enough.
-bool OperandPattern::SelectEnumerant(const OperandInfo& operand, uint32_t value) {
-  if (operand.form == Form::kEnum) {
-    const Enumerant* enumerant = FindEnumerant(operand.enumeration, value);
-    if (enumerant == nullptr) return false;
-    if (enumerant->parameters != 0) parameters_ = &kOperands[enumerant->parameters];
-    return true;
-  }
+bool OperandPattern::SelectBits(const OperandInfo& operand, uint32_t value) {
   uint32_t with_parameters = 0;
   for (uint32_t rest = value; rest != 0; rest &= rest - 1) {
     const Enumerant* enumerant = FindEnumerant(operand.enumeration, LowestBit(rest));
@@ -96,53 +76,15 @@ std::string Fit::Describe(const Instruction& instruction) const {
   if (flaw == Flaw::kTooFew) return absl::StrCat(name, " has too few operands");
   if (flaw == Flaw::kTooMany) return absl::StrCat(name, " has too many operands");
   if (flaw == Flaw::kOpenString) return absl::StrCat(name, " has a string with no end");
-  const std::string_view what = at.form == Form::kEnum || at.form == Form::kMask
-                                    ? Text(kEnumerations[at.enumeration].name)
+  const std::string_view what = form == Form::kEnum || form == Form::kMask
+                                    ? Text(kEnumerations[enumeration].name)
                                     : "operation";
-  return absl::StrCat(name, " has the unknown ", what, " ", instruction[at.index]);
+  return absl::StrCat(name, " has the unknown ", what, " ", instruction[index]);
 }
 
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit) {
-  OperandPattern pattern(instruction.op);
-  for (uint32_t index = 0;;) {
-    const OperandInfo info = pattern.Next();
-    Operand operand{info.form, info.enumeration, index, 1};
-    const uint32_t left = instruction.count - index;
-    if (left == 0) return {IsRequired(info) ? Fit::Flaw::kTooFew : Fit::Flaw::kNone, operand};
-    const uint32_t word = instruction.words[index];
-    bool known = true;
-    switch (info.form) {
-      case Form::kEnd:
-        return {Fit::Flaw::kTooMany, operand};
-      case Form::kSigned64:
-        operand.size = 2;
-        break;
-      case Form::kString:
-        operand.size = DecodeString(instruction.operands(index)).size() / 4 + 1;
-        if (operand.size > left) return {Fit::Flaw::kOpenString, operand};
-        break;
-      case Form::kNumber:
-        operand.size = NumberWords(NumberType(module, instruction));
-        break;
-      case Form::kExtInstruction:
-        known = pattern.SelectExtInstruction(GrammarOfSet(module, instruction[index - 1]), word);
-        break;
-      case Form::kOpcode:
-        known = pattern.SelectOpcode(word);
-        break;
-      case Form::kEnum:
-      case Form::kMask:
-        known = pattern.SelectEnumerant(info, word);
-        break;
-      default:
-        break;
-    }
-    if (!known) return {Fit::Flaw::kUnknownValue, operand};
-    if (operand.size > left) return {Fit::Flaw::kTooFew, operand};
-    visit(operand);
-    index += operand.size;
-  }
+  return WalkOperandsInline(module, instruction, visit);
 }
 
 }  // namespace qptr::ir::grammar

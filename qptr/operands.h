@@ -25,14 +25,36 @@ class OperandPattern {
   explicit OperandPattern(Op op) : main_(&kOperands[InfoOf(op).operands]) {}
 
   // Form::kEnd after the last.
-  OperandInfo Next();
+  const OperandInfo& Next() {
+    if (pending_bits_ != 0 && parameters_->form == Form::kEnd) TakePendingBit();
+    return parameters_->form != Form::kEnd ? Advance(parameters_) : Advance(main_);
+  }
 
   // Each gives the value of the operand that Next() returned, and is false if there is no such.
-  bool SelectEnumerant(const OperandInfo& operand, uint32_t value);
+  bool SelectEnumerant(const OperandInfo& operand, uint32_t value) {
+    if (operand.form == Form::kMask) return value == 0 || SelectBits(operand, value);
+    const Enumerant* enumerant = FindEnumerant(operand.enumeration, value);
+    if (enumerant == nullptr) return false;
+    // An enumerant that is a parameter has none of its own, so one list of parameters is enough.
+    if (enumerant->parameters != 0) parameters_ = &kOperands[enumerant->parameters];
+    return true;
+  }
   bool SelectExtInstruction(SetGrammar set, uint32_t number);
   bool SelectOpcode(uint32_t opcode);
 
  private:
+  static const OperandInfo& Advance(const OperandInfo*& at) {
+    const OperandInfo& operand = *at;
+    if (operand.quantity == Quantity::kPairEnd) {
+      --at;
+    } else if (operand.form != Form::kEnd && operand.quantity != Quantity::kAny) {
+      ++at;
+    }
+    return operand;
+  }
+  bool SelectBits(const OperandInfo& operand, uint32_t value);
+  void TakePendingBit();
+
   const OperandInfo* main_;
   const OperandInfo* parameters_ = kOperands;
   uint32_t pending_bits_ = 0;  // Of a mask, whose parameters are still to come.
@@ -58,7 +80,10 @@ struct Fit {
   enum class Flaw : uint8_t { kNone, kTooFew, kTooMany, kOpenString, kUnknownValue };
 
   Flaw flaw = Flaw::kNone;
-  Operand at = {};  // The first operand that does not fit.
+  // Of the first operand that does not fit.
+  Form form = Form::kEnd;
+  uint16_t enumeration = 0;
+  uint32_t index = 0;
 
   bool ok() const { return flaw == Flaw::kNone; }
   std::string Describe(const Instruction& instruction) const;
@@ -67,6 +92,51 @@ struct Fit {
 // Visits the operands in order, as far as they fit.
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit);
+
+// The same, for where speed matters more than the size of the code.
+template <typename Visit>
+Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Visit visit) {
+  OperandPattern pattern(instruction.op);
+  for (uint32_t index = 0;;) {
+    const OperandInfo& info = pattern.Next();
+    Operand operand{info.form, info.enumeration, index, 1};
+    const auto stop = [&](Fit::Flaw flaw) { return Fit{flaw, info.form, info.enumeration, index}; };
+    const uint32_t left = instruction.count - index;
+    if (left == 0) return stop(IsRequired(info) ? Fit::Flaw::kTooFew : Fit::Flaw::kNone);
+    const uint32_t word = instruction.words[index];
+    bool known = true;
+    switch (info.form) {
+      case Form::kEnd:
+        return stop(Fit::Flaw::kTooMany);
+      case Form::kSigned64:
+        operand.size = 2;
+        break;
+      case Form::kString:
+        operand.size = DecodeString(instruction.operands(index)).size() / 4 + 1;
+        if (operand.size > left) return stop(Fit::Flaw::kOpenString);
+        break;
+      case Form::kNumber:
+        operand.size = NumberWords(NumberType(module, instruction));
+        break;
+      case Form::kExtInstruction:
+        known = pattern.SelectExtInstruction(GrammarOfSet(module, instruction[index - 1]), word);
+        break;
+      case Form::kOpcode:
+        known = pattern.SelectOpcode(word);
+        break;
+      case Form::kEnum:
+      case Form::kMask:
+        known = pattern.SelectEnumerant(info, word);
+        break;
+      default:
+        break;
+    }
+    if (!known) return stop(Fit::Flaw::kUnknownValue);
+    if (operand.size > left) return stop(Fit::Flaw::kTooFew);
+    visit(operand);
+    index += operand.size;
+  }
+}
 
 // The instruction that starts at `origin`, cut to the words that are there.
 inline Instruction Decode(Words input, size_t origin) {

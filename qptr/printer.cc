@@ -80,7 +80,7 @@ std::string Printer::Print(const Instruction& instruction) const {
                         : id == 0        ? "none"
                                          : Name(id));
       });
-  for (const uint32_t word : instruction.operands(fit.at.index)) {
+  for (const uint32_t word : instruction.operands(fit.index)) {
     absl::StrAppend(&text, " !0x", absl::Hex(word));
   }
   return text;

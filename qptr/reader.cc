@@ -86,6 +86,10 @@ class Reader {
     if (auto fault = Survey()) return fault;
     if (auto fault = ReadPreambleAndGlobals()) return fault;
     ReadCode();
+    for (const auto* section :
+         {&module_.imports, &module_.strings, &module_.globals, &module_.code}) {
+      for (const Instruction& at : *section) module_.Define(at);
+    }
     if (!has_memory_model_) return Fault{"there is no OpMemoryModel: the module may be cut off"};
     if (has_groups_) {
       if (auto fault = internal::ExpandDecorationGroups(module_, annotations_)) return fault;
@@ -144,6 +148,8 @@ class Reader {
       at += length;
     }
     module_.GrowBound(largest + 1);
+    module_.entry_points.reserve(count(Section::kEntryPoint));
+    module_.strings.reserve(count(Section::kString));
     module_.names.reserve(count(Section::kName));
     annotations_.reserve(count(Section::kAnnotation));
     module_.globals.reserve(count(Section::kBody));
@@ -165,9 +171,7 @@ class Reader {
   std::optional<Fault> ReadPreambleAndGlobals() {
     for (size_t origin = kHeaderWords; origin < code_start_; origin += input_[origin] >> 16) {
       const Instruction at = grammar::Decode(input_, origin);
-      const Section section = SectionOf(at.op);
-      if (section != Section::kGroup) module_.Define(at);
-      switch (section) {
+      switch (SectionOf(at.op)) {
         case Section::kSetting:
           if (auto fault = ReadSetting(at)) return fault;
           break;
@@ -219,9 +223,7 @@ class Reader {
 
   void ReadCode() {
     for (size_t origin = code_start_; origin < input_.size(); origin += input_[origin] >> 16) {
-      const Instruction at = grammar::Decode(input_, origin);
-      module_.code.push_back(at);
-      module_.Define(at);
+      module_.code.emplace_back() = grammar::Decode(input_, origin);
     }
   }
 

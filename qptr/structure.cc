@@ -30,7 +30,9 @@ class Checker {
     CheckAll(module_.imports, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.strings, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.globals, [&](const Instruction& at) { CheckGlobal(at); });
-    if (!fault_) MeasureGlobals();
+    // In order, a type cannot nest deeper than there are globals.
+    if (!fault_ && (dialect_ == Dialect::kIr || module_.globals.size() > module_.limits.type_depth))
+      MeasureGlobals();
     CheckAll(module_.code, [&](const Instruction& at) { CheckCode(at); });
     for (const auto* section : {&module_.entry_points, &module_.names, &module_.annotations()}) {
       CheckAll(*section, [&](const Instruction& at) { CheckPreamble(at); });
@@ -115,7 +117,7 @@ class Checker {
       return;
     }
     const grammar::Fit fit =
-        grammar::WalkOperands(module_, at, [&](const grammar::Operand& operand) {
+        grammar::WalkOperandsInline(module_, at, [&](const grammar::Operand& operand) {
           const Id id = at.words[operand.index];
           if (operand.form == grammar::Form::kId || (operand.is_id() && id != 0)) {
             use(operand.index, id);
@@ -256,7 +258,7 @@ class Checker {
     };
     const auto measure = [&](const Instruction& at) {
       uint32_t depth = 1;
-      if (IsType(at.op)) {
+      if (IsType(at.op) && !IsPointerType(at.op)) {
         ForEachNeed(at, [&](Id id) { depth = std::max(depth, depth_of(id) + 1); });
       }
       depth_of(at.result) = depth;
@@ -268,10 +270,10 @@ class Checker {
     std::vector<Id> stack;
     for (const Instruction& global : module_.globals) {
       if (global.result == 0) continue;
-      if (dialect_ == Dialect::kSpirv) {
-        measure(global);  // They are in order.
-      } else {
+      if (dialect_ == Dialect::kIr) {
         stack.push_back(global.result);
+      } else if (IsType(global.op)) {
+        measure(global);  // They are in order.
       }
       while (!stack.empty() && !fault_) {
         const Id top = stack.back();
