@@ -56,3 +56,44 @@ cc_library(
         "@spirv_tools",
     ],
 )
+
+filegroup(
+    name = "public_headers",
+    srcs = [
+        "qptr.h",
+        "qptr_c.h",
+    ],
+    visibility = ["//packaging:__pkg__"],
+)
+
+cc_test(
+    name = "api_test",
+    size = "small",
+    srcs = [
+        "pipeline_test.cc",
+        "qptr_c_test.cc",
+        "qptr_test.cc",
+        "test_modules.h",
+    ],
+    deps = [
+        ":pipeline",
+        ":qptr_c",
+        "//qptr",
+        "//tests/support:shader",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+# Meant for --config=tsan too.
+cc_test(
+    name = "threads_test",
+    size = "small",
+    srcs = ["threads_test.cc"],
+    data = ["//tests/cases"],
+    deps = [
+        ":pipeline",
+        "//tests/support:files",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -140,10 +140,12 @@ ir::Diagnostics ReadAssembly(std::string_view text, const Environment* target, i
   if (diagnostics.empty()) diagnostics = AssembleWithSpellings(text, words, module.spellings);
   if (!diagnostics.empty()) return diagnostics;
 
-  const std::optional<uint32_t> version = target != nullptr ? target->version : parts.version;
-  if (version) words[kVersionWord] = *version;
+  if (target != nullptr) words[kVersionWord] = target->version;
   diagnostics = ir::ReadSpirv(words, module);
-  if (diagnostics.empty() && !version) module.version = ir::MinimumVersion(module);
+  if (diagnostics.empty() && target == nullptr) {
+    // spirv-as ignores the comment, so it is often older than what was edited in below it.
+    module.version = std::max(parts.version.value_or(0), ir::MinimumVersion(module));
+  }
   return diagnostics;
 }
 

@@ -13,7 +13,7 @@
 namespace qptr {
 
 // Numeric ids keep their numbers, and the others go in `module.spellings`. The version is that of
-// `target` if there is one, else that of a "; Version:" comment, else the oldest that fits.
+// `target` if there is one, else the oldest that fits and is no older than a "; Version:" comment.
 ir::Diagnostics ReadAssembly(std::string_view text, const Environment* target, ir::Module& module);
 
 // Writes assembly with friendly names, which ReadAssembly takes back.

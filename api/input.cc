@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/reader.h"
 
@@ -42,9 +43,12 @@ ir::Diagnostics CheckText(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return {{.message = "the input is UTF-16 or UTF-32 text", .hint = "save it as UTF-8"}};
   }
-  if (bytes.find('\0') != std::string_view::npos) {
+  if (absl::StrContains(bytes, '\0')) {
     return {{.message = "the input is not SPIR-V: it is not UTF-8 text, and does not start with "
                         "the magic number of a binary module"}};
+  }
+  if (absl::StrContains(bytes, '\r') && !absl::StrContains(bytes, '\n')) {
+    return {{.message = "the input's lines end in CR alone", .hint = "end them in LF or CRLF"}};
   }
   return {};
 }

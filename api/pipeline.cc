@@ -255,8 +255,8 @@ ir::Diagnostics Pipeline::Validate() {
   environment_ = &universal;
   Diagnostic warning = ToPublic(std::move(faults.front()));
   warning.problem = Problem::kWarning;
-  warning.message = absl::StrCat("the module is valid for ", universal.name,
-                                 ", but not for Vulkan: ", warning.message);
+  warning.message =
+      absl::StrCat("the module is valid for ", universal.name, ", but ", warning.message);
   warning.hint = "name the environment that you mean with --target-env";
   result_.diagnostics.push_back(std::move(warning));
   return {};

@@ -56,6 +56,11 @@ const ir::Instruction* FindInstruction(ir::Words words, size_t number, const ir:
   return nullptr;
 }
 
+bool FollowsTheWordId(std::string_view before) {
+  absl::ConsumeSuffix(&before, "'");
+  return absl::EndsWithIgnoreCase(before, " id ") || before == "ID ";
+}
+
 // Replaces the ids in a message of the validator's, which writes '7[%7]', <7> or "id 7".
 std::string WithInputNames(std::string_view text, ir::Reporter& reporter) {
   std::string named;
@@ -68,7 +73,7 @@ std::string WithInputNames(std::string_view text, ir::Reporter& reporter) {
     if (id == 0) {
       named += number;
     } else if (absl::ConsumePrefix(&text, absl::StrCat("[%", number, "]")) ||
-               absl::EndsWithIgnoreCase(named, " id ")) {
+               FollowsTheWordId(named)) {
       named += reporter.Name(id);
     } else if (named.ends_with('<') && absl::ConsumePrefix(&text, ">")) {
       named.pop_back();

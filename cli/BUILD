@@ -62,3 +62,17 @@ cc_library(
         "@com_google_absl//absl/strings",
     ],
 )
+
+sh_test(
+    name = "command_test",
+    size = "small",
+    srcs = ["command_test.sh"],
+    args = [
+        "$(rootpath :qptr)",
+        "$(rootpath //examples:linked_list.spvasm)",
+    ],
+    data = [
+        ":qptr",
+        "//examples:linked_list.spvasm",
+    ],
+)

@@ -1,0 +1,161 @@
+#!/usr/bin/env bash
+# Runs the command as a user does. Each test_* function starts in a folder with list.spvasm.
+set -uo pipefail
+unset BUILD_WORKING_DIRECTORY
+
+binary="$(realpath "$1")"
+list="$(realpath "$2")"
+
+qptr() { "$binary" "$@"; }
+
+# expect CODE PATTERN COMMAND...: the exit code, and a pattern that standard error has.
+expect() {
+  local code=0 messages
+  { messages="$("${@:3}" 2>&1 >&3)" || code=$?; } 3>&1
+  if [[ $code -ne $1 || ! "$messages" =~ $2 ]]; then
+    printf '%s\n' "${*:3}: expected exit $1 and /$2/, got exit $code and:" "$messages" >&2
+    return 1
+  fi
+}
+
+files_are() {
+  diff <(find "$1" -type f -printf '%P\n' | LC_ALL=C sort) <(printf '%s\n' "${@:2}")
+}
+
+test_help_and_version() {
+  [[ "$(qptr --help)" =~ legalize.*lower.*lift ]]
+  [[ "$(qptr legalize --help)" =~ --target-env ]]
+  [[ "$(qptr --version)" =~ ^qptr\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
+}
+
+test_bad_usage() {
+  expect 2 'subcommand' qptr
+  expect 2 'legalise' qptr legalise
+  expect 2 'IN' qptr legalize -o out
+  expect 2 '-o OUT' qptr legalize list.spvasm
+  expect 2 '-o OUT' qptr legalize list.spvasm -o out --out-dir folder
+  expect 2 '--out-dir' qptr legalize list.spvasm list.spvasm -o out
+  expect 2 'standard input' qptr legalize - --out-dir folder
+  expect 2 'vulkan1.2' qptr legalize list.spvasm -o out --target-env=vulkan9
+  expect 2 'keep, recover' qptr legalize list.spvasm -o out --interface=0
+  expect 2 '8, 4' qptr legalize list.spvasm -o out --pointer-size=2
+  expect 2 '1000' qptr legalize list.spvasm -o out --max-type-depth=1001
+  expect 2 'jobs' qptr legalize list.spvasm --out-dir folder -j 0
+  expect 2 'frobnicate' qptr lift list.spvasm -o out --frobnicate
+  files_are . list.spvasm
+}
+
+test_the_list_becomes_a_recursive_struct() {
+  expect 0 '^$' qptr legalize list.spvasm -o out --emit=assembly
+  grep -q 'OpTypeForwardPointer %_ptr_PhysicalStorageBuffer_Node' out
+  grep -q 'OpMemberDecorate %Node 1 Offset 8' out
+  expect 0 '^$' qptr legalize out -o again
+}
+
+test_standard_streams() {
+  qptr legalize --target-env vulkan1.2 list.spvasm -o expected
+  qptr legalize - -o - --target-env=vulkan1.2 <list.spvasm | cmp - expected
+  expect 1 '^<stdin>: error: .*empty' qptr legalize - -o - </dev/null
+}
+
+test_lower_then_lift() {
+  qptr lower list.spvasm -o list.ir
+  grep -q 'qptr.load' list.ir
+  qptr lift list.ir -o out --emit=assembly
+  grep -q OpTypeForwardPointer out
+  expect 1 'not the IR text' qptr lift list.spvasm -o out
+}
+
+test_paths_are_the_users_under_bazel_run() {
+  local here="$PWD"
+  (cd / && BUILD_WORKING_DIRECTORY="$here" qptr legalize list.spvasm -o out)
+  files_are . list.spvasm out
+}
+
+test_a_failure_leaves_the_output_as_it_was() {
+  echo before >out
+  printf '#version 450\nvoid main() {}\n' >shader.comp
+  expect 1 '^shader.comp: error: .*GLSL.*hint: compile' qptr legalize shader.comp -o out
+  expect 1 '^absent: error: .*No such file' qptr legalize absent -o out
+  expect 1 'folder' qptr legalize . -o out
+  expect 1 'limit' qptr legalize /dev/zero -o out --max-input-bytes=100000
+  [[ "$(cat out)" == before ]]
+}
+
+with_no_room() { (ulimit -f 0 && "$@"); }
+
+test_a_failed_write_leaves_no_partial_file() {
+  echo before >out
+  expect 1 '^out: error: cannot write: File too large' with_no_room qptr legalize list.spvasm -o out
+  expect 1 'No space left' qptr legalize list.spvasm -o /dev/full
+  expect 1 'No space left' qptr legalize list.spvasm -o - >/dev/full
+  expect 1 '^absent/out: error: cannot write' qptr legalize list.spvasm -o absent/out
+  expect 1 'folder' qptr legalize list.spvasm -o .
+  [[ "$(cat out)" == before ]]
+  files_are . list.spvasm out
+}
+
+test_an_existing_output_keeps_its_mode_and_symbolic_links() {
+  install -m 640 /dev/null out
+  ln -s out link
+  qptr legalize list.spvasm -o link
+  [[ -L link && -s out && "$(stat -c %a out)" == 640 ]]
+}
+
+test_a_diagnostic_starts_with_its_line_and_prints_no_control_characters() {
+  sed -e $'s/^OpName %Node/%file = OpString "sum\e[2J.c"\\n&/' \
+    -e 's/%new_sum = OpIAdd/OpLine %file 7 0\n%new_sum = OpFAdd/' list.spvasm >wrong
+  expect 1 '^sum[[:print:]]+2J.c:7: error: .* %new_sum = OpFAdd %uint %sum %value.*in: wrong.*hint: ' \
+    qptr legalize wrong -o out
+  qptr legalize wrong -o out --skip-validation
+  printf 'OpCapability Shader\nOpNo\ething\n' >wrong
+  expect 1 '^wrong:2: error: .*OpNo\\x1bthing' qptr legalize wrong -o out
+}
+
+test_inspection() {
+  expect 0 'lower .* ms.*carriers +0.*tags +0.*instructions added' \
+    qptr legalize list.spvasm -o out --stats
+  expect 0 '^; After read.*OpAccessChain.*; After lower.*qptr.load' \
+    qptr legalize --print-after lower --print-after=read list.spvasm -o out
+}
+
+test_a_batch_goes_on_after_a_failure() {
+  mkdir -p in/deep
+  qptr legalize list.spvasm -o expected
+  cp list.spvasm in/a.spvasm
+  cp expected in/a.spv
+  cp list.spvasm in/deep/b.comp.spvasm
+  touch in/broken.spv in/notes.txt
+  expect 1 'in/broken.spv: error: .*4 legalized, 1 failed' \
+    qptr legalize in list.spvasm --out-dir out -j 2
+  files_are out a.spv a.spvasm.spv deep/b.comp.spv list.spv
+  cmp out/deep/b.comp.spv expected
+}
+
+test_a_batch_takes_neither_its_own_outputs_nor_one_name_twice() {
+  qptr legalize . --out-dir out
+  expect 0 '^1 legalized, 0 failed' qptr legalize . --out-dir out
+  cp out/list.spv list.spv
+  expect 1 'also that of list.spv.*1 legalized, 1 failed' \
+    qptr legalize list.spv out/list.spv --out-dir twice
+  mkdir none
+  expect 1 'no .spv or .spvasm file' qptr legalize none --out-dir out
+}
+
+failed=0
+for name in $(compgen -A function test_); do
+  mkdir "$TEST_TMPDIR/$name"
+  (
+    set -eE
+    trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
+    cd "$TEST_TMPDIR/$name"
+    cp "$list" list.spvasm
+    "$name"
+  )
+  # Not `||`, which would turn `set -e` off inside.
+  if [[ $? -ne 0 ]]; then
+    echo "FAILED: $name" >&2
+    failed=1
+  fi
+done
+exit "$failed"

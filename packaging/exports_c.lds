@@ -1,0 +1,4 @@
+{
+  global: qptr_*;
+  local: *;
+};

@@ -1,0 +1,8 @@
+{
+  global:
+    extern "C++" {
+      qptr::Legalize*;
+      "qptr::Version()";
+    };
+  local: *;
+};
