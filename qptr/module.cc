@@ -51,8 +51,8 @@ Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t ori
     operands = {};
   }
   made_ += 1 + operands.size() / 16;
-  const Instruction made{op,     static_cast<uint16_t>(operands.size()), type, result,
-                         origin, Keep(operands)};
+  const Instruction made{
+      op, static_cast<uint16_t>(operands.size()), type, result, origin, Keep(operands)};
   Define(made);
   return made;
 }

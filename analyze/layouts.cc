@@ -1,0 +1,192 @@
+#include "analyze/layouts.h"
+
+#include <algorithm>
+
+#include "analyze/views.h"
+
+namespace qptr::ir {
+
+Field TailOf(const Shape& shape) {
+  Field tail{0, &shape};
+  while (tail.shape->kind == Shape::kStruct && !tail.shape->by_offset.empty()) {
+    const Field& last = tail.shape->fields[tail.shape->by_offset.back()];
+    tail = {Saturate(tail.offset + last.offset), last.shape};
+  }
+  return tail;
+}
+
+LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block) {
+  return rules_.try_emplace({storage, is_block}, *module_, target_, storage, is_block)
+      .first->second;
+}
+
+const Allocation* Layouts::AllocationOf(Id base) const {
+  const Id group = roots().Group(base);
+  const bool has_one = group < allocation_number_.size() && allocation_number_[group] != 0;
+  return has_one ? &allocations_[allocation_number_[group] - 1] : nullptr;
+}
+
+bool Layouts::KeepsType(const Shape& node, Flavor flavor) {
+  if (node.type == 0) return false;
+  return flavor == Flavor::kExplicit ? !node.lacks_layout
+                                     : flavor == Flavor::kAsDeclared || !node.has_layout;
+}
+
+bool Layouts::ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const {
+  if (wanted.scalars <= kMostUnrolledScalars && !wanted.specialized) return true;
+  return node.type == wanted.type && (KeepsType(node, flavor) || module_->version >= kSpirv14);
+}
+
+void Layouts::AddAllocation(const Root& root) {
+  Allocation& allocation = allocations_.emplace_back();
+  allocation.root = root;
+  if (root.id >= allocation_number_.size()) allocation_number_.resize(module_->bound());
+  allocation_number_[root.id] = static_cast<uint32_t>(allocations_.size());
+
+  const Shape* declared = root.declared == 0 ? nullptr
+                          : IsPointerType(*module_, root.declared)
+                              ? &shapes_.NewPointer(root.declared)
+                              : &shapes_.Of(root.declared);
+  const bool is_shared_block = root.storage == StorageClass::Workgroup && declared != nullptr &&
+                               declared->block != Shape::kNoBlock &&
+                               module_->Has(Capability::WorkgroupMemoryExplicitLayoutKHR);
+  const bool is_buffer_block = (root.flags & kBufferBlockVariable) != 0;
+  allocation.rules = &RulesFor(root.storage, is_shared_block || is_buffer_block);
+  allocation.is_shared = IsSharedClass(root.storage);
+  const bool forbids_layout = root.storage == StorageClass::Workgroup ||
+                              root.storage == StorageClass::UniformConstant ||
+                              (IsLocalClass(root.storage) && module_->version >= kSpirv15);
+  allocation.flavor = allocation.rules->is_explicit()    ? Flavor::kExplicit
+                      : forbids_layout && target_.vulkan ? Flavor::kBare
+                                                         : Flavor::kAsDeclared;
+
+  const Instruction definition = module_->Def(root.id);
+  const bool is_variable = definition.op == Op::QVariable || definition.op == Op::QHeapBuffer;
+  const bool is_open = declared != nullptr && declared->open_ended && !IsBufferClass(root.storage);
+  // A parameter that is bound from outside may point into an array.
+  const bool is_external = !is_variable && !root.is_bound && root.is_fixed && allocation.is_shared;
+  if ((root.flags & kUnsizedVariable) == 0 && !is_open && !is_external) {
+    allocation.size = is_variable           ? VariableOp(definition).size
+                      : declared != nullptr ? declared->size
+                                            : 0;
+  }
+  if (declared == nullptr) return;
+  if (allocation.rules->is_explicit() && is_variable)
+    declared = &AsTop(shapes_, *module_, allocation, *declared);
+  allocation.root.is_fixed |= declared->has_handle && !IsBufferClass(root.storage);
+  allocation.is_kept = allocation.root.is_fixed || allocation.rules->Allows(*declared);
+  if (allocation.is_kept) allocation.views = {declared};
+}
+
+void Layouts::AddTemporary(Id variable, Id type) {
+  const Root root{.id = variable, .declared = type};
+  pointers_->roots.Add(root);
+  AddAllocation(root);
+  // Only its own elements are accessed, so the type serves whatever its layout.
+  allocations_.back().is_kept = true;
+  allocations_.back().views = {&shapes_.Of(type)};
+}
+
+bool Layouts::IsDirect(const Allocation& allocation, const Access& access, const Place& place) {
+  if (access.kind == Access::kLength || (access.flags & kRunAccess) != 0) return false;
+  const Shape& shape = shapes_.Of(access);
+  Site site(place.offset, place.terms, shape.extent, allocation.size);
+  if (!site.IsReachable() || shape.extent == 0) return false;
+  const Path path = Descend(*allocation.views[0], std::move(site), shape);
+  return path.is_exact && path.IsDirect() && ConvertsCheaply(*path.node, allocation.flavor, shape);
+}
+
+bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment) {
+  const bool is_aligned = alignment == 0 ? shape.natural : alignment >= shape.scalar_size;
+  if (!is_aligned || shape.extent == 0) return false;
+  if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
+    const Site site = SiteBehindAddress(place);
+    const Path path = Descend(*pointee, site, shape);
+    if (path.is_exact && path.IsDirect())
+      return ConvertsCheaply(*path.node, Flavor::kExplicit, shape);
+    if (!path.is_exact && Fits(*pointee, site, shape, Fitting::kWhole)) return false;
+  }
+  return address_rules().Allows(shape) && ConvertsCheaply(shape, Flavor::kExplicit, shape);
+}
+
+void Layouts::PlanAddressAccesses(const std::vector<uint32_t>& positions) {
+  for (const uint32_t position : positions) {
+    const Access access = *DecodeAccess(*module_, module_->code[position]);
+    const Shape& shape = shapes_.Of(access);
+    if (access.kind == Access::kLength || (shape.has_handle && access.kind != Access::kTyped)) {
+      plans_.push_back({position, Plan::kRefuse});
+    } else if (access.kind <= Access::kStore &&
+               !IsWholeBehindAddress(places().Of(access.pointer), shape, access.memory.alignment)) {
+      plans_.push_back({position, shape.extent == 0 ? Plan::kDrop : Plan::kRewrite});
+      addresses_share_words_ |= access.writes && MayWritePartOfWord(shape, access);
+    }
+  }
+}
+
+void Layouts::ConnectStoredPointers() {
+  for (const Allocation& allocation : allocations_) {
+    if (!allocation.views[0]->has_pointer) continue;
+    for (const uint32_t position : allocation.accesses) {
+      const Instruction& instruction = module_->code[position];
+      const Access access = *DecodeAccess(*module_, instruction);
+      if (access.kind > Access::kStore) continue;
+      const Shape& shape = shapes_.Of(access);
+      const Place place = places().Of(access.pointer);
+      const Site site(place.offset, place.terms, shape.extent, allocation.size);
+      const Path path = Descend(*allocation.views[0], site, shape);
+      if (!path.is_exact && !IsOn(path, shape)) continue;
+      regions_->ConnectStored(access.writes ? instruction[1] : instruction.result, shape,
+                              *path.node);
+    }
+  }
+}
+
+void Layouts::Analyze(const Module& module, const Target& target,
+                      std::unique_ptr<Pointers> pointers) {
+  module_ = &module;
+  target_ = target;
+  pointers_ = std::move(pointers);
+  shapes_ = Shapes(module);
+  regions_ = std::make_unique<Regions>(module, shapes_, places(), roots(), address_rules());
+  if (module.IsKernel()) return;
+
+  for (const Root& root : roots().all()) {
+    if (roots().Group(root.id) == root.id) AddAllocation(root);
+  }
+  for (const Root& root : roots().all()) {
+    const Instruction variable = module.Def(root.id);
+    if (variable.op != Op::QVariable || VariableOp(variable).initializer == 0) continue;
+    allocations_[allocation_number_[roots().Group(root.id)] - 1].is_initialized = true;
+  }
+  std::vector<bool> is_settled(allocations_.size());
+  for (size_t number = 0; number < allocations_.size(); ++number)
+    is_settled[number] = allocations_[number].is_kept;
+  std::vector<uint32_t> through_addresses;
+  bool has_addresses = false;
+  for (uint32_t position = 0; position < module.code.size(); ++position) {
+    const auto access = DecodeAccess(module, module.code[position]);
+    if (!access) continue;
+    const Id group = roots().Group(places().Base(access->pointer));
+    if (AllocationOf(group) == nullptr) {
+      through_addresses.push_back(position);
+      continue;
+    }
+    const uint32_t number = allocation_number_[group] - 1;
+    Allocation& allocation = allocations_[number];
+    allocation.accesses.push_back(position);
+    has_addresses |= shapes_.Of(*access).has_pointer;
+    if (is_settled[number])
+      is_settled[number] = IsDirect(allocation, *access, places().Of(access->pointer));
+  }
+  has_addresses |= !through_addresses.empty();
+
+  if (has_addresses) regions_->Connect(pointers_->calls);
+  for (size_t number = 0; number < allocations_.size(); ++number) {
+    if (!is_settled[number]) PlanViews(module, target, *this, allocations_[number], plans_);
+  }
+  if (has_addresses) ConnectStoredPointers();
+  PlanAddressAccesses(through_addresses);
+  std::ranges::sort(plans_, {}, &Plan::position);
+}
+
+}  // namespace qptr::ir

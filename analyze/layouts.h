@@ -1,0 +1,131 @@
+// Gives every allocation a shape, and says for every access what it takes to reach it.
+//
+// Needs a module in which each logical pointer is derived from a root. A declared type is kept if
+// it is legal and serves the accesses; otherwise the shape is recovered from them. A buffer may get
+// more views beside its first.
+
+#ifndef QPTR_ANALYZE_LAYOUTS_H_
+#define QPTR_ANALYZE_LAYOUTS_H_
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "analyze/paths.h"
+#include "analyze/places.h"
+#include "analyze/regions.h"
+#include "analyze/roots.h"
+#include "qptr/call_graph.h"
+#include "qptr/layout_rules.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+
+// The facts that every stage needs about a module's pointers. They hold until its code changes.
+struct Pointers {
+  explicit Pointers(const Module& module)
+      : calls(module), places(module), roots(module, calls, places) {}
+
+  CallGraph calls;
+  Places places;
+  Roots roots;
+};
+
+// Which layout decorations the types in some memory must have.
+enum class Flavor : uint8_t { kAsDeclared, kBare, kExplicit };
+
+// The memory of one group of roots.
+struct Allocation {
+  Root root;
+  int64_t size = kEndless;
+  LayoutRules* rules = nullptr;
+  Flavor flavor = Flavor::kAsDeclared;
+  absl::InlinedVector<const Shape*, 1> views;
+  bool is_kept = false;  // The first view is the declared type.
+  bool uses_first_view = false;
+  bool is_initialized = false;
+  bool is_shared = false;                     // Other invocations see it.
+  bool shares_words = false;                  // Some store changes only part of a word.
+  absl::InlinedVector<uint32_t, 2> accesses;  // Positions in the code that was analyzed.
+};
+
+// Whether untyped pointers may point into it.
+inline bool HasUntypedForm(const Allocation& allocation) {
+  const StorageClass storage = allocation.root.storage;
+  return allocation.flavor == Flavor::kExplicit && !allocation.root.is_fixed &&
+         storage != StorageClass::ShaderRecordBufferKHR && storage != StorageClass::Workgroup &&
+         (allocation.root.flags & kBufferBlockVariable) == 0;
+}
+
+// What must be done about an access that no plain chain can make.
+struct Plan {
+  enum Action : uint8_t {
+    kRewrite,    // Compute its indices, split it or convert it.
+    kDrop,       // It has no bytes, or lies outside its allocation and so never runs.
+    kEnumerate,  // The type is fixed and its indices do not fit: try each offset in turn.
+    kRefuse,
+  };
+
+  uint32_t position;
+  Action action;
+  uint32_t view = 0;
+};
+
+class Layouts {
+ public:
+  // `module` has to stay where it is for as long as the results are used.
+  void Analyze(const Module& module, const Target& target, std::unique_ptr<Pointers> pointers);
+
+  Shapes& shapes() { return shapes_; }
+  Places& places() { return pointers_->places; }
+  const Roots& roots() const { return pointers_->roots; }
+  Regions& regions() { return *regions_; }
+  LayoutRules& address_rules() { return RulesFor(StorageClass::PhysicalStorageBuffer, false); }
+
+  const std::deque<Allocation>& allocations() const { return allocations_; }
+  // Null if `base` is an address.
+  const Allocation* AllocationOf(Id base) const;
+  // In the order of the code.
+  const std::vector<Plan>& plans() const { return plans_; }
+  bool addresses_share_words() const { return addresses_share_words_; }
+
+  // Whether `node` gets the very type that it was declared with.
+  static bool KeepsType(const Shape& node, Flavor flavor);
+  // Whether a value of shape `wanted` becomes one of the congruent `node` in a few instructions.
+  bool ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const;
+  // Whether the target allows this access through an address as one instruction, and it is best so.
+  bool IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment);
+
+  // For what legalizing adds: a temporary variable, and a parameter that is bound to a root.
+  void AddTemporary(Id variable, Id type);
+  void AddParameter(Id parameter, Id root) { pointers_->roots.AddParameter(parameter, root); }
+
+ private:
+  LayoutRules& RulesFor(StorageClass storage, bool is_block);
+  void AddAllocation(const Root& root);
+  bool IsDirect(const Allocation& allocation, const Access& access, const Place& place);
+  void PlanAddressAccesses(const std::vector<uint32_t>& positions);
+  void ConnectStoredPointers();
+
+  const Module* module_ = nullptr;
+  Target target_;
+  std::unique_ptr<Pointers> pointers_;
+  Shapes shapes_;
+  std::map<std::pair<StorageClass, bool>, LayoutRules> rules_;
+  std::unique_ptr<Regions> regions_;
+  std::deque<Allocation> allocations_;
+  std::vector<uint32_t> allocation_number_;  // By the id of a group, from 1.
+  std::vector<Plan> plans_;
+  bool addresses_share_words_ = false;
+};
+
+// The runtime or specialized array that a shape ends in.
+Field TailOf(const Shape& shape);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_LAYOUTS_H_

@@ -1,0 +1,240 @@
+#include "analyze/paths.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace qptr::ir {
+namespace {
+
+bool Holds(const Shape& node, const Site& site, int64_t extent, bool is_tail) {
+  return site.first >= 0 && (site.last + extent <= node.extent || node.extent == kEndless ||
+                             (is_tail && node.open_ended));
+}
+
+// Whether `term` chooses among the elements of `array`, rather than inside one.
+bool Chooses(const Term& term, const Shape& array, bool has_taken) {
+  if (term.IsTrivial()) return array.count == 1 && term.stride == array.stride && !has_taken;
+  if (term.length != 0 && array.length != 0) {
+    return term.length == array.length && term.stride == array.stride && !has_taken;
+  }
+  if (term.length != 0 && array.element->specialized) return false;
+  return term.stride % array.stride == 0;
+}
+
+// The columns of a row-major matrix interleave, so the column comes from the offset within a row.
+bool EnterScatteredColumn(Site& site, const Shape& matrix, Terms& taken, int64_t& column) {
+  const uint32_t row_stride = matrix.element->stride;
+  column = FloorMod(site.offset, row_stride) / matrix.stride;
+  int64_t last_column = column;
+  Terms left;
+  for (const Term& term : site.terms) {
+    if (term.stride == matrix.stride && term.count != 0) {
+      last_column += term.count - 1;
+      taken.push_back(term);
+    } else if (term.stride % row_stride == 0) {
+      left.push_back(term);
+    } else {
+      return false;
+    }
+  }
+  site.terms = std::move(left);
+  site.offset -= column * matrix.stride;
+  site.ResetRange();
+  return last_column < matrix.count;
+}
+
+bool EnterMember(Path& path, int64_t extent, bool& is_tail) {
+  const Shape& record = *path.node;
+  const auto after = std::ranges::upper_bound(record.by_offset, path.rest.first, {},
+                                              [&](uint32_t n) { return record.fields[n].offset; });
+  if (after == record.by_offset.begin()) return false;
+  const Field& field = record.fields[*(after - 1)];
+  is_tail &= after == record.by_offset.end();
+  path.rest.Rebase(field.offset);
+  if (!Holds(*field.shape, path.rest, extent, is_tail)) {
+    path.rest.Rebase(-field.offset);
+    return false;
+  }
+  path.steps.push_back({&record, *(after - 1), 0, 0});
+  path.node = field.shape;
+  return true;
+}
+
+bool EnterSequence(Path& path, int64_t extent) {
+  const Shape& sequence = *path.node;
+  if (sequence.stride == 0) return false;
+  const auto first_term = static_cast<uint32_t>(path.terms.size());
+  Site site = path.rest;
+  int64_t constant = 0;
+  bool entered = true;
+  if (sequence.kind == Shape::kMatrix && sequence.matrix.row_major &&
+      sequence.element->stride != 0) {
+    entered = EnterScatteredColumn(site, sequence, path.terms, constant);
+  } else {
+    constant = EnterElement(site, sequence, path.terms);
+  }
+  if (!entered || !Holds(*sequence.element, site, extent, false)) {
+    path.terms.resize(first_term);
+    return false;
+  }
+  const auto taken = static_cast<uint32_t>(path.terms.size()) - first_term;
+  path.steps.push_back({&sequence, constant, first_term, taken});
+  path.node = sequence.element;
+  path.rest = std::move(site);
+  return true;
+}
+
+bool FitsInPieces(const Shape& root, Site site, int64_t size, Fitting fitting) {
+  while (size > 0) {
+    const Path path = Descend(root, site, 1, nullptr);
+    const Shape& node = *path.node;
+    if (node.IsWordArray()) return Holds(node, path.rest, size, true);
+    if (!node.IsLeaf() || node.has_handle || node.has_bool || !path.rest.IsStatic()) return false;
+    const int64_t taken = std::min(size, node.size - path.rest.offset);
+    const bool has_atomics = node.kind == Shape::kInteger && node.size >= 4;
+    if (taken <= 0 || (taken < node.size && fitting == Fitting::kShared && !has_atomics))
+      return false;
+    site = site.Part(taken);
+    size -= taken;
+  }
+  return true;
+}
+
+// `fuel` ends the walk over a type whose parts are shared so often that it has no useful size.
+bool FitsWithin(const Shape& root, const Site& site, const Shape& wanted, Fitting fitting,
+                int64_t& fuel) {
+  if (wanted.extent == 0) return true;
+  const Path path = Descend(root, site, wanted);
+  if (path.is_exact) return true;
+  if (--fuel < 0) return false;
+  if (IsOn(path, wanted)) return true;
+  if (wanted.IsSplittable()) {
+    if (wanted.IsSequence() &&
+        FitsWithin(root, site.AnyElement(wanted), *wanted.element, fitting, fuel)) {
+      return true;
+    }
+    if (wanted.IsSequence() && (wanted.length != 0 || wanted.scalars > kMostUnrolledScalars))
+      return false;
+    for (uint32_t number = 0; number < wanted.parts(); ++number) {
+      const Field part = wanted.Part(number);
+      if (!FitsWithin(root, site.Part(part.offset), *part.shape, fitting, fuel)) return false;
+    }
+    return true;
+  }
+  if (wanted.has_handle) return false;
+  return fitting != Fitting::kWhole && FitsInPieces(root, site, wanted.size, fitting);
+}
+
+}  // namespace
+
+Site::Site(int64_t offset, Terms terms, int64_t extent, int64_t allocation_size)
+    : offset(offset), terms(std::move(terms)) {
+  ResetRange();
+  int64_t period = 0;
+  for (const Term& term : this->terms) period = std::gcd<int64_t>(period, term.stride);
+  const int64_t greatest = allocation_size - extent;
+  if (period == 0) {
+    if (offset < 0 || offset > greatest) last = first - 1;
+    return;
+  }
+  if (first < 0) first = FloorMod(offset, period);
+  if (last > greatest && allocation_size != kEndless)
+    last = greatest - FloorMod(greatest - offset, period);
+}
+
+bool Site::IsStatic() const { return std::ranges::all_of(terms, &Term::IsTrivial); }
+
+Site Site::Part(int64_t bytes) const {
+  Site part = *this;
+  part.Rebase(-bytes);
+  for (Term& term : part.terms) term.lead = Saturate(term.lead + bytes);
+  return part;
+}
+
+Site Site::AnyElement(const Shape& sequence) const {
+  Site element = *this;
+  if (sequence.stride == 0) return element;
+  element.terms.push_back(
+      {.stride = sequence.stride, .count = sequence.count, .length = sequence.length});
+  element.last = sequence.count == 0
+                     ? kEndless
+                     : Saturate(last + SaturatingMultiply(sequence.count - 1, sequence.stride));
+  return element;
+}
+
+void Site::Rebase(int64_t bytes) {
+  offset = Saturate(offset - bytes);
+  if (first != -kEndless) first = Saturate(first - bytes);
+  if (last != kEndless) last = Saturate(last - bytes);
+}
+
+void Site::ResetRange() {
+  first = last = offset;
+  for (const Term& term : terms) {
+    if (term.is_step) first = -kEndless;
+    last = term.count == 0 ? kEndless
+                           : Saturate(last + SaturatingMultiply(term.count - 1, term.stride));
+  }
+}
+
+bool Path::IsDirect() const {
+  return std::ranges::all_of(steps, [&](const PathStep& step) {
+    return step.term_count == 0 || (step.term_count == 1 && step.constant == 0 &&
+                                    terms[step.first_term].stride == step.container->stride);
+  });
+}
+
+int64_t EnterElement(Site& site, const Shape& array, Terms& taken) {
+  const size_t taken_before = taken.size();
+  size_t left = 0;
+  for (const Term& term : site.terms) {
+    if (Chooses(term, array, taken.size() > taken_before)) {
+      taken.push_back(term);
+    } else {
+      site.terms[left++] = term;
+    }
+  }
+  site.terms.resize(left);
+  const bool is_dynamic = taken.size() > taken_before;
+  const int64_t start = RoundDown(is_dynamic ? site.offset : site.first, array.stride);
+  site.Rebase(start);
+  if (is_dynamic) site.ResetRange();
+  return start / array.stride;
+}
+
+Path Descend(const Shape& root, Site site, int64_t extent, const Shape* wanted) {
+  Path path;
+  path.node = &root;
+  path.rest = std::move(site);
+  bool is_tail = true;
+  if (!Holds(root, path.rest, extent, is_tail)) return path;
+  while (true) {
+    const Shape& node = *path.node;
+    if (wanted != nullptr && Congruent(node, *wanted) && path.rest.offset == 0 &&
+        path.rest.IsStatic()) {
+      path.is_exact = true;
+      return path;
+    }
+    if (node.IsLeaf()) return path;
+    if (node.kind == Shape::kStruct ? !EnterMember(path, extent, is_tail)
+                                    : !EnterSequence(path, extent)) {
+      return path;
+    }
+    is_tail &= node.kind == Shape::kStruct;
+  }
+}
+
+bool IsOn(const Path& path, const Shape& scalar) {
+  const Shape& leaf = *path.node;
+  return (scalar.IsLeaf() || scalar.IsWordPair()) && !scalar.has_handle && leaf.IsLeaf() &&
+         leaf.size == scalar.extent && !leaf.has_bool && !leaf.has_handle && path.rest.IsStatic() &&
+         path.rest.offset == 0;
+}
+
+bool Fits(const Shape& root, const Site& site, const Shape& wanted, Fitting fitting) {
+  int64_t fuel = 1 << 18;
+  return FitsWithin(root, site, wanted, fitting, fuel);
+}
+
+}  // namespace qptr::ir

@@ -1,0 +1,24 @@
+// Chooses the views of an allocation whose declared type does not serve as it is. Internal.
+
+#ifndef QPTR_ANALYZE_VIEWS_H_
+#define QPTR_ANALYZE_VIEWS_H_
+
+#include <vector>
+
+#include "analyze/layouts.h"
+
+namespace qptr::ir {
+
+// Fills in `allocation.views`, and adds a plan for each access that needs one.
+void PlanViews(const Module& module, const Target& target, Layouts& layouts, Allocation& allocation,
+               std::vector<Plan>& plans);
+
+// `shape` as the type of a variable of `allocation`: a block if its class wants one.
+const Shape& AsTop(Shapes& shapes, const Module& module, const Allocation& allocation,
+                   const Shape& shape);
+
+bool MayWritePartOfWord(const Shape& shape, const Access& access);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_VIEWS_H_

@@ -1,0 +1,282 @@
+#include "legalize/accesses.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "legalize/atomics.h"
+#include "legalize/dispatch.h"
+#include "legalize/editing.h"
+#include "legalize/outline.h"
+#include "legalize/pieces.h"
+#include "legalize/words.h"
+
+namespace qptr::ir {
+namespace {
+
+// A null initializer suits any type without pointers. Others follow a new type as stores.
+bool LosesInitializer(const Module& module, const Layouts& layouts, const Root& root) {
+  const Instruction variable = module.Def(root.id);
+  if (variable.op != Op::QVariable || VariableOp(variable).initializer == 0) return false;
+  const Allocation& allocation = *layouts.AllocationOf(root.id);
+  const Shape& view = *allocation.views[0];
+  const bool is_null = module.Def(VariableOp(variable).initializer).op == Op::ConstantNull;
+  if (allocation.is_kept && Layouts::KeepsType(view, allocation.flavor)) return false;
+  return IsLocalClass(root.storage) && (!is_null || view.has_pointer);
+}
+
+// Where a function reads `value == 0` it loads and gives the value, and otherwise stores it.
+class AccessRewriter {
+ public:
+  AccessRewriter(Module& module, Layouts& layouts)
+      : module_(module),
+        layouts_(layouts),
+        shapes_(layouts.shapes()),
+        builder_(module),
+        pieces_(builder_, layouts) {}
+
+  void Run() {
+    const Id first_new = module_.bound();
+    absl::flat_hash_map<Id, std::vector<Instruction>> initialized;
+    for (const Root& root : layouts_.roots().all()) {
+      if (!LosesInitializer(module_, layouts_, root)) continue;
+      for (const Id function : InitializingFunctions(module_, root.function))
+        initialized[function].push_back(module_.Def(root.id));
+    }
+    const auto strip_initializer = [&](Instruction& variable) {
+      const Root* root =
+          variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;
+      if (root != nullptr && LosesInitializer(module_, layouts_, *root))
+        variable = module_.With(variable, VariableOp::kInitializer, 0);
+    };
+    for (Instruction& global : module_.globals) strip_initializer(global);
+
+    auto plan = layouts_.plans().begin();
+    Id function = 0;
+    size_t body_start = 0;
+    for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
+      Instruction instruction = module_.code[at];
+      if (instruction.op == Op::Function) function = instruction.result;
+      if (at == body_start) {
+        if (auto variables = initialized.extract(function)) Initialize(variables.mapped());
+      }
+      if (instruction.op == Op::Label) body_start = BodyStart(module_.code, at);
+      builder_.origin = instruction.origin;
+      if (plan != layouts_.plans().end() && plan->position == at) {
+        Carry(*plan++, instruction);
+      } else {
+        strip_initializer(instruction);
+        builder_.code.push_back(instruction);
+      }
+    }
+    builder_.Commit();
+    RemoveUnused(module_, [&](Id id) { return id >= first_new; });
+    layouts_.places() = Places(module_);
+  }
+
+ private:
+  Cursor CursorAt(const Access& access, uint32_t view) {
+    Cursor cursor{.access = access, .view_number = view};
+    const Place place = pieces_.PlaceOf(cursor);
+    if (const Allocation* allocation = layouts_.AllocationOf(place.base)) {
+      cursor.allocation = allocation;
+      const Site site(place.offset, place.terms, access.type != 0 ? shapes_.Of(access).extent : 1,
+                      allocation->size);
+      cursor.first = site.first;
+      cursor.last = site.last;
+    }
+    return cursor;
+  }
+
+  void Initialize(const std::vector<Instruction>& variables) {
+    for (const Instruction& variable : variables) {
+      builder_.origin = variable.origin;
+      const Id value = VariableOp(variable).initializer;
+      const Access access{.kind = Access::kStore,
+                          .writes = true,
+                          .pointer = variable.result,
+                          .type = module_.TypeOf(value)};
+      Transfer(CursorAt(access, 0), shapes_.Of(access), value);
+    }
+  }
+
+  void Carry(const Plan& plan, const Instruction& instruction) {
+    if (plan.action == Plan::kDrop) return EmitNoAccess(builder_, instruction);
+    const Access access = *DecodeAccess(module_, instruction);
+    const Cursor cursor = CursorAt(access, plan.view);
+    if (access.kind == Access::kLength) return RewriteLength(instruction, cursor);
+    const Shape& shape = shapes_.Of(access);
+    Id result = 0;
+    if (access.kind <= Access::kStore) {
+      const Id value = access.writes ? instruction[1] : 0;
+      result = plan.action == Plan::kEnumerate ? Enumerate(cursor, shape, value)
+                                               : Transfer(cursor, shape, value);
+    } else {
+      const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
+      const Id pointer = pieces_.PointerAlong(cursor, path);
+      if (path.is_exact) return builder_.code.push_back(module_.With(instruction, 0, pointer));
+      result =
+          EmitAtomicAs(builder_, layouts_, instruction, pointer, ValueType(builder_, *path.node));
+    }
+    if (instruction.result != 0 && result != 0) builder_.Rename(result, instruction.result);
+  }
+
+  void RewriteLength(const Instruction& length, const Cursor& cursor) {
+    const auto [start, array] = TailOf(cursor.view());
+    const Site site = pieces_.SiteOf(cursor);
+    const Id pointer = builder_.Offset(pieces_.PointerAlong(cursor, Path()), start);
+    Linear bytes{
+        start,
+        {{builder_.Emit(Op::QLength, builder_.Uint(), {pointer, array->stride}), array->stride}}};
+    bytes.Add(Linear::Of(site.offset, site.terms), -1);
+    int64_t unit = std::gcd<int64_t>(length[1], bytes.constant);
+    for (const auto& term : bytes.terms) unit = std::gcd(unit, term.second);
+    const Id count = builder_.Apply(Op::UDiv, EmitQuotient(builder_, bytes, unit),
+                                    static_cast<uint32_t>(length[1] / unit));
+    builder_.Rename(builder_.Resize(length.type, count, false), length.result);
+  }
+
+  Id Emit(Access access, const Shape& shape, Id value) {
+    access.matrix_stride = shape.matrix.stride;
+    access.flags = (access.flags & (kCoherentAccess | kVolatileAccess)) |
+                   (shape.matrix.row_major ? kRowMajorAccess : 0);
+    if (value == 0) return builder_.Load(ValueType(builder_, shape), access);
+    builder_.Store(value, access);
+    return 0;
+  }
+
+  Id EmitConverted(const Access& access, const Shape& shape, const Shape& leaf, Id value) {
+    if (value != 0) return Emit(access, leaf, Reinterpret(builder_, value, shape, leaf));
+    return Reinterpret(builder_, Emit(access, leaf, 0), leaf, shape);
+  }
+
+  // Gives nothing unless one instruction, and perhaps a conversion, makes the access.
+  std::optional<Id> TransferWhole(const Cursor& cursor, const Shape& shape, Id value) {
+    Access access = cursor.access;
+    if (cursor.allocation == nullptr) {
+      const Place place = pieces_.PlaceOf(cursor);
+      if (layouts_.IsWholeBehindAddress(place, shape, access.memory.alignment))
+        return Emit(access, shape, value);
+      const Shape* pointee = layouts_.regions().TypeOf(place.base).pointee;
+      if (pointee == nullptr) return std::nullopt;
+      const Path path = Descend(*pointee, SiteBehindAddress(place), shape);
+      const uint32_t alignment =
+          access.memory.alignment != 0 ? access.memory.alignment : shape.scalar_size;
+      if (!IsOn(path, shape) || alignment < path.node->scalar_size) return std::nullopt;
+      return EmitConverted(access, shape, *path.node, value);
+    }
+    const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
+    if (path.is_exact && layouts_.ConvertsCheaply(*path.node, cursor.allocation->flavor, shape)) {
+      return Emit(pieces_.LeafAccess(cursor, path), shape, value);
+    }
+    if (IsOn(path, shape))
+      return EmitConverted(pieces_.LeafAccess(cursor, path), shape, *path.node, value);
+    return std::nullopt;
+  }
+
+  Id Transfer(Cursor cursor, const Shape& shape, Id value) {
+    if (shape.extent == 0 || module_.Exhausted())
+      return value == 0 ? builder_.Emit(Op::Undef, ValueType(builder_, shape), {}) : 0;
+    if (const auto whole = TransferWhole(cursor, shape, value)) return *whole;
+    if (!shape.IsSplittable()) {
+      if (value == 0) return pieces_.Load(cursor, shape);
+      pieces_.Store(cursor, shape, value);
+      return 0;
+    }
+    if (shape.kind == Shape::kArray &&
+        (shape.scalars > kMostUnrolledScalars || shape.length != 0) &&
+        (cursor.allocation == nullptr ||
+         Fits(cursor.view(), pieces_.SiteOf(cursor).AnyElement(shape), *shape.element,
+              Fitting::kPieces))) {
+      return TransferByLoop(cursor, shape, value);
+    }
+    std::vector<Id> parts;
+    for (uint32_t number = 0; number < shape.parts() && !module_.Exhausted(); ++number) {
+      const auto [offset, part] = shape.Part(number);
+      const bool extracts = value != 0 && part->extent > 0;
+      if (value != 0 && !extracts) continue;
+      parts.push_back(Transfer(pieces_.Advance(cursor, offset), *part,
+                               extracts ? ExtractPart(value, *part, number) : 0));
+    }
+    return value == 0 ? builder_.Emit(Op::CompositeConstruct, shape.type, parts) : 0;
+  }
+
+  Id ExtractPart(Id value, const Shape& part, uint32_t number) {
+    const Instruction whole = module_.Def(value);
+    const bool lists_parts =
+        whole.op == Op::ConstantComposite || whole.op == Op::CompositeConstruct;
+    if (lists_parts && whole.count == shapes_.Of(whole.type).parts()) return whole[number];
+    return builder_.Extract(ValueType(builder_, part), value, number);
+  }
+
+  // A value cannot be indexed at run time, so it passes through a variable of its own type.
+  Id TransferByLoop(Cursor cursor, const Shape& array, Id value) {
+    const Shape& plain = shapes_.Of(array.type);
+    Outline outline(builder_, value == 0 ? "qptr.read" : "qptr.write", value == 0 ? array.type : 0);
+    const Place place = pieces_.PlaceOf(cursor);
+    const Id start = outline.PassPointer(place, &layouts_);
+    const Id staging = outline.Variable(array.type, static_cast<uint32_t>(plain.size));
+    layouts_.AddTemporary(staging, array.type);
+    if (value != 0) builder_.Store(outline.Pass(value), {.pointer = staging});
+    cursor.last = pieces_.SiteOf(cursor).AnyElement(array).last;
+    cursor.access.memory = cursor.access.memory.At(array.stride);
+    const Id count = array.length != 0 ? builder_.Resize(builder_.Uint(), array.length, false)
+                                       : builder_.Constant(array.count);
+    outline.Loop(count, [&](Id index) {
+      const Access staged{
+          .pointer = builder_.Element(staging, index, plain.stride, plain.count, plain.length)};
+      cursor.access.pointer =
+          builder_.Element(start, index, array.stride, array.count, array.length);
+      if (value == 0) return builder_.Store(Transfer(cursor, *array.element, 0), staged);
+      Transfer(cursor, *array.element, builder_.Load(ValueType(builder_, *array.element), staged));
+    });
+    outline.Return(value == 0 ? builder_.Load(array.type, {.pointer = staging}) : 0);
+    return outline.Call();
+  }
+
+  Id Enumerate(Cursor cursor, const Shape& shape, Id value) {
+    const Site site = pieces_.SiteOf(cursor);
+    Place start = pieces_.PlaceOf(cursor);
+    start.offset = 0;
+    start.terms.clear();
+    int64_t period = 0;
+    for (const Term& term : site.terms) period = std::gcd<int64_t>(period, term.stride);
+    Linear distance = Linear::Of(site.offset - site.first, site.terms);
+    const Id outer_selector = EmitQuotient(builder_, distance, period);
+    // A longer switch is past what SPIR-V can encode, which ends the module's growth.
+    std::vector<uint32_t> labels(std::min<int64_t>((site.last - site.first) / period, 1 << 16));
+    std::iota(labels.begin(), labels.end(), 0);
+
+    Outline outline(builder_, value == 0 ? "qptr.read" : "qptr.write",
+                    value == 0 ? ValueType(builder_, shape) : 0);
+    const Id base = outline.PassPointer(start, &layouts_);
+    const Id selector = outline.Pass(outer_selector);
+    const Id passed = value != 0 ? outline.Pass(value) : 0;
+    outline.Switch(selector, labels, [&](size_t number) {
+      cursor.first = cursor.last = site.first + static_cast<int64_t>(number) * period;
+      cursor.access.pointer = builder_.Offset(base, cursor.first);
+      return Transfer(cursor, shape, passed);
+    });
+    return outline.Call();
+  }
+
+  Module& module_;
+  Layouts& layouts_;
+  Shapes& shapes_;
+  Builder builder_;
+  Pieces pieces_;
+};
+
+}  // namespace
+
+bool NeedsRewriting(const Module& module, const Layouts& layouts) {
+  return !layouts.plans().empty() ||
+         std::ranges::any_of(layouts.roots().all(), [&](const Root& root) {
+           return LosesInitializer(module, layouts, root);
+         });
+}
+
+void RewriteAccesses(Module& module, Layouts& layouts) { AccessRewriter(module, layouts).Run(); }
+
+}  // namespace qptr::ir

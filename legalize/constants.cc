@@ -1,0 +1,143 @@
+#include "legalize/constants.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "legalize/editing.h"
+#include "qptr/builder.h"
+#include "qptr/grammar.h"
+
+namespace qptr::ir {
+namespace {
+
+class ConstantSinker {
+ public:
+  explicit ConstantSinker(Module& module)
+      : module_(module), builder_(module), marked_(module.bound()) {}
+
+  void Run() {
+    if (!Mark()) return;
+    Prologues initializers;
+    const auto move_initializer = [&](Instruction& variable, Id owner) {
+      const VariableOp operands(variable);
+      if (variable.op == Op::QVariable && operands.storage != StorageClass::Workgroup &&
+          (IsSunk(operands.initializer) || IsPointer(module_, operands.initializer))) {
+        variable = MoveInitializer(module_, variable, owner, initializers);
+      }
+    };
+    for (Instruction& global : module_.globals) move_initializer(global, 0);
+    Id function = 0;
+    for (Instruction& instruction : module_.code) {
+      if (instruction.op == Op::Function) function = instruction.result;
+      move_initializer(instruction, function);
+    }
+    InsertPrologues(module_, initializers);
+
+    Prologues constants;
+    for (Instruction& instruction : module_.code) {
+      if (instruction.op == Op::Function) function = instruction.result;
+      ForEachId(module_, instruction, [&](size_t operand, Id id) {
+        if (IsSunk(id) && !module_.Exhausted())
+          instruction = module_.With(instruction, operand, Sink(id));
+      });
+      if (instruction.op != Op::FunctionEnd || builder_.code.empty()) continue;
+      constants[function] = std::exchange(builder_.code, {});
+      copies_.clear();
+    }
+    InsertPrologues(module_, constants);
+    // A null that is left initializes Workgroup memory, or is dropped with the unused types.
+    std::erase_if(module_.globals, [&](const Instruction& global) {
+      return IsSunk(global.result) && global.op != Op::ConstantNull;
+    });
+  }
+
+ private:
+  bool IsMarked(Id id) const { return id < marked_.size() && marked_[id]; }
+  bool IsSunk(Id id) const { return IsMarked(id) && module_.TypeOf(id) != 0; }
+
+  // Marks the types that hold a pointer, and the constants that have to go.
+  bool Mark() {
+    for (const Instruction& global : module_.globals)
+      marked_[global.result] = IsPointerType(module_, global.result);
+    bool has_work = false;
+    for (const Instruction& global : module_.globals) {
+      if (global.op == Op::QVariable)
+        has_work |= IsPointer(module_, VariableOp(global).initializer);
+      if (global.op == Op::QVariable || global.op == Op::Constant || global.op == Op::ExtInst ||
+          global.op == Op::ExtInstWithForwardRefsKHR || global.result == 0 ||
+          marked_[global.result]) {
+        continue;
+      }
+      bool involves = IsMarked(global.type);
+      ForEachId(module_, global,
+                [&](size_t, Id id) { involves |= IsMarked(id) || IsPointer(module_, id); });
+      marked_[global.result] = involves;
+      has_work |= involves && global.type != 0;
+    }
+    return has_work;
+  }
+
+  Id Null(Id type) {
+    if (!IsMarked(type)) return builder_.Null(type);
+    if (const auto found = copies_.find(type); found != copies_.end()) return found->second;
+    const Instruction definition = module_.Def(type);
+    std::vector<Id> parts;
+    if (definition.op == Op::TypeStruct) {
+      for (const Id member : definition.operands()) parts.push_back(Null(member));
+    } else if (definition.op == Op::TypeArray) {
+      const int64_t count = ConstantValue(module_, definition[1]).value_or(1 << 16);
+      parts.assign(std::clamp<int64_t>(count, 0, 1 << 16), Null(definition[0]));
+    } else {
+      return copies_[type] = builder_.FromAddress(builder_.Constant(0));
+    }
+    return copies_[type] = builder_.Emit(Op::CompositeConstruct, type, parts);
+  }
+
+  Id Copy(Instruction constant) {
+    builder_.origin = constant.origin;
+    if (constant.op == Op::ConstantNull || constant.op == Op::Undef) return Null(constant.type);
+    Operands operands(constant.operands().begin(), constant.operands().end());
+    ForEachId(module_, constant, [&](size_t operand, Id id) {
+      if (IsSunk(id)) operands[operand] = copies_[id];
+    });
+    if (constant.op == Op::SpecConstantOp) {
+      return builder_.Emit(static_cast<Op>(constant[0]), constant.type, Words(operands).subspan(1));
+    }
+    const bool is_composite =
+        constant.op == Op::ConstantComposite || constant.op == Op::SpecConstantComposite;
+    return builder_.Emit(is_composite ? Op::CompositeConstruct : constant.op, constant.type,
+                         operands);
+  }
+
+  // Constants refer only to earlier ones, so the stack empties.
+  Id Sink(Id constant) {
+    std::vector<std::pair<Id, bool>> stack = {{constant, false}};
+    while (!stack.empty()) {
+      const auto [id, is_ready] = stack.back();
+      stack.pop_back();
+      if (is_ready) {
+        const Id copy = Copy(module_.Def(id));
+        copies_[id] = copy;
+      } else if (!copies_.contains(id)) {
+        stack.emplace_back(id, true);
+        ForEachId(module_, module_.Def(id), [&](size_t, Id part) {
+          if (IsSunk(part)) stack.emplace_back(part, false);
+        });
+      }
+    }
+    return copies_[constant];
+  }
+
+  Module& module_;
+  Builder builder_;
+  std::vector<bool> marked_;
+  absl::flat_hash_map<Id, Id> copies_;  // In this function: of constants, and nulls by type.
+};
+
+}  // namespace
+
+void SinkPointerConstants(Module& module) { ConstantSinker(module).Run(); }
+
+}  // namespace qptr::ir

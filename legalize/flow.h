@@ -1,0 +1,25 @@
+// Replaces logical pointers that flow, through phis, calls, values or memory, by integers.
+//
+// A pointer into one allocation becomes an index. Any other becomes two words, an offset and a
+// tag that names the allocation, and accesses dispatch on the tag in generated functions. Where an
+// address may flow in too, the words are the address. Afterwards each logical pointer is derived
+// from a root.
+
+#ifndef QPTR_LEGALIZE_FLOW_H_
+#define QPTR_LEGALIZE_FLOW_H_
+
+#include <cstdint>
+
+#include "analyze/layouts.h"
+#include "analyze/provenance.h"
+#include "qptr/diagnostic.h"
+
+namespace qptr::ir {
+
+// Gives the number of tags.
+uint32_t RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
+                           Reporter& reporter);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LEGALIZE_FLOW_H_

@@ -1,0 +1,105 @@
+#include "legalize/legalize.h"
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "analyze/provenance.h"
+#include "legalize/accesses.h"
+#include "legalize/addresses.h"
+#include "legalize/atomics.h"
+#include "legalize/constants.h"
+#include "legalize/copies.h"
+#include "legalize/flow.h"
+#include "legalize/realign.h"
+#include "legalize/refusals.h"
+
+namespace qptr::ir {
+namespace {
+
+// Adds the time until its end to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
+  ~Stopwatch() { seconds_ += std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  double& seconds_;
+  Clock::time_point start_ = Clock::now();
+};
+
+void CountCarriers(const Shape& shape, absl::flat_hash_set<const Shape*>& seen, uint32_t& count) {
+  if (!shape.has_carrier || !seen.insert(&shape).second) return;
+  if (shape.carrier) ++count;
+  if (shape.element != nullptr) CountCarriers(*shape.element, seen, count);
+  for (const Field& field : shape.fields) CountCarriers(*field.shape, seen, count);
+}
+
+uint32_t CountFunctions(const Module& module) {
+  return static_cast<uint32_t>(std::ranges::count(module.code, Op::Function, &Instruction::op));
+}
+
+}  // namespace
+
+Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
+  Statistics& statistics = out.statistics;
+  Reporter reporter(module);
+  std::unique_ptr<Pointers> pointers;
+  const auto refresh = [&](bool changed) {
+    const Stopwatch stopwatch(statistics.analyze_seconds);
+    if (changed) pointers = std::make_unique<Pointers>(module);
+  };
+  const bool is_shader = !module.IsKernel();
+  if (is_shader) SinkPointerConstants(module);
+  refresh(true);
+  const size_t functions = pointers->calls.functions().size();
+  if (is_shader) RefuseRecursion(pointers->calls, reporter);
+  refresh(ExpandCopies(module, *pointers));
+  if (is_shader && !module.Exhausted()) {
+    std::optional<Provenance> provenance;
+    if (pointers->roots.any_flows()) {
+      const Stopwatch stopwatch(statistics.analyze_seconds);
+      provenance.emplace(module, pointers->calls, pointers->roots);
+    }
+    RefuseStores(module, *pointers, provenance ? &*provenance : nullptr, reporter);
+    if (provenance) statistics.tags = RemovePointerFlow(module, *pointers, *provenance, reporter);
+    refresh(provenance.has_value());
+    refresh(RecoverAddressArithmetic(module, *pointers));
+    refresh(RemoveLocalAtomics(module, *pointers));
+    refresh(Realign(module, *pointers));
+  }
+  statistics.functions_added =
+      static_cast<uint32_t>(pointers->calls.functions().size() - functions);
+  if (module.Exhausted()) return reporter.Finish();
+  {
+    const Stopwatch stopwatch(statistics.analyze_seconds);
+    out.layouts.Analyze(module, target, std::move(pointers));
+  }
+  RefuseAccesses(module, out.layouts, reporter);
+  absl::flat_hash_set<const Shape*> seen;
+  for (const Allocation& allocation : out.layouts.allocations()) {
+    statistics.views += static_cast<uint32_t>(allocation.views.size() - 1);
+    for (const Shape* view : allocation.views) CountCarriers(*view, seen, statistics.carriers);
+  }
+  return reporter.Finish();
+}
+
+Diagnostics LegalizeAccesses(Module& module, Legalized& out) {
+  if (NeedsRewriting(module, out.layouts)) {
+    const uint32_t functions = CountFunctions(module);
+    RewriteAccesses(module, out.layouts);
+    out.statistics.functions_added += CountFunctions(module) - functions;
+  }
+  return Reporter(module).Finish();
+}
+
+Diagnostics Legalize(Module& module, const Target& target, Legalized& out) {
+  Diagnostics diagnostics = LegalizeFlow(module, target, out);
+  return diagnostics.empty() ? LegalizeAccesses(module, out) : diagnostics;
+}
+
+}  // namespace qptr::ir

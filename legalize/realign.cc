@@ -1,0 +1,83 @@
+#include "legalize/realign.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "analyze/offsets.h"
+#include "legalize/editing.h"
+#include "qptr/builder.h"
+
+namespace qptr::ir {
+namespace {
+
+// The unit that the whole offset is a multiple of: by promise, or by how its indices are computed.
+uint32_t KnownAlignment(const Module& module, const Place& place, const Shape& shape,
+                        const Access& access) {
+  uint32_t promised = access.memory.alignment;
+  if (promised == 0) promised = shape.natural ? shape.scalar_size : 1;
+  uint32_t computed = shape.scalar_size;
+  auto remainder = static_cast<uint32_t>(place.offset);
+  for (const Term& term : place.terms) {
+    const Offsets values = KnownValues(module, term.index);
+    computed = std::gcd(computed, values.stride * term.stride);
+    remainder += static_cast<uint32_t>(values.anchor) * term.stride;
+  }
+  return std::max(std::min(promised, shape.scalar_size), std::gcd(computed, remainder));
+}
+
+// Folds the terms that are no multiple of `unit` into one that is. Gives 0 if there are none.
+Id EmitRealigned(Builder& builder, Place place, uint32_t unit) {
+  Terms fine;
+  Terms coarse;
+  for (const Term& term : place.terms) (term.stride % unit == 0 ? coarse : fine).push_back(term);
+  if (fine.empty()) return 0;
+  const int64_t remainder = FloorMod(place.offset, unit);
+  const Id index = EmitQuotient(builder, Linear::Of(remainder, fine), unit, /*any_sign=*/true);
+  Site range;
+  range.offset = remainder;
+  range.terms = fine;
+  range.ResetRange();
+  place.offset -= remainder;
+  place.terms = coarse;
+  for (Term& term : place.terms) term.lead -= remainder;
+  const Id start = Rederive(builder, place, place.base, [](Id same) { return same; });
+  if (range.first < 0) return builder.Step(start, index, unit);
+  const bool is_open =
+      range.last > std::numeric_limits<int32_t>::max() || std::ranges::any_of(fine, &Term::length);
+  return builder.Element(start, index, unit,
+                         is_open ? 0 : static_cast<uint32_t>(range.last / unit + 1));
+}
+
+}  // namespace
+
+bool Realign(Module& module, const Pointers& pointers) {
+  Builder builder(module);
+  Shapes shapes(module);
+  size_t copied = 0;
+  for (size_t position = 0; position < module.code.size(); ++position) {
+    const Instruction& instruction = module.code[position];
+    const uint32_t stride_alignment = pointers.places.StrideAlignment(instruction[0]);
+    if (stride_alignment >= 8) continue;
+    const auto access = DecodeAccess(module, instruction);
+    if (!access || access->kind == Access::kLength) continue;
+    const Shape& shape = shapes.Of(*access);
+    if (stride_alignment >= shape.scalar_size || shape.has_handle) continue;
+    const Place place = pointers.places.Of(access->pointer);
+    if (pointers.roots.Find(place.base) == nullptr) continue;
+    const uint32_t unit = KnownAlignment(module, place, shape, *access);
+    if (unit <= stride_alignment) continue;
+    builder.code.insert(builder.code.end(), module.code.begin() + copied,
+                        module.code.begin() + position);
+    builder.origin = instruction.origin;
+    const Id pointer = EmitRealigned(builder, place, unit);
+    builder.code.push_back(pointer != 0 ? module.With(instruction, 0, pointer) : instruction);
+    copied = position + 1;
+  }
+  if (copied == 0) return false;
+  builder.code.insert(builder.code.end(), module.code.begin() + copied, module.code.end());
+  builder.Commit();
+  return true;
+}
+
+}  // namespace qptr::ir

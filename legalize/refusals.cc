@@ -1,0 +1,161 @@
+#include "legalize/refusals.h"
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "qptr/grammar.h"
+
+namespace qptr::ir {
+namespace {
+
+std::string Describe(const Root& root, Reporter& reporter) {
+  return absl::StrCat(reporter.Name(root.id), " (", root.non_writable ? "NonWritable " : "",
+                      StorageClassName(root.storage), ")");
+}
+
+class StoreChecker {
+ public:
+  StoreChecker(const Module& module, const Pointers& pointers, const Provenance* provenance,
+               Reporter& reporter)
+      : module_(module),
+        roots_(pointers.roots),
+        places_(pointers.places),
+        provenance_(provenance),
+        reporter_(reporter) {}
+
+  void Check(const Instruction& instruction) {
+    if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
+    const auto access = DecodeAccess(module_, instruction);
+    if (!access) return;
+    // Vulkan has atomic loads from buffers that are not written.
+    const auto is_read_only = [&](const Root& root) {
+      const bool is_bound_buffer = root.storage == StorageClass::Uniform || root.IsStorageBuffer();
+      return !root.IsWritable() && (access->writes || !is_bound_buffer);
+    };
+    if (OnlyPointsTo(access->pointer, is_read_only, /*or_addresses=*/false)) {
+      return reporter_.Error(
+          Problem::kInexpressible, instruction,
+          absl::StrCat(access->kind == Access::kAtomic ? "an atomic" : "a write",
+                       " can only reach read-only memory: the pointer comes from ",
+                       Sources(access->pointer)),
+          "use a storage buffer that is not NonWritable, or copy the data to a Function variable "
+          "first");
+    }
+    if (provenance_ == nullptr || !access->writes) return;
+    const auto is_exposed = [](const Root& root) { return !IsLocalClass(root.storage); };
+    if (!OnlyPointsTo(access->pointer, is_exposed, /*or_addresses=*/true)) return;
+    const size_t value = access->kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
+    for (const Origins& part : provenance_->OfParts(instruction[value])) {
+      if (!part.IsLogical() ||
+          (part.flags & (Origins::kSmall | Origins::kNumber | Origins::kBlurred)) != 0)
+        continue;
+      return reporter_.Error(
+          Problem::kInexpressible, instruction,
+          absl::StrCat("a pointer that comes from ", Sources(part), " is stored in ",
+                       Sources(access->pointer),
+                       ", where another invocation or the host can read it, but it has no address"),
+          "store an index instead, keep the pointer in a Function or Private variable, or put what "
+          "it points to in PhysicalStorageBuffer memory");
+    }
+  }
+
+ private:
+  template <typename Predicate>
+  bool OnlyPointsTo(Id pointer, Predicate holds, bool or_addresses) const {
+    if (const Root* root = roots_.Find(places_.Base(pointer))) return holds(*root);
+    if (provenance_ == nullptr) return or_addresses;
+    const Origins& origins = provenance_->Of(pointer);
+    if (origins.Has(Origins::kCrowd) || (origins.MayBeAddress() && !or_addresses)) return false;
+    if (origins.targets.empty()) return origins.MayBeAddress();
+    return std::ranges::all_of(origins.targets, [&](const PointerTarget& target) {
+      return holds(*roots_.Find(target.root));
+    });
+  }
+
+  std::string Sources(const Origins& origins) {
+    std::string text;
+    for (const PointerTarget& target : origins.targets) {
+      absl::StrAppend(&text, text.empty() ? "" : " or ",
+                      Describe(*roots_.Find(target.root), reporter_));
+    }
+    if (origins.Has(Origins::kCrowd)) {
+      text = absl::StrCat(Describe(*roots_.Find(provenance_->crowd()[0]), reporter_),
+                          " or one of many other variables");
+    }
+    if (origins.MayBeAddress())
+      absl::StrAppend(&text, text.empty() ? "" : " or ", "memory behind an address");
+    return text;
+  }
+
+  std::string Sources(Id pointer) {
+    const Root* root = roots_.Find(places_.Base(pointer));
+    return root != nullptr ? Describe(*root, reporter_) : Sources(provenance_->Of(pointer));
+  }
+
+  const Module& module_;
+  const Roots& roots_;
+  const Places& places_;
+  const Provenance* provenance_;
+  Reporter& reporter_;
+};
+
+}  // namespace
+
+void RefuseRecursion(const CallGraph& calls, Reporter& reporter) {
+  for (const Instruction& call : calls.Sort().recursive_calls) {
+    reporter.Error(Problem::kInexpressible, call,
+                   absl::StrCat("the function ", reporter.Name(call[0]),
+                                " calls itself, and a shader has no call stack"),
+                   "turn the recursion into a loop, with an array for its stack");
+  }
+}
+
+void RefuseStores(const Module& module, const Pointers& pointers, const Provenance* provenance,
+                  Reporter& reporter) {
+  StoreChecker checker(module, pointers, provenance, reporter);
+  for (const Instruction& instruction : module.code) checker.Check(instruction);
+}
+
+void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {
+  for (const Plan& plan : layouts.plans()) {
+    if (plan.action != Plan::kRefuse) continue;
+    const Instruction& instruction = module.code[plan.position];
+    const Access access = *DecodeAccess(module, instruction);
+    const Allocation* allocation = layouts.AllocationOf(layouts.places().Base(access.pointer));
+    const std::string source =
+        allocation != nullptr ? Describe(allocation->root, reporter) : "an address";
+    const bool wants_handle =
+        access.kind != Access::kLength && layouts.shapes().Of(access).has_handle;
+    const auto refuse = [&](std::string_view message, std::string hint) {
+      reporter.Error(Problem::kInexpressible, instruction,
+                     absl::StrCat(message, "; the pointer comes from ", source), std::move(hint));
+    };
+    if (access.kind == Access::kLength) {
+      refuse("only a storage buffer has a length",
+             "pass the number of elements beside the pointer");
+    } else if (wants_handle || (allocation != nullptr && allocation->views[0]->has_handle)) {
+      refuse(
+          "an image, sampler or other handle has no bytes, and can be accessed only as its own "
+          "type",
+          "load the handle as it is declared; to choose one at run time, index an array of them");
+    } else if (access.kind == Access::kAtomic) {
+      refuse("an atomic is misaligned, or shares its bytes with atomics of another width",
+             "use aligned atomics of one width on these bytes, or move them to a storage buffer");
+    } else if (access.kind == Access::kTyped) {
+      refuse(
+          "the instruction needs memory of its pointer's own type, but other accesses or the "
+          "interface give it another",
+          "copy the data to a variable that is accessed only as that type");
+    } else {
+      refuse(
+          "the access does not fit the variable's type, which an interface or a specialization "
+          "constant fixes",
+          "access it through its declared members, or copy it to a Function variable of a fixed "
+          "size first");
+    }
+  }
+}
+
+}  // namespace qptr::ir

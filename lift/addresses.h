@@ -1,0 +1,82 @@
+// Lifts physical pointers: those of PhysicalStorageBuffer, and all of a kernel's. Internal.
+//
+// They can be cast, so every place has some form. A chain on the pointee comes first, then a cast,
+// and integer arithmetic last.
+
+#ifndef QPTR_LIFT_ADDRESSES_H_
+#define QPTR_LIFT_ADDRESSES_H_
+
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyze/layouts.h"
+#include "lift/types.h"
+#include "qptr/builder.h"
+
+namespace qptr::ir {
+
+// A pointer of the output, and what it points to.
+struct Reached {
+  Value pointer;
+  Held node;
+};
+
+class Addresses {
+ public:
+  Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types)
+      : builder_(builder),
+        module_(builder.module()),
+        layouts_(layouts),
+        types_(types),
+        is_kernel_(module_.IsKernel()) {}
+
+  // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
+  void Bind(Id base, Value value, const AddressType& type);
+  AddressType TypeOf(Id base) { return layouts_.regions().TypeOf(base); }
+
+  // A pointer to a node that is congruent to `wanted`.
+  Reached Reach(Id pointer, const Shape& wanted);
+  Id As(Id pointer, const AddressType& type);
+  // Casts `lifted`, which stands for `pointer`, to a pointer to exactly this shape's type.
+  Id Retype(Id pointer, Value lifted, const Shape& pointee);
+  // With whichever type takes the least work.
+  Value AsAny(Id pointer);
+  // Whether a chain from a declared type leads to the access, so that its members qualify it.
+  bool IsDeclared(Id pointer) { return BaseOf(layouts_.places().Base(pointer)).type.declared != 0; }
+
+  void LiftToAddress(const Instruction& conversion);
+  void LiftFromAddress(const Instruction& conversion);
+  void LiftComparison(const Instruction& comparison);
+  void LiftDifference(const Instruction& difference);
+
+ private:
+  struct Base {
+    Value value;
+    AddressType type;
+  };
+
+  Base BaseOf(Id base);
+  StorageClass StorageOf(const Base& base) const;
+  bool CanStep(const Shape& pointee, int64_t stride) const;
+  std::optional<Reached> ByChain(const Base& base, const Place& place, const Shape* wanted);
+  Value Chain(Id type, Value base, Id base_pointee, Id element, Words indices);
+  Id StepType(StorageClass storage, uint32_t unit, uint32_t stride, Id& pointee);
+  Value ByCasts(const Base& base, const Place& place);
+  Value ByIntegers(const Base& base, const Place& place);
+  Id Add(Id address, Id low, Id high);
+  Id Number(int64_t value);
+
+  Builder& builder_;
+  Module& module_;
+  Layouts& layouts_;
+  LiftedTypes& types_;
+  const bool is_kernel_;
+  absl::flat_hash_map<Id, Base> bases_;
+};
+
+// Appends the indices of a direct path.
+void AppendIndices(Builder& builder, const Path& path, Operands& indices);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LIFT_ADDRESSES_H_

@@ -1,0 +1,405 @@
+#include "lift/lift.h"
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "lift/addresses.h"
+#include "lift/finish.h"
+#include "lift/types.h"
+#include "lift/variables.h"
+#include "qptr/builder.h"
+#include "qptr/grammar.h"
+#include "qptr/phi_edges.h"
+
+namespace qptr::ir {
+namespace {
+
+class Lifter {
+ public:
+  Lifter(Module& module, const Target& target, Layouts& layouts)
+      : module_(module),
+        layouts_(layouts),
+        shapes_(layouts.shapes()),
+        is_kernel_(module.IsKernel()),
+        reporter_(module),
+        calls_(module),
+        builder_(module),
+        types_(builder_, target, layouts),
+        addresses_(builder_, layouts, types_),
+        variables_(builder_, target, layouts, types_),
+        is_named_(module.bound()) {}
+
+  Diagnostics Run() {
+    // The builder adds types and constants to the globals meanwhile, and these need no lifting.
+    for (size_t at = 0; at < module_.globals.size(); ++at)
+      LiftGlobal(Instruction(module_.globals[at]));
+    module_.globals = std::exchange(builder_.code, {});
+    for (const Instruction& instruction : module_.code) {
+      if (instruction.op == Op::Phi && IsPointer(module_, instruction.result))
+        phis_.Add(instruction, instruction.result);
+    }
+    builder_.code.reserve(module_.code.size());
+    for (const Instruction& instruction : module_.code) {
+      builder_.origin = instruction.origin;
+      phis_.Visit(instruction,
+                  [&](Id value, Id phi) { return addresses_.As(value, addresses_.TypeOf(phi)); });
+      LiftInstruction(instruction);
+    }
+    types_.Finish();
+    phis_.Patch(builder_);
+    builder_.Commit();
+    if (!reporter_.failed() && !module_.Exhausted()) FinishModule(module_);
+    return reporter_.Finish();
+  }
+
+ private:
+  const Allocation* AllocationBehind(Id pointer) {
+    return layouts_.AllocationOf(layouts_.places().Base(pointer));
+  }
+
+  // Passes on an instruction whose result may be a pointer that is derived from no other.
+  void Keep(Instruction instruction) {
+    if (IsPointerType(module_, instruction.type) && instruction.result < is_named_.size()) {
+      const bool is_root = layouts_.AllocationOf(instruction.result) != nullptr;
+      instruction.type = is_root ? variables_.TypeOfRoot(instruction.result)
+                                 : types_.OfAddress(addresses_.TypeOf(instruction.result));
+      is_named_[instruction.result] = true;
+    }
+    builder_.code.push_back(instruction);
+  }
+
+  void KeepWith(Instruction instruction, Words operands) {
+    const Instruction made = module_.Make(instruction.op, instruction.type, 0, operands);
+    instruction.words = made.words;
+    instruction.count = made.count;
+    Keep(instruction);
+  }
+
+  void LiftVariable(const Instruction& variable) {
+    is_named_[variable.result] = true;
+    if (!is_kernel_) return variables_.Lift(variable);
+    const VariableOp operands(variable);
+    Instruction lifted = variable;
+    lifted.op = Op::Variable;
+    KeepWith(lifted, Words(Operands{Word(operands.storage), operands.initializer})
+                         .first(operands.initializer != 0 ? 2 : 1));
+  }
+
+  // Whether an instruction names a pointer that the output has no value for.
+  bool NamesLostPointer(const Instruction& instruction, Id id) const {
+    return IsPointer(module_, id) && id < is_named_.size() && !is_named_[id] &&
+           IsDebugInfo(module_, instruction);
+  }
+
+  void LiftGlobal(Instruction global) {
+    builder_.origin = global.origin;
+    if (global.op == Op::QVariable) return LiftVariable(global);
+    if (IsDerivation(global.op) ||
+        (global.op == Op::ConstantNull && !is_kernel_ && IsPointer(module_, global.result)))
+      return;
+    if (global.op != Op::ExtInst) return Keep(global);
+    ForEachId(module_, global, [&](size_t operand, Id id) {
+      // A variable that has moved may be lifted later.
+      if (!NamesLostPointer(global, id) || module_.Def(id).op == Op::QVariable) return;
+      constexpr uint32_t kDebugInfoNone = 0;
+      global = module_.With(global, operand,
+                            builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}));
+    });
+    Keep(global);
+  }
+
+  Reached Reach(const Instruction& user, Id pointer, const Shape& wanted) {
+    const Allocation* allocation = AllocationBehind(pointer);
+    if (allocation == nullptr) return addresses_.Reach(pointer, wanted);
+    if (const auto reached = variables_.Reach(pointer, *allocation, wanted)) return *reached;
+    reporter_.Error(
+        Problem::kMalformed, user,
+        "the instruction does not agree with the type of " + reporter_.Name(allocation->root.id));
+    return {{pointer, 0}, {&wanted}};
+  }
+
+  MemoryOperands MemoryOperandsOf(const Access& access, const Shape& shape) {
+    MemoryOperands memory = access.memory;
+    if (const Allocation* allocation = AllocationBehind(access.pointer)) {
+      return allocation->is_shared && allocation->root.storage != StorageClass::PushConstant
+                 ? memory
+                 : memory.ForPrivate();
+    }
+    if (is_kernel_) return memory;
+    if (memory.alignment == 0) memory.alignment = shape.scalar_size;
+    // Recovered members have no qualifiers, and volatile accesses are coherent too.
+    if ((access.flags & (kCoherentAccess | kVolatileAccess)) != 0 &&
+        !addresses_.IsDeclared(access.pointer)) {
+      memory.mask |= Word(spv::MemoryAccessMask::Volatile);
+    }
+    return memory;
+  }
+
+  // If the access has to cast, a pointer is best loaded or stored with the type that it has.
+  const Shape& ShapeOf(const Access& access, Id value) {
+    const Shape& shape = shapes_.Of(access);
+    if (shape.kind != Shape::kPointer || !is_kernel_) return shape;
+    return shapes_.Of(DeclaredType(module_, layouts_.places().Base(value)));
+  }
+
+  void BindResult(Id result, Value value, const Shape& leaf) {
+    const AddressType own = addresses_.TypeOf(result);
+    addresses_.Bind(result, value, own.pointee != nullptr ? own : layouts_.regions().TypeOf(leaf));
+    is_named_[result] = true;
+  }
+
+  void LiftLoad(const Instruction& load) {
+    const Access access = *DecodeAccess(module_, load);
+    const Shape& shape = ShapeOf(access, load.result);
+    const auto [pointer, node] = Reach(load, access.pointer, shape);
+    Operands operands = {pointer.id};
+    MemoryOperandsOf(access, shape).AppendTo(operands);
+    const Id type = types_.Of(node);
+    if (type != load.type && shape.kind != Shape::kPointer) {
+      return builder_.Rename(
+          types_.Convert(builder_.Emit(Op::Load, type, operands), node, {&shape}), load.result);
+    }
+    EmitLifted(builder_, load.result, Op::Load, type, operands);
+    if (shape.kind == Shape::kPointer) BindResult(load.result, {load.result, type}, *node.shape);
+  }
+
+  void LiftStore(const Instruction& store) {
+    const Access access = *DecodeAccess(module_, store);
+    const Shape& shape = ShapeOf(access, store[1]);
+    const auto [pointer, node] = Reach(store, access.pointer, shape);
+    Operands operands = {pointer.id,
+                         shape.kind == Shape::kPointer
+                             ? addresses_.As(store[1], layouts_.regions().TypeOf(*node.shape))
+                             : types_.Convert(store[1], {&shape}, node)};
+    MemoryOperandsOf(access, shape).AppendTo(operands);
+    builder_.Emit(Op::Store, 0, operands);
+  }
+
+  void LiftKernelCopy(const Instruction& copy) {
+    const Id target = addresses_.AsAny(copy[0]).id;
+    Operands operands = {target, addresses_.AsAny(copy[1]).id, copy[2]};
+    const Words masks = copy.operands(3);
+    const MemoryOperands written = MemoryOperands::Parse(masks);
+    const MemoryOperands read = MemoryOperands::Parse(masks.subspan(MemoryAccessLength(masks)));
+    const bool has_two = module_.version >= kSpirv14 &&
+                         (read.mask != written.mask || read.alignment != written.alignment);
+    written.AppendTo(operands, has_two);
+    if (has_two) read.AppendTo(operands, true);
+    builder_.Emit(Op::CopyMemorySized, 0, operands);
+  }
+
+  Id TypeOfParameter(Id parameter) {
+    if (!IsPointer(module_, parameter)) return module_.TypeOf(parameter);
+    return layouts_.AllocationOf(parameter) != nullptr
+               ? variables_.TypeOfRoot(parameter)
+               : types_.OfAddress(addresses_.TypeOf(parameter));
+  }
+
+  void LiftFunction(const Instruction& function) {
+    function_ = function.result;
+    Operands signature = {IsPointerType(module_, function.type)
+                              ? types_.OfAddress(addresses_.TypeOf(function_))
+                              : function.type};
+    for (const Id parameter : calls_.Find(function_).parameters)
+      signature.push_back(TypeOfParameter(parameter));
+    const bool is_same = std::ranges::equal(signature, module_.Def(function[1]).operands());
+    KeepWith(function,
+             Operands{function[0],
+                      is_same ? function[1] : builder_.Global(Op::TypeFunction, 0, signature)});
+  }
+
+  void LiftParameter(const Instruction& parameter) {
+    Keep(parameter);
+    const Id id = parameter.result;
+    if (is_kernel_ || !IsPointer(module_, id)) return;
+    if (layouts_.AllocationOf(id) != nullptr) return variables_.DecorateAliasing(id);
+    if (addresses_.TypeOf(id).pointee == nullptr) {
+      module_.RemoveAnnotations(id, [](const Instruction&) { return true; });
+    } else if (!module_.Has(id, Decoration::Aliased) && !module_.Has(id, Decoration::Restrict)) {
+      module_.Decorate(id, Decoration::Aliased);
+    }
+  }
+
+  void LiftCall(const Instruction& call) {
+    Operands operands(call.operands().begin(), call.operands().end());
+    for (size_t operand = 1; operand < call.count; ++operand) {
+      if (!IsPointer(module_, call[operand])) continue;
+      const Id parameter = calls_.Parameter(call, operand);
+      const Allocation* bound = layouts_.AllocationOf(parameter);
+      if (bound == nullptr) {
+        operands[operand] = addresses_.As(call[operand], addresses_.TypeOf(parameter));
+      } else if (bound == AllocationBehind(call[operand]) &&
+                 layouts_.places().IsBase(call[operand])) {
+        operands[operand] = layouts_.places().Base(call[operand]);
+      } else {
+        operands[operand] = Reach(call, call[operand], *bound->views[0]).pointer.id;
+      }
+    }
+    if (!IsPointer(module_, call.result)) return KeepWith(call, operands);
+    const Id type = types_.OfAddress(addresses_.TypeOf(call[0]));
+    EmitLifted(builder_, call.result, call.op, type, operands);
+    addresses_.Bind(call.result, {call.result, type}, addresses_.TypeOf(call.result));
+  }
+
+  const Shape& PartAt(Id composite_type, Words indices) {
+    const Shape* shape = &shapes_.Of(composite_type);
+    for (const uint32_t index : indices) {
+      if (!shape->IsLeaf() && (shape->IsSequence() || index < shape->parts()))
+        shape = shape->Part(index).shape;
+    }
+    return *shape;
+  }
+
+  void LiftComposite(const Instruction& composite) {
+    if (!shapes_.Of(composite.type).has_pointer) return Keep(composite);
+    Operands operands(composite.operands().begin(), composite.operands().end());
+    ForEachPointerValue(module_, composite, [&](size_t operand) {
+      const auto part = static_cast<uint32_t>(operand);
+      const Shape& slot =
+          PartAt(composite.type,
+                 composite.op == Op::CompositeInsert ? composite.operands(2) : Words(&part, 1));
+      operands[operand] = addresses_.As(composite[operand], layouts_.regions().TypeOf(slot));
+    });
+    KeepWith(composite, operands);
+  }
+
+  // An instruction that wants typed pointers, or none.
+  void LiftForeign(const Instruction& instruction) {
+    Operands operands;
+    bool is_lost = false;
+    ForEachId(module_, instruction, [&](size_t operand, Id id) {
+      is_lost |= NamesLostPointer(instruction, id);
+      const Instruction typed = module_.Def(id);
+      if (typed.op != Op::QTyped) return;
+      if (operands.empty())
+        operands.assign(instruction.operands().begin(), instruction.operands().end());
+      const Shape& shape = shapes_.Of(typed[1]);
+      const Allocation* allocation = AllocationBehind(id);
+      const Reached reached = Reach(instruction, id, shape);
+      operands[operand] = reached.pointer.id;
+      if (is_kernel_ && types_.Of(reached.node) != types_.Of({&shape}))
+        operands[operand] = addresses_.Retype(id, reached.pointer, shape);
+      const auto stride = RunStrideOperand(instruction.op);
+      const bool is_untyped = allocation != nullptr ? variables_.IsUntyped(*allocation)
+                                                    : types_.has_untyped_addresses();
+      if (!stride || *stride >= operands.size() || !is_untyped) return;
+      const Id type = module_.TypeOf(operands[*stride]);
+      operands[*stride] =
+          builder_.Emit(Op::IMul, type, {operands[*stride], builder_.Constant(type, shape.size)});
+    });
+    if (!is_lost) operands.empty() ? Keep(instruction) : KeepWith(instruction, operands);
+  }
+
+  void LiftInstruction(const Instruction& instruction) {
+    const Id result = instruction.result;
+    switch (instruction.op) {
+      case Op::QTyped:
+        has_typed_uses_ = true;
+        return;
+      case Op::QOffset:
+      case Op::QIndex:
+      case Op::QStep:
+      case Op::QElement:
+      case Op::QView:
+        return;
+      case Op::QVariable:
+      case Op::QHeapBuffer:
+        return LiftVariable(instruction);
+      case Op::QLoad:
+        return LiftLoad(instruction);
+      case Op::QStore:
+        return LiftStore(instruction);
+      case Op::QCopyBytes:
+        return LiftKernelCopy(instruction);
+      case Op::QLength:
+        if (const Allocation* allocation = AllocationBehind(instruction[0]))
+          return variables_.LiftLength(instruction, *allocation);
+        return reporter_.Error(Problem::kInexpressible, instruction,
+                               "only a storage buffer has a length");
+      case Op::QToAddress:
+        return addresses_.LiftToAddress(instruction);
+      case Op::QFromAddress:
+        return addresses_.LiftFromAddress(instruction);
+      case Op::QDifference:
+        return addresses_.LiftDifference(instruction);
+      case Op::PtrEqual:
+      case Op::PtrNotEqual:
+        return IsPointer(module_, instruction[0]) ? addresses_.LiftComparison(instruction)
+                                                  : Keep(instruction);
+      case Op::Function:
+        has_typed_uses_ = false;
+        return LiftFunction(instruction);
+      case Op::FunctionParameter:
+        return LiftParameter(instruction);
+      case Op::FunctionCall:
+        return LiftCall(instruction);
+      case Op::Label:
+        variables_.StartBlock();
+        return builder_.code.push_back(instruction);
+      case Op::ReturnValue:
+        if (!IsPointer(module_, instruction[0])) return Keep(instruction);
+        return KeepWith(instruction,
+                        Operands{addresses_.As(instruction[0], addresses_.TypeOf(function_))});
+      case Op::Select:
+      case Op::CopyObject:
+        return IsPointer(module_, result) ? LiftChoice(instruction) : Keep(instruction);
+      case Op::CompositeExtract: {
+        if (!IsPointer(module_, result)) return builder_.code.push_back(instruction);
+        const Shape& slot = PartAt(module_.TypeOf(instruction[0]), instruction.operands(1));
+        EmitLifted(builder_, result, instruction.op, types_.Of({&slot}), instruction.operands());
+        return BindResult(result, {result, types_.Of({&slot})}, slot);
+      }
+      case Op::CompositeConstruct:
+      case Op::CompositeConstructReplicateEXT:
+      case Op::CompositeInsert:
+        return LiftComposite(instruction);
+      case Op::CopyLogical:
+        if (!shapes_.Of(instruction.type).has_pointer) return Keep(instruction);
+        return builder_.Rename(
+            types_.Convert(instruction[0], {&shapes_.Of(module_.TypeOf(instruction[0]))},
+                           {&shapes_.Of(instruction.type)}),
+            result);
+      default:
+        if (const auto atomic =
+                IsAtomic(instruction.op) ? DecodeAccess(module_, instruction) : std::nullopt) {
+          const Id pointer = Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;
+          return Keep(module_.With(instruction, 0, pointer));
+        }
+        return has_typed_uses_ || instruction.op == Op::ExtInst ? LiftForeign(instruction)
+                                                                : Keep(instruction);
+    }
+  }
+
+  void LiftChoice(const Instruction& choice) {
+    const AddressType type = addresses_.TypeOf(choice.result);
+    const Id lifted = types_.OfAddress(type);
+    Id value = addresses_.As(choice[choice.op == Op::Select ? 1 : 0], type);
+    if (choice.op == Op::Select)
+      value = builder_.Select(lifted, choice[0], value, addresses_.As(choice[2], type));
+    addresses_.Bind(choice.result, {value, lifted}, type);
+  }
+
+  Module& module_;
+  Layouts& layouts_;
+  Shapes& shapes_;
+  const bool is_kernel_;
+  Reporter reporter_;
+  const CallGraph calls_;
+  Builder builder_;
+  LiftedTypes types_;
+  Addresses addresses_;
+  Variables variables_;
+  PhiEdges phis_;
+  std::vector<bool> is_named_;  // The pointers that the output defines under their own ids.
+  Id function_ = 0;
+  bool has_typed_uses_ = false;
+};
+
+}  // namespace
+
+Diagnostics Lift(Module& module, const Target& target, Layouts& layouts) {
+  return Lifter(module, target, layouts).Run();
+}
+
+}  // namespace qptr::ir

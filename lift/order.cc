@@ -1,0 +1,135 @@
+#include "lift/order.h"
+
+#include <algorithm>
+#include <span>
+
+#include "absl/container/flat_hash_map.h"
+#include "qptr/grammar.h"
+
+namespace qptr::ir {
+namespace {
+
+// Tarjan's algorithm, which finishes each component after all that it refers to.
+class GlobalOrder {
+ public:
+  GlobalOrder(Module& module, const std::vector<Instruction>& globals)
+      : module_(module), globals_(globals), state_(module.bound()) {
+    for (const Instruction& global : globals) state_[global.result] = kWaiting;
+    state_[0] = kDone;
+    ordered_.reserve(globals.size());
+  }
+
+  std::vector<Instruction> Run() {
+    for (const Instruction& global : globals_) {
+      if (global.result == 0) ordered_.push_back(global);
+      if (state_[global.result] == kWaiting) Visit(global.result);
+    }
+    return std::move(ordered_);
+  }
+
+ private:
+  // Other states are a position on the stack, plus `kOpen`.
+  static constexpr uint32_t kDone = 0, kWaiting = 1, kOpen = 2;
+
+  struct Frame {
+    Id id;
+    uint32_t lowest;
+    size_t first_operand;
+  };
+
+  // Debug instructions may refer forward to one another.
+  template <typename Visit>
+  void ForEachPending(Id id, Visit visit) const {
+    const Instruction global = module_.Def(id);
+    if (state_[global.type] != kDone) visit(global.type);
+    ForEachId(module_, global, [&](size_t, Id operand) {
+      if (operand >= state_.size() || state_[operand] == kDone) return;
+      const Op op = module_.Def(operand).op;
+      if (op != Op::ExtInst && op != Op::ExtInstWithForwardRefsKHR) visit(operand);
+    });
+  }
+
+  void Open(Id id) {
+    state_[id] = kOpen + static_cast<uint32_t>(stack_.size());
+    stack_.push_back(id);
+    frames_.push_back({id, state_[id], operands_.size()});
+    ForEachPending(id, [&](Id operand) { operands_.push_back(operand); });
+  }
+
+  void Visit(Id root) {
+    Open(root);
+    while (!frames_.empty()) {
+      Frame& frame = frames_.back();
+      if (operands_.size() > frame.first_operand) {
+        const Id operand = operands_.back();
+        operands_.pop_back();
+        if (state_[operand] == kWaiting) {
+          Open(operand);
+        } else if (state_[operand] != kDone) {
+          frame.lowest = std::min(frame.lowest, state_[operand]);
+        }
+        continue;
+      }
+      const Frame finished = frame;
+      frames_.pop_back();
+      if (finished.lowest != state_[finished.id]) {
+        frames_.back().lowest = std::min(frames_.back().lowest, finished.lowest);
+        continue;
+      }
+      const std::span<const Id> component = std::span(stack_).subspan(finished.lowest - kOpen);
+      component.size() == 1 ? ordered_.push_back(module_.Def(finished.id)) : EmitCycle(component);
+      for (const Id id : component) state_[id] = kDone;
+      stack_.resize(finished.lowest - kOpen);
+    }
+  }
+
+  // Emits whatever is ready, and declares one more pointer forward each time that nothing is.
+  void EmitCycle(std::span<const Id> component) {
+    absl::flat_hash_map<Id, uint32_t> missing;
+    absl::flat_hash_map<Id, std::vector<Id>> users;
+    for (const Id id : component) {
+      ForEachPending(id, [&](Id operand) {
+        ++missing[id];
+        users[operand].push_back(id);
+      });
+    }
+    std::vector<Id> ready;
+    const auto provide = [&](Id id) {
+      for (const Id user : std::exchange(users[id], {})) {
+        if (--missing[user] == 0) ready.push_back(user);
+      }
+    };
+    for (const Id id : component) {
+      const Instruction pointer = module_.Def(id);
+      if (pointer.op != Op::TypePointer || module_.Def(pointer[1]).op != Op::TypeStruct ||
+          missing[id] == 0)
+        continue;
+      ordered_.push_back(module_.Make(Op::TypeForwardPointer, 0, 0, {id, pointer[0]}));
+      for (provide(id); !ready.empty();) {
+        const Id next = ready.back();
+        ready.pop_back();
+        ordered_.push_back(module_.Def(next));
+        provide(next);
+      }
+    }
+    for (const Id id : component) {
+      if (missing[id] != 0) ordered_.push_back(module_.Def(id));
+    }
+  }
+
+  Module& module_;
+  const std::vector<Instruction>& globals_;
+  std::vector<uint32_t> state_;  // By id.
+  std::vector<Instruction> ordered_;
+  std::vector<Id> stack_;
+  std::vector<Frame> frames_;
+  std::vector<Id> operands_;  // That the open frames have yet to visit.
+};
+
+}  // namespace
+
+std::vector<Instruction> OrderGlobals(Module& module, const std::vector<Instruction>& globals) {
+  return GlobalOrder(module, globals).Run();
+}
+
+}  // namespace qptr::ir

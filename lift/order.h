@@ -1,0 +1,18 @@
+// Orders the globals so that each follows what it refers to. Internal.
+
+#ifndef QPTR_LIFT_ORDER_H_
+#define QPTR_LIFT_ORDER_H_
+
+#include <vector>
+
+#include "qptr/module.h"
+
+namespace qptr::ir {
+
+// Keeps the order that they have wherever it can. Each cycle of types gets an OpTypeForwardPointer,
+// and nothing else does.
+std::vector<Instruction> OrderGlobals(Module& module, const std::vector<Instruction>& globals);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LIFT_ORDER_H_

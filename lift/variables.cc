@@ -1,0 +1,204 @@
+#include "lift/variables.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace qptr::ir {
+namespace {
+
+void RemoveDecoration(Module& module, Id target, Decoration decoration) {
+  module.RemoveAnnotations(target, [&](const Instruction& annotation) {
+    return annotation.op == Op::Decorate && annotation[1] == Word(decoration);
+  });
+}
+
+}  // namespace
+
+void EmitLifted(Builder& builder, Id result, Op op, Id type, Words operands) {
+  builder.code.push_back(builder.module().Make(op, type, 0, operands, builder.origin));
+  builder.code.back().result = result;
+}
+
+Variables::Variables(Builder& builder, const Target& target, Layouts& layouts, LiftedTypes& types)
+    : builder_(builder),
+      module_(builder.module()),
+      layouts_(layouts),
+      types_(types),
+      is_untyped_(target.untyped_pointers),
+      chain_numbers_(module_.bound()) {
+  bool adds_shared_block = false;
+  for (const Allocation& allocation : layouts.allocations()) {
+    const Root& root = allocation.root;
+    adds_shared_block |= root.storage == StorageClass::Workgroup && allocation.views.size() > 1;
+    if (!allocation.is_kept && allocation.flavor != Flavor::kExplicit && root.declared != 0) {
+      types.CloseArray(*allocation.views[0], layouts.shapes().Of(root.declared));
+    }
+  }
+  // Workgroup blocks overlay one another, and if there are several each has to say so.
+  for (const Allocation& allocation : layouts.allocations()) {
+    if (adds_shared_block && allocation.root.storage == StorageClass::Workgroup)
+      Alias(allocation.root.id);
+  }
+}
+
+// BufferBlock ends with SPIR-V 1.3.
+StorageClass Variables::StorageOf(const Allocation& allocation) const {
+  const bool is_outdated =
+      (allocation.root.flags & kBufferBlockVariable) != 0 && module_.version >= kSpirv14;
+  return is_outdated ? StorageClass::StorageBuffer : allocation.root.storage;
+}
+
+Id Variables::PointerType(const Allocation& allocation, Id pointee) {
+  const StorageClass storage = StorageOf(allocation);
+  return IsUntyped(allocation) ? types_.UntypedPointer(storage)
+                               : types_.PointerTo(storage, pointee);
+}
+
+Id Variables::DataType(const Instruction& variable, const Allocation& allocation, uint32_t view) {
+  Id type = types_.Of({allocation.views[view], allocation.flavor, true});
+  if (variable.op != Op::QVariable) return type;
+  for (const Id length : std::views::reverse(VariableOp(variable).descriptor_lengths))
+    type = types_.Array(type, length, 0);
+  return type;
+}
+
+Id Variables::TypeOfRoot(Id root) {
+  const Allocation& allocation = *layouts_.AllocationOf(root);
+  return PointerType(allocation, DataType(module_.Def(root), allocation, 0));
+}
+
+void Variables::Alias(Id variable) {
+  RemoveDecoration(module_, variable, Decoration::Restrict);
+  if (!module_.Has(variable, Decoration::Aliased)) module_.Decorate(variable, Decoration::Aliased);
+}
+
+// Vulkan takes declarations not to alias unless they say so, and C takes the opposite.
+void Variables::DecorateAliasing(Id root) {
+  const Allocation& allocation = *layouts_.AllocationOf(root);
+  const bool is_parameter = module_.Def(root).op == Op::FunctionParameter;
+  if (is_parameter && allocation.root.storage != StorageClass::UniformConstant &&
+      layouts_.roots().MayAlias(root) && !module_.Has(root, Decoration::Restrict)) {
+    Alias(root);
+  }
+  const Shape* inner = allocation.views[0];
+  if (!inner->has_pointer) return;
+  while (inner->kind == Shape::kArray) inner = inner->element;
+  if (inner->kind != Shape::kPointer || layouts_.regions().TypeOf(*inner).pointee == nullptr) {
+    RemoveDecoration(module_, root, Decoration::AliasedPointer);
+    RemoveDecoration(module_, root, Decoration::RestrictPointer);
+  } else if (!module_.Has(root, Decoration::AliasedPointer) &&
+             !module_.Has(root, Decoration::RestrictPointer)) {
+    module_.Decorate(root, Decoration::AliasedPointer);
+  }
+}
+
+void Variables::LiftView(const Instruction& variable, const Allocation& allocation, uint32_t view,
+                         Id result) {
+  const Id data = DataType(variable, allocation, view);
+  const Id type = PointerType(allocation, data);
+  if (view != 0 || !allocation.is_kept) HoistQualifiers(module_, allocation.root.declared, result);
+  if (variable.op == Op::QHeapBuffer)
+    return EmitLifted(builder_, result, Op::BufferPointerEXT, type, Operands{variable[4]});
+  Operands operands = {Word(StorageOf(allocation))};
+  if (IsUntyped(allocation)) operands.push_back(data);
+  if (const Id initializer = VariableOp(variable).initializer) {
+    const bool is_null = module_.Def(initializer).op == Op::ConstantNull;
+    operands.push_back(is_null && module_.TypeOf(initializer) != data ? builder_.Null(data)
+                                                                      : initializer);
+  }
+  EmitLifted(builder_, result, IsUntyped(allocation) ? Op::UntypedVariableKHR : Op::Variable, type,
+             operands);
+}
+
+void Variables::Lift(const Instruction& variable) {
+  const Allocation& allocation = *layouts_.AllocationOf(variable.result);
+  const bool has_aliases = allocation.views.size() > 1 && !IsUntyped(allocation);
+  if (has_aliases && variable.op == Op::QVariable) Alias(variable.result);
+  if (allocation.views.size() > 1 && IsUntyped(allocation))
+    HoistQualifiers(module_, allocation.root.declared, variable.result);
+  for (uint32_t view = 1; has_aliases && view < allocation.views.size(); ++view) {
+    const Id alias = views_[{variable.result, view}] = module_.NewId();
+    module_.ForEachAnnotation(variable.result, [&](const Instruction& annotation) {
+      module_.Annotate(module_.With(annotation, 0, alias));
+    });
+  }
+  LiftView(variable, allocation, 0, variable.result);
+  for (uint32_t view = 1; has_aliases && view < allocation.views.size(); ++view) {
+    LiftView(variable, allocation, view, views_[{variable.result, view}]);
+  }
+  DecorateAliasing(variable.result);
+}
+
+Value Variables::EmitChain(const Place& place, const Allocation& allocation,
+                           const Operands& indices, Id pointee, Id result) {
+  const Id type = PointerType(allocation, pointee);
+  const auto emit = [&](Id name, Op op, const Operands& operands) {
+    if (name == 0) name = module_.NewId();
+    EmitLifted(builder_, name, op, type, operands);
+    if (place.non_uniform && !module_.Has(name, Decoration::NonUniform))
+      module_.Decorate(name, Decoration::NonUniform);
+    return name;
+  };
+  Operands operands = {place.base};
+  if (!IsUntyped(allocation) && place.view != 0) {
+    operands[0] = views_[{place.base, place.view}];
+    // Reflection reports a buffer only if the code names it.
+    if (allocation.is_kept && !allocation.uses_first_view && mentioned_.insert(place.base).second) {
+      builder_.Emit(Op::CopyObject, TypeOfRoot(place.base), {place.base});
+    }
+  }
+  if (place.descriptors.empty() && indices.empty()) return {operands[0], type};
+  operands.insert(operands.end(), place.descriptors.begin(), place.descriptors.end());
+  if (IsUntyped(allocation)) {
+    operands.insert(operands.begin(), DataType(module_.Def(place.base), allocation, 0));
+    if (place.view != 0) {
+      const Id buffer =
+          place.descriptors.empty() ? place.base : emit(0, Op::UntypedAccessChainKHR, operands);
+      operands = {types_.Of({allocation.views[place.view], allocation.flavor, true}), buffer};
+    }
+  }
+  operands.insert(operands.end(), indices.begin(), indices.end());
+  return {
+      emit(result, IsUntyped(allocation) ? Op::UntypedAccessChainKHR : Op::AccessChain, operands),
+      type};
+}
+
+std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation,
+                                        const Shape& wanted) {
+  if (pointer >= chain_numbers_.size()) return std::nullopt;
+  uint32_t& number = chain_numbers_[pointer];
+  if (number != 0 && chains_[number - 1].block == block_ && chains_[number - 1].wanted == &wanted)
+    return chains_[number - 1].reached;
+  const Place place = layouts_.places().Of(pointer);
+  if (place.view >= allocation.views.size()) return std::nullopt;
+  const Path path =
+      Descend(*allocation.views[place.view],
+              Site(place.offset, place.terms, wanted.extent, allocation.size), wanted);
+  if (!path.is_exact || !path.IsDirect()) return std::nullopt;
+  Operands indices;
+  AppendIndices(builder_, path, indices);
+  const Held node{path.node, allocation.flavor, path.steps.empty()};
+  // The first chain takes the pointer's id, and with it the name.
+  const Id result = number == 0 && pointer != place.base ? pointer : 0;
+  const Reached reached{EmitChain(place, allocation, indices, types_.Of(node), result), node};
+  if (reached.pointer.id == place.base) return reached;
+  if (number == 0) {
+    chains_.emplace_back();
+    number = static_cast<uint32_t>(chains_.size());
+  }
+  chains_[number - 1] = {block_, &wanted, reached};
+  return reached;
+}
+
+void Variables::LiftLength(const Instruction& length, const Allocation& allocation) {
+  const Place place = layouts_.places().Of(length[0]);
+  const Shape& view = *allocation.views[place.view < allocation.views.size() ? place.view : 0];
+  const Id block = types_.Of({&view, allocation.flavor, true});
+  const Id pointer = EmitChain(place, allocation, {}, block, 0).id;
+  if (IsUntyped(allocation))
+    return builder_.EmitAs(length.result, Op::UntypedArrayLengthKHR, length.type,
+                           {block, pointer, view.parts() - 1});
+  builder_.EmitAs(length.result, Op::ArrayLength, length.type, {pointer, view.parts() - 1});
+}
+
+}  // namespace qptr::ir

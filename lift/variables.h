@@ -1,0 +1,73 @@
+// Lifts roots, and the logical pointers that are derived from them. Internal.
+
+#ifndef QPTR_LIFT_VARIABLES_H_
+#define QPTR_LIFT_VARIABLES_H_
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "analyze/layouts.h"
+#include "lift/addresses.h"
+#include "lift/types.h"
+#include "qptr/builder.h"
+
+namespace qptr::ir {
+
+class Variables {
+ public:
+  Variables(Builder& builder, const Target& target, Layouts& layouts, LiftedTypes& types);
+
+  // Emits a variable or a heap buffer, and one more for each further view.
+  void Lift(const Instruction& variable);
+  // The type of any other root, such as a parameter.
+  Id TypeOfRoot(Id root);
+  // Says how a variable or a parameter, and the addresses in it, may alias.
+  void DecorateAliasing(Id root);
+
+  // Chains are shared within a block.
+  void StartBlock() { ++block_; }
+  // The chain to the node that is congruent to `wanted`. Nothing if there is none, which only a
+  // malformed module leads to.
+  std::optional<Reached> Reach(Id pointer, const Allocation& allocation, const Shape& wanted);
+  void LiftLength(const Instruction& length, const Allocation& allocation);
+
+  bool IsUntyped(const Allocation& allocation) const {
+    return is_untyped_ && HasUntypedForm(allocation);
+  }
+
+ private:
+  struct Chain {
+    uint32_t block = 0;
+    const Shape* wanted = nullptr;
+    Reached reached = {};
+  };
+
+  StorageClass StorageOf(const Allocation& allocation) const;
+  Id PointerType(const Allocation& allocation, Id pointee);
+  Id DataType(const Instruction& variable, const Allocation& allocation, uint32_t view);
+  void LiftView(const Instruction& variable, const Allocation& allocation, uint32_t view,
+                Id result);
+  void Alias(Id variable);
+  // Emits the chain from the root of `place` along `indices`, under `result` if that is not 0.
+  Value EmitChain(const Place& place, const Allocation& allocation, const Operands& indices,
+                  Id pointee, Id result);
+
+  Builder& builder_;
+  Module& module_;
+  Layouts& layouts_;
+  LiftedTypes& types_;
+  const bool is_untyped_;
+  absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
+  absl::flat_hash_set<Id> mentioned_;
+  std::vector<uint32_t> chain_numbers_;  // By pointer, from 1.
+  std::vector<Chain> chains_;
+  uint32_t block_ = 0;
+};
+
+// Emits an instruction under an old id, and leaves the old definition for lifting to read.
+void EmitLifted(Builder& builder, Id result, Op op, Id type, Words operands);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LIFT_VARIABLES_H_

@@ -1,0 +1,72 @@
+// Lowers access chains to offsets, and tracks what a chain tells the accesses after it. Internal.
+
+#ifndef QPTR_LOWER_CHAINS_H_
+#define QPTR_LOWER_CHAINS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "lower/pointer_types.h"
+#include "qptr/builder.h"
+#include "qptr/call_graph.h"
+#include "qptr/diagnostic.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+
+bool IsChain(Op op);
+
+// What a typed pointer knows that is in neither its type nor its address.
+struct PointerContext {
+  uint32_t Flags() const { return qualifiers | (matrix.row_major ? kRowMajorAccess : 0); }
+
+  MatrixLayout matrix;
+  uint8_t qualifiers = 0;         // Coherent and Volatile, of the members that it went through.
+  uint8_t descriptor_levels = 0;  // Of a descriptor array, still to be indexed.
+  uint8_t steps = 0;              // How many dynamic offsets lead to it.
+};
+
+class Chains {
+ public:
+  Chains(Builder& builder, Shapes& shapes, const PointerTypes& types, Reporter& reporter);
+
+  // Gives phis, selects, parameters and results the matrix layout of what flows into them.
+  void PropagateMatrixLayouts(const CallGraph& calls);
+
+  PointerContext& context(Id pointer) {
+    return contexts_[pointer < contexts_.size() ? pointer : 0];
+  }
+  // The bytes that one step of OpPtrAccessChain moves `pointer`.
+  uint32_t StepOf(const Instruction& at, Id pointer, Id pointee);
+  // The qualifiers that an access to a whole value of this shape takes from its members.
+  uint32_t QualifiersWithin(const Shape& shape);
+
+  void Lower(const Instruction& chain);
+
+ private:
+  struct Walk {
+    Id pointer;
+    int64_t offset = 0;  // Not yet added to the pointer.
+    PointerContext context;
+  };
+
+  void Settle(Walk& walk);
+  void Step(Walk& walk, Id index, uint32_t stride);
+  void Index(Walk& walk, const Shape& sequence, Id index);
+  std::optional<MatrixLayout> LayoutAfter(const Instruction& chain);
+
+  Builder& builder_;
+  Module& module_;
+  Shapes& shapes_;
+  const PointerTypes& types_;
+  Reporter& reporter_;
+  std::vector<PointerContext> contexts_;
+  absl::flat_hash_map<std::pair<Id, uint32_t>, uint8_t> member_qualifiers_;
+  absl::flat_hash_map<Id, uint32_t> qualifiers_within_;
+  bool has_matrix_layouts_ = false;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LOWER_CHAINS_H_

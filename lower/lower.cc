@@ -1,0 +1,356 @@
+#include "lower/lower.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lower/chains.h"
+#include "lower/variables.h"
+#include "qptr/call_graph.h"
+#include "qptr/grammar.h"
+#include "spirv/unified1/GLSL.std.450.h"
+
+namespace qptr::ir {
+namespace {
+
+// Instructions that only move values around, and so take quasi-pointers as they are.
+bool ForwardsPointers(Op op) {
+  switch (op) {
+    case Op::Phi:
+    case Op::Select:
+    case Op::CopyObject:
+    case Op::CopyLogical:
+    case Op::ReturnValue:
+    case Op::Undef:
+    case Op::ConstantNull:
+    case Op::CompositeConstruct:
+    case Op::CompositeConstructReplicateEXT:
+    case Op::CompositeExtract:
+    case Op::CompositeInsert:
+    case Op::PtrEqual:
+    case Op::PtrNotEqual:
+      return true;
+    default:
+      return IsAtomic(op);
+  }
+}
+
+class Lowerer : Lowering {
+ public:
+  Lowerer(Module& module, Interface interface)
+      : Lowering(module, interface), calls_(module), is_kernel_(module.IsKernel()) {}
+
+  Diagnostics Run() {
+    CheckCalls();
+    chains.PropagateMatrixLayouts(calls_);
+    // The builder adds constants to the globals meanwhile, and these need no lowering.
+    for (size_t at = 0; at < module.globals.size(); ++at)
+      LowerGlobal(Instruction(module.globals[at]));
+    module.globals = std::exchange(builder.code, {});
+    builder.code.reserve(module.code.size() + module.code.size() / 4);
+    for (const Instruction& instruction : module.code) LowerInstruction(instruction);
+    builder.Commit();
+    types.Finish();
+    if (!is_kernel_) DropKernelAddressing();
+    return reporter.Finish();
+  }
+
+ private:
+  void CheckCalls() {
+    const CallGraph::Order order = calls_.Sort();
+    if (order.depth > module.limits.call_depth) {
+      reporter.Error(Problem::kLimit, {},
+                     "calls nest " + std::to_string(order.depth) + " deep, past the limit of " +
+                         std::to_string(module.limits.call_depth));
+    }
+  }
+
+  void DropKernelAddressing() {
+    std::erase(module.capabilities, Capability::Addresses);
+    std::erase(module.capabilities, Capability::GenericPointer);
+    if (module.addressing != spv::AddressingModel::PhysicalStorageBuffer64) {
+      module.addressing = spv::AddressingModel::Logical;
+    }
+  }
+
+  bool IsPointer(Id value) const { return types.Of(value) != 0; }
+
+  void LowerGlobal(const Instruction& global) {
+    builder.origin = global.origin;
+    const bool is_variable = global.op == Op::Variable || global.op == Op::UntypedVariableKHR;
+    if (is_variable && IsPointer(global.result)) {
+      LowerVariable(*this, global, /*is_global=*/true);
+      if (is_kernel_) Declare(global.result);
+    } else if (global.op == Op::SpecConstantOp && !is_kernel_ && InvolvesPointers(global)) {
+      LowerInstruction(module.Make(static_cast<Op>(global[0]), global.type, global.result,
+                                   global.operands(1), global.origin));
+    } else {
+      Keep(global);
+    }
+  }
+
+  bool InvolvesPointers(const Instruction& instruction) const {
+    bool involves = IsPointer(instruction.result);
+    ForEachId(module, instruction, [&](size_t, Id id) { involves |= IsPointer(id); });
+    return involves;
+  }
+
+  void Declare(Id value) { types.Declare(value, types.Of(value)); }
+
+  // Passes an instruction on, with a pointer result retyped.
+  void Keep(Instruction instruction, bool declares = false) {
+    if (IsPointer(instruction.result)) {
+      if (declares || types.IsAlwaysKept(types.Of(instruction.result))) Declare(instruction.result);
+      instruction.type = types.quasi();
+      module.Define(instruction);
+    }
+    builder.code.push_back(instruction);
+  }
+
+  void Replace(const Instruction& old, Op op, Words operands) {
+    Keep(module.Make(op, old.type, old.result, operands, old.origin));
+  }
+  void Replace(const Instruction& old, Op op, WordList operands) {
+    Replace(old, op, Words(operands.begin(), operands.size()));
+  }
+
+  void LowerInstruction(const Instruction& instruction) {
+    builder.origin = instruction.origin;
+    switch (instruction.op) {
+      case Op::Function:
+        function_ = instruction.result;
+        return Keep(instruction, IsLinked(function_));
+      case Op::FunctionParameter:
+        return LowerParameter(instruction);
+      case Op::FunctionCall:
+        return LowerCall(instruction);
+      case Op::Variable:
+      case Op::UntypedVariableKHR:
+      case Op::BufferPointerEXT:
+        if (!IsPointer(instruction.result)) return Keep(instruction);
+        LowerVariable(*this, instruction, /*is_global=*/false);
+        if (is_kernel_) Declare(instruction.result);
+        return;
+      case Op::Load:
+      case Op::Store:
+        return LowerAccess(instruction);
+      case Op::CopyMemory:
+      case Op::CopyMemorySized:
+        return LowerCopy(instruction);
+      case Op::ArrayLength:
+      case Op::UntypedArrayLengthKHR:
+        return LowerLength(instruction);
+      case Op::PtrDiff:
+        return Replace(instruction, Op::QDifference,
+                       {instruction[0], instruction[1], DifferenceUnit(instruction)});
+      case Op::ConvertPtrToU:
+        return Replace(instruction, Op::QToAddress, {instruction[0]});
+      case Op::ConvertUToPtr:
+        return Replace(instruction, Op::QFromAddress, {instruction[0]});
+      case Op::Bitcast:
+        return LowerBitcast(instruction);
+      case Op::PtrCastToGeneric:
+      case Op::GenericCastToPtr:
+      case Op::GenericCastToPtrExplicit:
+        return is_kernel_ ? LowerForeign(instruction) : Alias(instruction, true);
+      case Op::CopyObject:
+        return IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
+      case Op::LifetimeStart:
+      case Op::LifetimeStop:
+        if (is_kernel_) LowerForeign(instruction);
+        return;
+      default:
+        if (IsChain(instruction.op) && IsPointer(instruction.result))
+          return chains.Lower(instruction);
+        if (ForwardsPointers(instruction.op)) return Keep(instruction);
+        if (!InvolvesPointers(instruction)) return builder.code.push_back(instruction);
+        return LowerForeign(instruction);
+    }
+  }
+
+  bool IsLinked(Id function) const { return module.Has(function, Decoration::LinkageAttributes); }
+
+  // With no call to say where a parameter points, its declaration has to.
+  void LowerParameter(const Instruction& parameter) {
+    if (!IsPointer(parameter.result) || is_kernel_) return Keep(parameter);
+    const bool is_linked = IsLinked(function_);
+    const StorageClass storage = types.Storage(parameter.result);
+    const Id pointee = types.Pointee(parameter.result);
+    if ((!is_linked && calls_.Find(function_).callers > 0) || pointee == 0 ||
+        storage == StorageClass::PhysicalStorageBuffer) {
+      return Keep(parameter, is_linked);
+    }
+    const Shape& shape = shapes.Of(pointee);
+    const bool is_allowed = IsLocalClass(storage) || storage == StorageClass::Workgroup ||
+                            storage == StorageClass::UniformConstant;
+    const bool is_generic = storage == StorageClass::Generic;
+    if (is_generic ? shape.extent == kEndless
+                   : is_allowed || is_linked || shape.extent == kEndless) {
+      return Keep(parameter, !is_generic);
+    }
+    const StorageClass chosen = shape.has_handle && module.Def(pointee).op != Op::TypeRayQueryKHR &&
+                                        shape.kind != Shape::kVector
+                                    ? StorageClass::UniformConstant
+                                    : StorageClass::Function;
+    types.Declare(parameter.result,
+                  builder.NewGlobal(Op::QDeclared, 0, Operands{Word(chosen), pointee}));
+    Keep(parameter);
+  }
+
+  void LowerCall(Instruction call) {
+    if (!is_kernel_ && IsLinked(call[0])) {
+      for (size_t operand = 1; operand < call.count; ++operand) {
+        if (IsPointer(call[operand])) call = module.With(call, operand, Typed(call[operand]));
+      }
+    }
+    Keep(call);
+  }
+
+  // The result is the operand under another name.
+  void Alias(const Instruction& instruction, bool keeps_context) {
+    PointerContext context = chains.context(instruction[0]);
+    if (!keeps_context) context.matrix = {};
+    chains.context(instruction.result) = context;
+    builder.EmitAs(instruction.result, Op::QOffset, types.quasi(), {instruction[0], 0, 0});
+  }
+
+  void LowerBitcast(const Instruction& cast) {
+    const bool from_pointer = IsPointer(cast[0]);
+    const bool to_pointer = IsPointer(cast.result);
+    if (from_pointer && to_pointer) {
+      if (!types.IsAlwaysKept(types.Of(cast.result))) return Alias(cast, false);
+      return Replace(cast, Op::CopyObject, {cast[0]});
+    }
+    if (!from_pointer && !to_pointer) return Keep(cast);
+    Replace(cast, from_pointer ? Op::QToAddress : Op::QFromAddress, {cast[0]});
+  }
+
+  uint32_t DifferenceUnit(const Instruction& difference) {
+    const Id pointee = types.Pointee(difference[0]);
+    return pointee == 0 ? 1 : std::max(chains.StepOf(difference, difference[0], pointee), 1U);
+  }
+
+  // The matrix stride and flags of an access to a `type` through `pointer`.
+  void AppendLayout(Operands& operands, const Instruction& at, Id pointer, Id type) {
+    PointerContext context = chains.context(pointer);
+    const Shape& shape = shapes.Of(type, context.matrix);
+    context.matrix = shape.matrix;
+    operands.push_back(context.matrix.stride);
+    operands.push_back(context.Flags() | chains.QualifiersWithin(shape));
+    if (context.descriptor_levels > 0) {
+      reporter.Error(Problem::kInexpressible, at, "an array of buffers is accessed as a whole",
+                     "index the descriptor array first");
+    } else if (shape.extent == kEndless) {
+      reporter.Error(Problem::kMalformed, at, "a runtime array cannot be loaded, stored or copied",
+                     "access its elements, or use OpCopyMemorySized");
+    }
+  }
+
+  void LowerAccess(const Instruction& access) {
+    if (!IsPointer(access[0])) {
+      if (module.Def(module.TypeOf(access[0])).op != Op::TypeUntypedPointerKHR) {
+        reporter.Error(Problem::kMalformed, access, reporter.Name(access[0]) + " is no pointer");
+      }
+      return Keep(access);
+    }
+    const bool is_store = access.op == Op::Store;
+    Operands operands = {access[0]};
+    if (is_store) operands.push_back(access[1]);
+    const Words memory = access.operands(operands.size());
+    AppendLayout(operands, access, access[0], is_store ? module.TypeOf(access[1]) : access.type);
+    operands.insert(operands.end(), memory.begin(), memory.end());
+    Replace(access, is_store ? Op::QStore : Op::QLoad, operands);
+  }
+
+  void LowerCopy(const Instruction& copy) {
+    const bool is_sized = copy.op == Op::CopyMemorySized;
+    Id type = types.Pointee(copy[0]) != 0 ? types.Pointee(copy[0]) : types.Pointee(copy[1]);
+    if (!IsPointer(copy[0]) || !IsPointer(copy[1]) || (!is_sized && type == 0)) {
+      return reporter.Error(Problem::kMalformed, copy,
+                            "a copy needs two pointers, and a type or size");
+    }
+    if (types.IsPointerType(type)) type = types.quasi();
+    Operands operands = {copy[0], copy[1], is_sized ? copy[2] : type};
+    if (!is_sized) {
+      AppendLayout(operands, copy, copy[0], type);
+      AppendLayout(operands, copy, copy[1], type);
+    }
+    const Words first = copy.operands(is_sized ? 3 : 2);
+    const Words second = first.subspan(MemoryAccessLength(first));
+    MemoryOperands::Parse(first).ForWrite().AppendTo(operands, /*required=*/true);
+    MemoryOperands::Parse(second.empty() ? first : second).ForRead().AppendTo(operands, true);
+    Replace(copy, is_sized ? Op::QCopyBytes : Op::QCopy, operands);
+  }
+
+  void LowerLength(const Instruction& length) {
+    const size_t pointer = length.op == Op::ArrayLength ? 0 : 1;
+    const Shape& block = shapes.Of(pointer == 0 ? types.Pointee(length[0]) : length[0]);
+    const uint32_t member = length[pointer + 1];
+    if (!IsPointer(length[pointer]) || block.kind != Shape::kStruct || member >= block.parts() ||
+        !block.fields[member].shape->IsRuntimeArray() || block.fields[member].shape->stride == 0) {
+      return reporter.Error(Problem::kMalformed, length,
+                            "only a runtime array in a struct has a length");
+    }
+    const auto [offset, array] = block.fields[member];
+    Replace(length, Op::QLength, {builder.Offset(length[pointer], offset), array->stride});
+  }
+
+  Id Typed(Id pointer, uint32_t flags = 0) {
+    Id pointee = types.Pointee(pointer);
+    if (pointee == 0) pointee = builder.Uint();
+    return builder.Emit(Op::QTyped, types.quasi(), {pointer, pointee, flags});
+  }
+
+  // Modf and Frexp have twins that return both parts, which leaves an ordinary store.
+  void LowerSplitNumber(const Instruction& split) {
+    const Id pointer = split[3];
+    const Id pointee = types.Pointee(pointer);
+    const Id part = split[1] == GLSLstd450Modf || pointee == 0 ? split.type : pointee;
+    const Id both = builder.Emit(Op::ExtInst, builder.Global(Op::TypeStruct, 0, {split.type, part}),
+                                 {split[0], split[1] + 1, split[2]});
+    builder.EmitAs(split.result, Op::CompositeExtract, split.type, {both, 0});
+    Operands operands = {pointer, builder.Extract(part, both, 1)};
+    AppendLayout(operands, split, pointer, part);
+    builder.Emit(Op::QStore, 0, operands);
+  }
+
+  // Any other instruction gets its pointers as they were typed, and its result keeps its type.
+  void LowerForeign(Instruction instruction) {
+    if (IsDebugInfo(module, instruction)) return Keep(instruction);
+    if (instruction.op == Op::ExtInst && SetOf(module, instruction[0]) == ExtSet::kGlsl &&
+        (instruction[1] == GLSLstd450Modf || instruction[1] == GLSLstd450Frexp)) {
+      return LowerSplitNumber(instruction);
+    }
+    const std::optional<size_t> stride = RunStrideOperand(instruction.op);
+    if (stride && *stride < instruction.count && types.Pointee(instruction[0]) == 0) {
+      const Id words = builder.Emit(Op::ShiftRightLogical, module.TypeOf(instruction[*stride]),
+                                    {instruction[*stride], builder.Constant(2)});
+      instruction = module.With(instruction, *stride, words);
+    }
+    ForEachId(module, instruction, [&](size_t operand, Id id) {
+      if (!IsPointer(id) || module.Def(id).op == Op::Function) return;
+      instruction =
+          module.With(instruction, operand, Typed(id, RunsOn(instruction.op) ? kRunAccess : 0));
+    });
+    if (instruction.op == Op::ImageTexelPointer && IsPointer(instruction.result) && !is_kernel_) {
+      const Id texel = types.Pointee(instruction.result);
+      types.Declare(instruction.result,
+                    builder.Global(Op::QDeclared, 0, {Word(StorageClass::Image), texel}));
+      instruction.type = types.quasi();
+      module.Define(instruction);
+      return builder.code.push_back(instruction);
+    }
+    Keep(instruction, /*declares=*/true);
+  }
+
+  const CallGraph calls_;
+  const bool is_kernel_;
+  Id function_ = 0;
+};
+
+}  // namespace
+
+Diagnostics Lower(Module& module, Interface interface) { return Lowerer(module, interface).Run(); }
+
+}  // namespace qptr::ir

@@ -1,0 +1,20 @@
+// Erases pointer types.
+//
+// Takes a module as the reader gives it. Leaves one in which every pointer is a quasi-pointer,
+// chains are byte offsets, variables are sized allocations, and each access carries its layout.
+// Declared types stay beside the pointers only where something outside the module can see them.
+
+#ifndef QPTR_LOWER_LOWER_H_
+#define QPTR_LOWER_LOWER_H_
+
+#include "qptr/diagnostic.h"
+#include "qptr/module.h"
+#include "qptr/options.h"
+
+namespace qptr::ir {
+
+Diagnostics Lower(Module& module, Interface interface);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LOWER_LOWER_H_

@@ -1,0 +1,115 @@
+#include "lower/pointer_types.h"
+
+#include <algorithm>
+
+#include "qptr/builder.h"
+#include "qptr/grammar.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+
+PointerTypes::PointerTypes(Module& module, Interface interface)
+    : module_(module), interface_(interface), is_kernel_(module.IsKernel()) {
+  quasi_ = module.NewId();
+  of_value_.resize(module.bound());
+  fixed_.resize(module.bound());
+  kept_.resize(module.bound());
+  ConvertPointerTypes();
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& instruction : *section) {
+      if (IsPointerType(instruction.type)) of_value_[instruction.result] = instruction.type;
+    }
+  }
+  MarkFixedTypes();
+  RewriteMembers();
+}
+
+void PointerTypes::ConvertPointerTypes() {
+  const bool has_heaps = module_.Has(Capability::DescriptorHeapEXT);
+  std::erase_if(module_.globals,
+                [](const Instruction& global) { return global.op == Op::TypeForwardPointer; });
+  for (Instruction& type : module_.globals) {
+    if (type.op != Op::TypePointer && type.op != Op::TypeUntypedPointerKHR) continue;
+    const bool is_heap_pointer =
+        has_heaps && type.op == Op::TypeUntypedPointerKHR &&
+        (type[0] == Word(StorageClass::UniformConstant) || type[0] == Word(StorageClass::Image));
+    if (is_heap_pointer) continue;
+    type = module_.Make(Op::QDeclared, 0, type.result, {type[0], type[1]}, type.origin);
+  }
+  module_.globals.insert(module_.globals.begin(), module_.Make(Op::QType, 0, quasi_, {}));
+}
+
+void PointerTypes::MarkFixedTypes() {
+  std::vector<Id> pending;
+  for (const Instruction& global : module_.globals) {
+    if (global.op != Op::Variable) continue;
+    const auto storage = static_cast<StorageClass>(global[0]);
+    const bool is_ours = IsBufferClass(storage) || IsLocalClass(storage) ||
+                         storage == StorageClass::Workgroup || storage == StorageClass::Generic;
+    if (!is_ours || module_.Has(global.result, Decoration::LinkageAttributes)) {
+      pending.push_back(Pointee(global.result));
+    }
+  }
+  for (const Instruction& annotation : module_.annotations()) {
+    const Instruction target = module_.Def(annotation[0]);
+    if (target.op == Op::Function && annotation[1] == Word(Decoration::LinkageAttributes)) {
+      pending.push_back(target[1]);
+    }
+  }
+  while (!pending.empty()) {
+    const Instruction type = module_.Def(pending.back());
+    pending.pop_back();
+    if (!IsType(type.op) || fixed_[type.result]) continue;
+    fixed_[type.result] = true;
+    ForEachId(module_, type, [&](size_t, Id part) { pending.push_back(part); });
+  }
+}
+
+bool PointerTypes::IsAlwaysKept(Id type) const {
+  const Instruction declared = module_.Def(type);
+  return is_kernel_ || (interface_ == Interface::kKeep && declared[1] != 0 &&
+                        declared[0] == Word(StorageClass::PhysicalStorageBuffer));
+}
+
+void PointerTypes::RewriteMembers() {
+  for (Instruction& type : module_.globals) {
+    if (!IsType(type.op)) continue;
+    Operands operands;
+    ForEachId(module_, type, [&](size_t operand, Id part) {
+      if (!IsPointerType(part)) return;
+      const bool is_address = module_.Def(part)[0] == Word(StorageClass::PhysicalStorageBuffer);
+      const bool keeps = type.op == Op::TypeFunction
+                             ? is_kernel_
+                             : IsAlwaysKept(part) || (fixed_[type.result] && is_address);
+      if (keeps) {
+        kept_[part] = true;
+        return;
+      }
+      if (operands.empty()) operands.assign(type.operands().begin(), type.operands().end());
+      operands[operand] = quasi_;
+    });
+    if (!operands.empty())
+      type = module_.Make(type.op, type.type, type.result, operands, type.origin);
+  }
+}
+
+void PointerTypes::Declare(Id value, Id type) {
+  if (type < kept_.size()) kept_[type] = true;
+  module_.Annotate(module_.Make(Op::QDeclare, 0, 0, {value, type}));
+}
+
+void PointerTypes::Finish() {
+  const auto is_dropped = [&](Id id) {
+    return id < kept_.size() && !kept_[id] && IsPointerType(id);
+  };
+  std::erase_if(module_.names, [&](const Instruction& name) {
+    return name.op == Op::Name && is_dropped(name[0]);
+  });
+  std::erase_if(module_.globals, [&](const Instruction& global) {
+    if (!is_dropped(global.result)) return false;
+    module_.RemoveAnnotations(global.result, [](const Instruction&) { return true; });
+    return true;
+  });
+}
+
+}  // namespace qptr::ir

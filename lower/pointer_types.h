@@ -1,0 +1,53 @@
+// Lowers the types of a module, and remembers what each pointer was declared as. Internal.
+
+#ifndef QPTR_LOWER_POINTER_TYPES_H_
+#define QPTR_LOWER_POINTER_TYPES_H_
+
+#include <vector>
+
+#include "qptr/module.h"
+#include "qptr/options.h"
+
+namespace qptr::ir {
+
+// Each pointer type becomes a qptr.declared with the same id. Other types refer to the
+// quasi-pointer type instead, unless they are part of an interface that is kept.
+class PointerTypes {
+ public:
+  PointerTypes(Module& module, Interface interface);
+
+  Id quasi() const { return quasi_; }
+  bool IsPointerType(Id type) const { return module_.Def(type).op == Op::QDeclared; }
+
+  // The type that `value` had in the input if it is a pointer, else 0.
+  Id Of(Id value) const { return value < of_value_.size() ? of_value_[value] : 0; }
+  // Zero for an untyped pointer.
+  Id Pointee(Id value) const { return module_.Def(Of(value))[1]; }
+  StorageClass Storage(Id value) const {
+    return static_cast<StorageClass>(module_.Def(Of(value))[0]);
+  }
+
+  // Whether pointers of this type keep it wherever they occur.
+  bool IsAlwaysKept(Id type) const;
+  // Annotates `value` with a declared type.
+  void Declare(Id value, Id type);
+  // Drops the declared types that nothing refers to.
+  void Finish();
+
+ private:
+  void ConvertPointerTypes();
+  void MarkFixedTypes();
+  void RewriteMembers();
+
+  Module& module_;
+  Interface interface_;
+  bool is_kernel_;
+  Id quasi_ = 0;
+  std::vector<Id> of_value_;
+  std::vector<bool> fixed_;  // Types that another stage or module sees.
+  std::vector<bool> kept_;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LOWER_POINTER_TYPES_H_

@@ -1,0 +1,149 @@
+#include "qptr/builder.h"
+
+#include <bit>
+#include <utility>
+
+namespace qptr::ir {
+namespace {
+
+Operands Key(Op op, Id type, Words operands) {
+  Operands key = {Word(op), type};
+  key.insert(key.end(), operands.begin(), operands.end());
+  return key;
+}
+
+}  // namespace
+
+void Builder::Commit() {
+  code.insert(code.end(), generated.begin(), generated.end());
+  module_.code = std::exchange(code, {});
+  generated.clear();
+}
+
+void Builder::FindGlobals() {
+  found_globals_ = true;
+  for (const Instruction& global : module_.globals) {
+    const bool is_unique_type = (global.op >= Op::TypeVoid && global.op <= Op::TypeVector) ||
+                                global.op == Op::TypeFunction || global.op == Op::QType ||
+                                (global.op == Op::TypeUntypedPointerKHR &&
+                                 !module_.Has(global.result, Decoration::ArrayStride));
+    const bool is_integer = global.op == Op::Constant && module_.Def(global.type).op == Op::TypeInt;
+    if (is_unique_type || is_integer || global.op == Op::ConstantNull) {
+      globals_.try_emplace(Key(global.op, global.type, global.operands()), global.result);
+    }
+  }
+}
+
+Id Builder::Global(Op op, Id type, Words operands) {
+  if (!found_globals_) FindGlobals();
+  Id& id = globals_[Key(op, type, operands)];
+  if (id == 0) id = NewGlobal(op, type, operands);
+  return id;
+}
+
+Id Builder::NewGlobal(Op op, Id type, Words operands) {
+  return module_.globals.emplace_back(module_.Make(op, type, module_.NewId(), operands, origin))
+      .result;
+}
+
+Id Builder::Constant(Id type, int64_t value) {
+  const Instruction integer = module_.Def(type);
+  auto low = static_cast<uint32_t>(value);
+  if (integer[0] > 32) return Global(Op::Constant, type, {low, static_cast<uint32_t>(value >> 32)});
+  if (integer[0] < 32 && integer[1] == 0) low &= (1U << integer[0]) - 1;
+  return Global(Op::Constant, type, {low});
+}
+
+Id Builder::Index(int64_t value) {
+  if (!std::exchange(found_indices_, true)) {
+    for (const Instruction& global : module_.globals) {
+      if (global.op != Op::Constant) continue;
+      const Instruction type = module_.Def(global.type);
+      if (type.op == Op::TypeInt && type[0] == 32) indices_.try_emplace(global[0], global.result);
+    }
+  }
+  Id& id = indices_[static_cast<uint32_t>(value)];
+  if (id == 0) id = Constant(static_cast<uint32_t>(value));
+  return id;
+}
+
+Id Builder::Emit(Op op, Id type, Words operands) {
+  const Id result = type != 0 ? module_.NewId() : 0;
+  EmitAs(result, op, type, operands);
+  return latest_ = result;
+}
+
+void Builder::EmitAs(Id result, Op op, Id type, Words operands) {
+  code.push_back(module_.Make(op, type, result, operands, origin));
+}
+
+void Builder::Rename(Id value, Id result) {
+  if (value == latest_ && !code.empty() && code.back().result == value) {
+    code.back().result = result;
+    module_.Define(code.back());
+    module_.Define({.result = value});
+  } else {
+    EmitAs(result, Op::CopyObject, module_.TypeOf(value), {value});
+  }
+}
+
+Id Builder::Bitcast(Id type, Id value) {
+  const Instruction definition = module_.Def(value);
+  if (definition.type == type) return value;
+  if (definition.op == Op::Bitcast && module_.TypeOf(definition[0]) == type) return definition[0];
+  return Emit(Op::Bitcast, type, {value});
+}
+
+Id Builder::Select(Id type, Id condition, Id if_true, Id if_false) {
+  const Instruction vector = module_.Def(type);
+  if (vector.op == Op::TypeVector && module_.version < kSpirv14) {
+    condition =
+        Emit(Op::CompositeConstruct, Vector(Bool(), vector[1]), Operands(vector[1], condition));
+  }
+  return Emit(Op::Select, type, {condition, if_true, if_false});
+}
+
+Id Builder::Resize(Id type, Id value, bool is_signed) {
+  const Instruction target = module_.Def(type);
+  const uint32_t width = WidthOf(value);
+  if (const auto constant = ConstantValue(module_, value);
+      constant && target[0] >= 32 && (is_signed || *constant >= 0)) {
+    return Constant(type, *constant);
+  }
+  if (width == target[0]) return Bitcast(type, value);
+  const bool is_unsigned_type = target[1] == 0;
+  if (width > target[0]) return Emit(is_unsigned_type ? Op::UConvert : Op::SConvert, type, {value});
+  if (is_signed) return Emit(Op::SConvert, type, {value});
+  return Bitcast(type, Emit(Op::UConvert, Uint(target[0]), {value}));
+}
+
+Id Builder::Apply(Op op, Id a, uint32_t b) {
+  const bool scales = op == Op::IMul || op == Op::SDiv || op == Op::UDiv;
+  if (b == (scales ? 1 : op == Op::BitwiseAnd ? ~0U : 0)) return a;
+  if (op == Op::IAdd && static_cast<int32_t>(b) < 0) return Apply2(Op::ISub, a, Constant(-b));
+  return Apply2(op, a, Constant(b));
+}
+
+Id Builder::Offset(Id pointer, int64_t offset) {
+  if (offset == 0) return pointer;
+  return Emit(Op::QOffset, Pointer(),
+              {pointer, static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)});
+}
+
+Id Builder::Element(Id pointer, Id index, uint32_t stride, uint32_t count, Id length) {
+  return Emit(Op::QIndex, Pointer(), {pointer, index, stride, count, length, 0, 0, 0});
+}
+
+Id Builder::Load(Id type, const Access& access) {
+  Operands operands = {access.pointer, access.matrix_stride, access.flags};
+  access.memory.ForRead().AppendTo(operands);
+  return Emit(Op::QLoad, type, operands);
+}
+
+void Builder::Store(Id value, const Access& access) {
+  Operands operands = {access.pointer, value, access.matrix_stride, access.flags};
+  access.memory.ForWrite().AppendTo(operands);
+  Emit(Op::QStore, 0, operands);
+}
+
+}  // namespace qptr::ir

@@ -1,0 +1,100 @@
+// Makes instructions, and finds or declares the types and constants that they need.
+
+#ifndef QPTR_QPTR_BUILDER_H_
+#define QPTR_QPTR_BUILDER_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "qptr/module.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+
+using Operands = absl::InlinedVector<uint32_t, 8>;
+using WordList = std::initializer_list<uint32_t>;
+
+// A pass reads `module.code` and has a builder write its replacement, `code`.
+class Builder {
+ public:
+  explicit Builder(Module& module) : module_(module) {}
+
+  Module& module() const { return module_; }
+
+  std::vector<Instruction> code;
+  uint32_t origin = 0;  // Given to what is emitted.
+
+  // Whole functions that a pass has generated. They follow the others.
+  std::vector<Instruction> generated;
+  // Makes `code` and `generated` the module's code.
+  void Commit();
+
+  // A type or constant, declared once. Only undecorated ones are found.
+  Id Global(Op op, Id type, Words operands);
+  Id Global(Op op, Id type, WordList operands) { return Global(op, type, AsWords(operands)); }
+  // A global that is distinct from all others, such as a type that will be decorated.
+  Id NewGlobal(Op op, Id type, Words operands);
+
+  Id Void() { return Global(Op::TypeVoid, 0, {}); }
+  Id Bool() { return Global(Op::TypeBool, 0, {}); }
+  Id Uint(uint32_t bits = 32) { return Global(Op::TypeInt, 0, {bits, 0}); }
+  Id Vector(Id component, uint32_t count) { return Global(Op::TypeVector, 0, {component, count}); }
+  Id WordPair() { return Vector(Uint(), 2); }
+  Id Pointer() { return Global(Op::QType, 0, {}); }
+  Id Null(Id type) { return Global(Op::ConstantNull, type, {}); }
+  Id Constant(uint32_t value) { return Global(Op::Constant, Uint(), {value}); }
+  Id Constant(Id type, int64_t value);
+  // A 32-bit constant of either signedness, which is all that an index needs.
+  Id Index(int64_t value);
+
+  // Emits an instruction, with a new result if it has a type.
+  Id Emit(Op op, Id type, Words operands);
+  Id Emit(Op op, Id type, WordList operands) { return Emit(op, type, AsWords(operands)); }
+  void EmitAs(Id result, Op op, Id type, Words operands);
+  void EmitAs(Id result, Op op, Id type, WordList operands) {
+    EmitAs(result, op, type, AsWords(operands));
+  }
+  // Makes `result` the name of `value`, without a copy if `value` was emitted just now.
+  void Rename(Id value, Id result);
+
+  Id Bitcast(Id type, Id value);
+  Id Extract(Id type, Id composite, uint32_t part) {
+    return Emit(Op::CompositeExtract, type, {composite, part});
+  }
+  Id Select(Id type, Id condition, Id if_true, Id if_false);
+  // Converts between integer types of any widths.
+  Id Resize(Id type, Id value, bool is_signed);
+  uint32_t WidthOf(Id value) const { return module_.Def(module_.TypeOf(value))[0]; }
+  // A 32-bit operation. Those that change nothing, such as a shift by 0, are left out.
+  Id Apply(Op op, Id a, uint32_t b);
+  Id Apply2(Op op, Id a, Id b) { return Emit(op, Uint(), {a, b}); }
+
+  Id Offset(Id pointer, int64_t offset);
+  // A count of zero has no upper bound.
+  Id Element(Id pointer, Id index, uint32_t stride, uint32_t count, Id length = 0);
+  Id Step(Id pointer, Id index, uint32_t stride) {
+    return Emit(Op::QStep, Pointer(), {pointer, index, stride});
+  }
+  Id ToWordPair(Id pointer) { return Emit(Op::QToAddress, WordPair(), {pointer}); }
+  Id FromAddress(Id integer) { return Emit(Op::QFromAddress, Pointer(), {integer}); }
+  Id Load(Id type, const Access& access);
+  void Store(Id value, const Access& access);
+
+ private:
+  static Words AsWords(WordList list) { return {list.begin(), list.size()}; }
+  void FindGlobals();
+
+  Module& module_;
+  bool found_globals_ = false;
+  bool found_indices_ = false;
+  Id latest_ = 0;  // The newest result, which nothing uses yet.
+  absl::flat_hash_map<Operands, Id> globals_;
+  absl::flat_hash_map<uint32_t, Id> indices_;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_BUILDER_H_

@@ -1,0 +1,166 @@
+#include "qptr/operations.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "qptr/grammar.h"
+
+namespace qptr::ir {
+
+using Mask = spv::MemoryAccessMask;
+
+MemoryOperands MemoryOperands::Parse(Words words) {
+  MemoryOperands parsed;
+  if (words.empty()) return parsed;
+  size_t next = 1;
+  const auto argument = [&](Mask bit) {
+    return (words[0] & Word(bit)) != 0 && next < words.size() ? words[next++] : 0;
+  };
+  parsed.mask = words[0] & ~Word(Mask::Aligned);
+  const uint32_t alignment = argument(Mask::Aligned);
+  parsed.alignment = alignment & (~alignment + 1);  // The power of two that it implies.
+  parsed.available = argument(Mask::MakePointerAvailable);
+  parsed.visible = argument(Mask::MakePointerVisible);
+  parsed.alias_scope = argument(Mask::AliasScopeINTELMask);
+  parsed.no_alias = argument(Mask::NoAliasINTELMask);
+  return parsed;
+}
+
+MemoryOperands MemoryOperands::ForRead() const {
+  MemoryOperands kept = *this;
+  kept.mask &= ~Word(Mask::MakePointerAvailable);
+  kept.available = 0;
+  return kept;
+}
+
+MemoryOperands MemoryOperands::ForWrite() const {
+  MemoryOperands kept = *this;
+  kept.mask &= ~Word(Mask::MakePointerVisible);
+  kept.visible = 0;
+  return kept;
+}
+
+MemoryOperands MemoryOperands::ForPrivate() const {
+  MemoryOperands kept = ForRead().ForWrite();
+  kept.mask &= ~Word(Mask::NonPrivatePointer);
+  return kept;
+}
+
+MemoryOperands MemoryOperands::At(int64_t offset) const {
+  MemoryOperands moved = *this;
+  if (alignment != 0) moved.alignment = std::gcd(alignment, static_cast<uint32_t>(offset));
+  return moved;
+}
+
+std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
+  Access access;
+  access.pointer = instruction[0];
+  access.type = instruction.type;
+  switch (instruction.op) {
+    case Op::QLoad:
+    case Op::QStore: {
+      access.writes = instruction.op == Op::QStore;
+      const size_t layout = access.writes ? 2 : 1;
+      access.kind = access.writes ? Access::kStore : Access::kLoad;
+      if (access.writes) access.type = module.TypeOf(instruction[1]);
+      access.matrix_stride = instruction[layout];
+      access.flags = instruction[layout + 1];
+      access.memory = MemoryOperands::Parse(instruction.operands(layout + 2));
+      return access;
+    }
+    case Op::QLength:
+      access.kind = Access::kLength;
+      access.type = 0;
+      return access;
+    case Op::QTyped:
+      access.kind = Access::kTyped;
+      access.type = instruction[1];
+      access.flags = instruction[2];
+      return access;
+    default:
+      if (!IsAtomic(instruction.op) || !IsPointer(module, access.pointer)) return std::nullopt;
+      access.kind = Access::kAtomic;
+      access.writes = instruction.op != Op::AtomicLoad;
+      if (instruction.op == Op::AtomicStore) access.type = module.TypeOf(instruction[3]);
+      return access;
+  }
+}
+
+bool IsAtomic(Op op) {
+  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || op == Op::AtomicFAddEXT ||
+         op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
+}
+
+bool RunsOn(Op op) {
+  switch (op) {
+    case Op::CooperativeMatrixLoadKHR:
+    case Op::CooperativeMatrixStoreKHR:
+    case Op::CooperativeMatrixLoadNV:
+    case Op::CooperativeMatrixStoreNV:
+    case Op::SubgroupBlockReadINTEL:
+    case Op::SubgroupBlockWriteINTEL:
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::optional<size_t> RunStrideOperand(Op op) {
+  if (op == Op::CooperativeMatrixLoadKHR) return 2;
+  if (op == Op::CooperativeMatrixStoreKHR) return 3;
+  return std::nullopt;
+}
+
+bool IsDebugInfo(const Module& module, const Instruction& instruction) {
+  return (instruction.op == Op::ExtInst || instruction.op == Op::ExtInstWithForwardRefsKHR) &&
+         SetOf(module, instruction[0]) == ExtSet::kDebugInfo;
+}
+
+std::optional<int64_t> ConstantValue(const Module& module, Id id) {
+  const Instruction constant = module.Def(id);
+  if (constant.op != Op::Constant && constant.op != Op::ConstantNull) return std::nullopt;
+  const Instruction type = module.Def(constant.type);
+  if (type.op != Op::TypeInt) return std::nullopt;
+  const uint32_t unused_bits = 64 - std::clamp(type[0], 1U, 64U);
+  const uint64_t bits = uint64_t{constant[1]} << 32 | constant[0];
+  return static_cast<int64_t>(bits << unused_bits) >> unused_bits;
+}
+
+Id DeclaredType(const Module& module, Id value) {
+  Id declared = 0;
+  module.ForEachAnnotation(value, [&](const Instruction& annotation) {
+    if (annotation.op == Op::QDeclare) declared = annotation[1];
+  });
+  return declared;
+}
+
+bool IsBufferClass(StorageClass storage) {
+  return storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform ||
+         storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
+}
+
+void HoistQualifiers(Module& module, Id block, Id variable) {
+  const Instruction type = module.Def(block);
+  if (type.op != Op::TypeStruct) return;
+  for (const Decoration qualifier :
+       {Decoration::Coherent, Decoration::Volatile, Decoration::Aliased, Decoration::NonWritable,
+        Decoration::NonReadable, Decoration::Restrict}) {
+    std::vector<bool> has(type.count);
+    module.ForEachAnnotation(block, [&](const Instruction& annotation) {
+      if (annotation.op == Op::MemberDecorate && annotation[2] == Word(qualifier) &&
+          annotation[1] < has.size()) {
+        has[annotation[1]] = true;
+      }
+    });
+    // A demand on one member may cover all, but a promise holds only if every member makes it.
+    const bool is_demand = qualifier == Decoration::Coherent || qualifier == Decoration::Volatile ||
+                           qualifier == Decoration::Aliased;
+    const auto members = static_cast<size_t>(std::ranges::count(has, true));
+    if (members > 0 && (is_demand || members == has.size()) && !module.Has(variable, qualifier)) {
+      module.Decorate(variable, qualifier);
+    }
+  }
+}
+
+}  // namespace qptr::ir

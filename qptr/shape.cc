@@ -1,0 +1,402 @@
+#include "qptr/shape.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "absl/hash/hash.h"
+
+namespace qptr::ir {
+namespace {
+
+constexpr uint32_t kMaxWord = std::numeric_limits<uint32_t>::max();
+
+Shape Leaf(Shape::Kind kind, uint32_t size, uint32_t variety) {
+  Shape leaf;
+  leaf.kind = kind;
+  leaf.size = leaf.extent = leaf.bytes = leaf.alignment = leaf.scalar_size = size;
+  leaf.scalars = 1;
+  leaf.has_pointer = kind == Shape::kPointer;
+  leaf.has_handle = kind == Shape::kHandle;
+  leaf.has_narrow = size < 4;
+  leaf.has_bool = kind == Shape::kBool;
+  leaf.fingerprint = absl::HashOf(kind, size, variety);
+  return leaf;
+}
+
+void Include(Shape& whole, const Shape& part, int64_t times) {
+  whole.scalars = Saturate(whole.scalars + SaturatingMultiply(part.scalars, times));
+  whole.bytes = Saturate(whole.bytes + SaturatingMultiply(part.bytes, times));
+  whole.alignment = std::max(whole.alignment, part.alignment);
+  whole.scalar_size = std::max(whole.scalar_size, part.scalar_size);
+  whole.depth = std::max(whole.depth, part.depth + 1);
+  whole.has_pointer |= part.has_pointer;
+  whole.has_handle |= part.has_handle;
+  whole.has_narrow |= part.has_narrow;
+  whole.has_bool |= part.has_bool;
+  whole.has_carrier |= part.has_carrier;
+  whole.has_layout |= part.has_layout;
+  whole.lacks_layout |= part.lacks_layout || part.block != Shape::kNoBlock;
+  whole.specialized |= part.specialized;
+  whole.overlapping |= part.overlapping;
+  whole.natural &= part.natural;
+}
+
+Shape Sequence(Shape::Kind kind, const Shape& element, uint32_t count, uint32_t stride,
+               Id length = 0) {
+  Shape sequence;
+  sequence.kind = kind;
+  sequence.element = &element;
+  sequence.count = count;
+  sequence.stride = stride;
+  sequence.length = length;
+  Include(sequence, element, std::max(count, 1U));
+  sequence.size = SaturatingMultiply(count, stride);
+  sequence.extent =
+      count == 0 ? kEndless : Saturate(SaturatingMultiply(count - 1, stride) + element.extent);
+  sequence.specialized |= length != 0;
+  sequence.open_ended = count == 0 || length != 0;
+  sequence.overlapping |= kind == Shape::kArray && count != 1 && stride < element.extent;
+  sequence.natural &= stride % element.scalar_size == 0;
+  sequence.fingerprint = absl::HashOf(kind, element.fingerprint, count, stride, length);
+  return sequence;
+}
+
+// A type with no bytes and no known count, whose components chains can still reach.
+Shape IndexableHandle(Id type, const Shape& component) {
+  constexpr uint32_t kNominalCount = 64;
+  const auto stride = static_cast<uint32_t>(std::clamp<int64_t>(component.size, 1, 1 << 20));
+  Shape handle = Sequence(Shape::kVector, component, kNominalCount, stride);
+  handle.has_handle = true;
+  handle.scalars = 1;
+  handle.fingerprint = absl::HashOf(Shape::kHandle, type);
+  return handle;
+}
+
+Shape Record(std::vector<Field> fields) {
+  Shape record;
+  record.kind = Shape::kStruct;
+  record.fields = std::move(fields);
+  record.fingerprint = absl::HashOf(record.kind);
+  for (uint32_t number = 0; number < record.fields.size(); ++number) {
+    const auto [offset, shape] = record.fields[number];
+    Include(record, *shape, 1);
+    record.size = std::max(record.size, Saturate(offset + shape->size));
+    record.natural &= offset % shape->scalar_size == 0;
+    record.fingerprint = absl::HashOf(record.fingerprint, offset, shape->fingerprint);
+    if (shape->extent > 0) record.by_offset.push_back(number);
+  }
+  const auto offset_of = [&](uint32_t number) { return record.fields[number].offset; };
+  if (!std::ranges::is_sorted(record.by_offset, {}, offset_of)) {
+    std::ranges::stable_sort(record.by_offset, {}, offset_of);
+  }
+  for (const uint32_t number : record.by_offset) {
+    const auto [offset, shape] = record.fields[number];
+    record.overlapping |= offset < record.extent;
+    record.extent = std::max(record.extent, Saturate(offset + shape->extent));
+    record.open_ended = shape->open_ended;
+  }
+  record.size = Saturate(RoundUp(record.size, record.alignment));
+  return record;
+}
+
+// The value that a specialization constant has by default, as far as sizes need it.
+int64_t DefaultValue(const Module& module, Id id, int fuel = 8) {
+  const Instruction constant = module.Def(id);
+  if (constant.op == Op::Constant || constant.op == Op::SpecConstant) {
+    return constant[1] != 0 ? kEndless : constant[0];
+  }
+  if (constant.op != Op::SpecConstantOp || fuel == 0) return 1;
+  const auto op = static_cast<Op>(constant[0]);
+  if (op == Op::CompositeExtract) {
+    return DefaultValue(module, module.Def(constant[1])[constant[2]], fuel - 1);
+  }
+  const int64_t a = DefaultValue(module, constant[1], fuel - 1);
+  const int64_t b = DefaultValue(module, constant[2], fuel - 1);
+  switch (op) {
+    case Op::IAdd:
+      return static_cast<uint32_t>(a + b);
+    case Op::ISub:
+      return static_cast<uint32_t>(a - b);
+    case Op::IMul:
+      return SaturatingMultiply(a, b);
+    case Op::UDiv:
+    case Op::SDiv:
+      return b == 0 ? 1 : a / b;
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape) {
+  const Shape* inner = &shape;
+  while (inner->kind == Shape::kArray) inner = inner->element;
+  if (inner->kind != Shape::kMatrix) return std::nullopt;
+  return inner->matrix.row_major ? inner->matrix : MatrixLayout{inner->stride, false};
+}
+
+uint32_t Shapes::pointer_size() const {
+  if (!module_->IsKernel()) return module_->model.pointer_size;
+  return module_->addressing == spv::AddressingModel::Physical32 ? 4 : 8;
+}
+
+const Shape& Shapes::Keep(Shape shape) {
+  shape.index = static_cast<uint32_t>(shapes_.size());
+  return shapes_.emplace_back(std::move(shape));
+}
+
+const Shape& Shapes::Of(Id type, MatrixLayout matrix) {
+  if (type >= module_->bound()) type = 0;
+  if (type >= by_type_.size()) by_type_.resize(module_->bound());
+  if (by_type_[type] == nullptr) {
+    const Shape* shape = &Declared(module_->Def(type), {});
+    by_type_[type] = shape;
+  }
+  const Shape& plain = *by_type_[type];
+  if (matrix.stride == 0) return plain;
+  const bool differs = plain.kind == Shape::kVector
+                           ? matrix.row_major
+                           : MatrixLayoutOf(plain).value_or(matrix) != matrix;
+  if (!differs) return plain;
+  const Shape*& shape = by_matrix_layout_[{type, matrix.stride, matrix.row_major}];
+  if (shape == nullptr) shape = &Declared(module_->Def(type), matrix);
+  return *shape;
+}
+
+const Shape& Shapes::Of(const Access& access) {
+  return (access.flags & kByteAccess) != 0 ? Byte() : Of(access.type, access.matrix());
+}
+
+const Shape& Shapes::Member(Id type, MatrixLayout matrix) {
+  return IsPointerType(*module_, type) ? NewPointer(type) : Of(type, matrix);
+}
+
+const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
+  const uint32_t number_size = std::bit_ceil(std::clamp(type[0] / 8, 1U, 8U));
+  Shape shape;
+  switch (type.op) {
+    case Op::TypeInt:
+      shape = Leaf(Shape::kInteger, number_size, type[1]);
+      break;
+    case Op::TypeFloat:
+      shape = Leaf(Shape::kFloat, number_size, type.result);
+      break;
+    case Op::TypeBool:
+      shape = Leaf(Shape::kBool, module_->IsKernel() ? 1 : module_->model.bool_size, 0);
+      break;
+    case Op::QType:
+    case Op::QDeclared:
+      shape = Leaf(Shape::kPointer, pointer_size(), 0);
+      break;
+    case Op::TypeVector:
+      shape = DeclaredVector(type, matrix);
+      break;
+    case Op::TypeCooperativeMatrixKHR:
+    case Op::TypeCooperativeMatrixNV:
+    case Op::TypeVectorIdEXT:
+    case Op::TypeNodePayloadArrayAMDX:
+      shape = IndexableHandle(type.result, Of(type[0]));
+      break;
+    case Op::TypeMatrix:
+      shape = DeclaredMatrix(type, matrix);
+      break;
+    case Op::TypeArray:
+    case Op::TypeRuntimeArray:
+      shape = DeclaredArray(type, matrix);
+      break;
+    case Op::TypeStruct:
+      shape = DeclaredStruct(type);
+      break;
+    default:
+      shape = Leaf(Shape::kHandle, pointer_size(), type.result);
+  }
+  shape.type = type.result;
+  shape.matrix = matrix;
+  return Keep(std::move(shape));
+}
+
+uint32_t Shapes::ElementAlignment(const Shape& element) const {
+  const bool extended = module_->model.layout == DefaultLayout::kStd140 && !module_->IsKernel();
+  return std::max(element.alignment, extended ? 16U : 1U);
+}
+
+uint32_t Shapes::DefaultStride(const Shape& element) const {
+  const int64_t stride = RoundUp(element.size, ElementAlignment(element));
+  return static_cast<uint32_t>(std::min<int64_t>(stride, kMaxWord));
+}
+
+Shape Shapes::DeclaredVector(const Instruction& type, MatrixLayout matrix) {
+  const Shape& component = Member(type[0], {});
+  const uint32_t count = std::clamp(type[1], 1U, 1024U);
+  const uint32_t stride = matrix.row_major ? matrix.stride : component.scalar_size;
+  Shape vector = Sequence(Shape::kVector, component, count, stride);
+  if (module_->IsKernel() || module_->model.layout != DefaultLayout::kC) {
+    vector.alignment = std::bit_ceil(count) * component.scalar_size;
+  }
+  if (module_->IsKernel()) vector.size = vector.alignment;
+  return vector;
+}
+
+Shape Shapes::DeclaredMatrix(const Instruction& type, MatrixLayout matrix) {
+  const Shape& column = Of(type[0], matrix);
+  const uint32_t count = std::clamp(type[1], 1U, 1024U);
+  const uint32_t stride = matrix.row_major     ? column.scalar_size
+                          : matrix.stride != 0 ? matrix.stride
+                                               : DefaultStride(column);
+  Shape shape = Sequence(Shape::kMatrix, column, count, stride);
+  shape.alignment = ElementAlignment(column);
+  if (matrix.row_major) shape.size = column.size;
+  shape.overlapping |= matrix.row_major ? matrix.stride < count * stride : stride < column.extent;
+  return shape;
+}
+
+Shape Shapes::DeclaredArray(const Instruction& type, MatrixLayout matrix) {
+  const Shape& element = Member(type[0], matrix);
+  const uint32_t declared_stride = module_->Find(type.result, Decoration::ArrayStride).value_or(0);
+  const bool sized = type.op == Op::TypeArray;
+  const int64_t count =
+      sized ? std::clamp<int64_t>(DefaultValue(*module_, type[1]), 1, kMaxWord) : 0;
+  const Id length = sized && !ConstantValue(*module_, type[1]) ? type[1] : 0;
+  Shape array = Sequence(Shape::kArray, element, static_cast<uint32_t>(count),
+                         declared_stride != 0 ? declared_stride : DefaultStride(element), length);
+  array.alignment = ElementAlignment(element);
+  (declared_stride != 0 ? array.has_layout : array.lacks_layout) = true;
+  return array;
+}
+
+Shape Shapes::DeclaredStruct(const Instruction& type) {
+  struct Decorations {
+    std::optional<uint32_t> offset;
+    MatrixLayout matrix;
+    bool has_major = false;
+  };
+  std::vector<Decorations> members(type.count);
+  Shape::Block block = Shape::kNoBlock;
+  bool packed = false;
+  bool has_layout = false;
+  bool is_stage_interface = false;
+  module_->ForEachAnnotation(type.result, [&](const Instruction& annotation) {
+    if (annotation.op == Op::Decorate) {
+      if (annotation[1] == Word(Decoration::Block)) block = Shape::kBlock;
+      if (annotation[1] == Word(Decoration::BufferBlock)) block = Shape::kBufferBlock;
+      packed |= annotation[1] == Word(Decoration::CPacked);
+    }
+    if (annotation.op != Op::MemberDecorate || annotation[1] >= members.size()) return;
+    Decorations& member = members[annotation[1]];
+    switch (static_cast<Decoration>(annotation[2])) {
+      case Decoration::Offset:
+        member.offset = annotation[3];
+        break;
+      case Decoration::MatrixStride:
+        member.matrix.stride = annotation[3];
+        break;
+      case Decoration::RowMajor:
+        member.matrix.row_major = true;
+        [[fallthrough]];
+      case Decoration::ColMajor:
+        member.has_major = true;
+        break;
+      case Decoration::BuiltIn:
+      case Decoration::Location:
+      case Decoration::XfbBuffer:
+        is_stage_interface = true;
+        return;
+      default:
+        return;
+    }
+    has_layout = true;
+  });
+
+  std::vector<Field> fields(type.count);
+  bool lacks_layout = false;
+  for (uint32_t number = 0; number < type.count; ++number) {
+    const Decorations& member = members[number];
+    fields[number].shape = &Member(type[number], member.matrix);
+    lacks_layout |= !member.offset || (MatrixLayoutOf(*fields[number].shape) &&
+                                       (member.matrix.stride == 0 || !member.has_major));
+  }
+  const auto place = [&](bool use_offsets) {
+    int64_t end = 0;
+    for (uint32_t number = 0; number < type.count; ++number) {
+      Field& field = fields[number];
+      field.offset = use_offsets && members[number].offset
+                         ? *members[number].offset
+                         : RoundUp(end, packed ? 1 : field.shape->alignment);
+      end = Saturate(field.offset + field.shape->size);
+    }
+    Shape record = Record(fields);
+    record.alignment = packed ? 1 : ElementAlignment(record);
+    record.size = packed ? end : Saturate(RoundUp(record.size, record.alignment));
+    return record;
+  };
+  Shape record = place(true);
+  // Transform feedback gives offsets to some members only. They are no layout of the whole.
+  if (record.overlapping && (is_stage_interface || (lacks_layout && block != Shape::kNoBlock))) {
+    record = place(false);
+  }
+  record.block = block;
+  record.has_layout |= has_layout || block != Shape::kNoBlock;
+  record.lacks_layout |= lacks_layout;
+  return record;
+}
+
+const Shape& Shapes::Unsigned(uint32_t size) {
+  const Shape*& shape = unsigned_[size];
+  if (shape == nullptr) shape = &Keep(Leaf(Shape::kInteger, size, 0));
+  return *shape;
+}
+
+const Shape& Shapes::Byte() {
+  if (byte_ == nullptr) {
+    Shape byte = Leaf(Shape::kInteger, 1, kMaxWord);
+    byte.byte = true;
+    byte_ = &Keep(std::move(byte));
+  }
+  return *byte_;
+}
+
+const Shape& Shapes::NewPointer(Id type) {
+  Shape pointer = Leaf(Shape::kPointer, pointer_size(), 0);
+  pointer.type = type;
+  pointer.is_slot = true;
+  return Keep(std::move(pointer));
+}
+
+const Shape& Shapes::Vector(const Shape& component, uint32_t count) {
+  return Keep(Sequence(Shape::kVector, component, count, component.scalar_size));
+}
+
+const Shape& Shapes::Array(const Shape& element, uint32_t count, uint32_t stride, Id length) {
+  return Keep(Sequence(Shape::kArray, element, count, stride, length));
+}
+
+const Shape& Shapes::Carrier(const Shape& word, uint32_t count) {
+  Shape words = Sequence(Shape::kArray, word, count, static_cast<uint32_t>(word.size));
+  words.carrier = words.has_carrier = true;
+  return Keep(std::move(words));
+}
+
+const Shape& Shapes::CarrierWord(uint32_t size) {
+  Shape word = Leaf(Shape::kInteger, size, 0);
+  word.carrier = word.has_carrier = true;
+  return Keep(std::move(word));
+}
+
+const Shape& Shapes::Struct(std::vector<Field> fields) { return Keep(Record(std::move(fields))); }
+
+const Shape& Shapes::AsBlock(const Shape& shape, Shape::Block block) {
+  if (shape.block == block) return shape;
+  const Shape*& top = blocks_[{shape.index, block}];
+  if (top == nullptr) {
+    Shape copy = shape.kind == Shape::kStruct ? shape : Record({{0, &shape}});
+    copy.block = block;
+    copy.lacks_layout = true;
+    top = &Keep(std::move(copy));
+  }
+  return *top;
+}
+
+}  // namespace qptr::ir

@@ -1,0 +1,159 @@
+// Where the scalars of a type lie in memory, for declared types and recovered ones alike.
+
+#ifndef QPTR_QPTR_SHAPE_H_
+#define QPTR_QPTR_SHAPE_H_
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "qptr/module.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+
+// Stands for "no end". Sizes saturate here, so that sums of a few of them cannot overflow.
+inline constexpr int64_t kEndless = int64_t{1} << 60;
+
+constexpr int64_t Saturate(int64_t value) { return std::clamp(value, -kEndless, kEndless); }
+constexpr int64_t SaturatingMultiply(int64_t a, int64_t b) {
+  return static_cast<int64_t>(std::clamp<__int128>(__int128{a} * b, -kEndless, kEndless));
+}
+constexpr int64_t FloorMod(int64_t value, int64_t divisor) {
+  return (value % divisor + divisor) % divisor;
+}
+constexpr int64_t RoundDown(int64_t value, int64_t unit) { return value - FloorMod(value, unit); }
+constexpr int64_t RoundUp(int64_t value, int64_t unit) { return RoundDown(value + unit - 1, unit); }
+
+struct Shape;
+
+struct Field {
+  int64_t offset;
+  const Shape* shape;
+};
+
+struct Shape {
+  // A handle is anything without bytes, such as an image or a ray query. It takes up a nominal
+  // size, so that it has a place in arrays and structs.
+  enum Kind : uint8_t {
+    kInteger,
+    kFloat,
+    kBool,
+    kPointer,
+    kHandle,
+    kVector,
+    kMatrix,
+    kArray,
+    kStruct
+  };
+  enum Block : uint8_t { kNoBlock, kBlock, kBufferBlock };
+
+  bool IsLeaf() const { return kind <= kHandle; }
+  // Whether an access to it may become accesses to its parts.
+  bool IsSplittable() const { return !IsLeaf() && !(kind == kVector && has_handle); }
+  bool IsSequence() const { return kind >= kVector && kind <= kArray; }
+  bool IsWordPair() const {
+    return kind == kVector && count == 2 && extent == 8 && stride == 4 && element->kind == kInteger;
+  }
+  bool IsWordArray() const { return carrier && kind == kArray; }
+  bool IsRuntimeArray() const { return kind == kArray && count == 0; }
+  // The number of members or elements, and one of them.
+  uint32_t parts() const { return kind == kStruct ? static_cast<uint32_t>(fields.size()) : count; }
+  Field Part(uint32_t number) const {
+    return kind == kStruct ? fields[number] : Field{int64_t{number} * stride, element};
+  }
+
+  Kind kind = kHandle;
+  Block block = kNoBlock;
+  Id type = 0;         // Zero if no declared type has this shape.
+  uint32_t index = 0;  // Dense, for side tables.
+
+  int64_t size = 0;          // With padding, and without a runtime array.
+  int64_t extent = 0;        // The end of the last scalar; kEndless after a runtime array.
+  int64_t scalars = 0;       // How many leaves there are.
+  int64_t bytes = 0;         // How many bytes they take.
+  uint32_t alignment = 1;    // In the module's default layout.
+  uint32_t scalar_size = 1;  // Of the largest leaf.
+  uint32_t depth = 0;
+  uint64_t fingerprint = 0;  // Equal for shapes with like leaves, nested and placed alike.
+
+  const Shape* element = nullptr;
+  uint32_t count = 0;  // Zero for a runtime array, and the default under a `length`.
+  uint32_t stride = 0;
+  Id length = 0;        // The specialization constant that gives the count.
+  MatrixLayout matrix;  // The member's layout that this depends on, if it is not the default.
+
+  std::vector<Field> fields;        // In member order.
+  std::vector<uint32_t> by_offset;  // The numbers of the members that are not empty.
+
+  bool has_pointer = false;
+  bool has_handle = false;
+  bool has_bool = false;
+  bool has_narrow = false;  // A leaf is smaller than a word.
+  bool has_carrier = false;
+  bool has_layout = false;    // Some part of the type has a layout decoration.
+  bool lacks_layout = false;  // Some part lacks one that a buffer needs, or is a nested block.
+  bool specialized = false;   // Some array has a `length`.
+  bool open_ended = false;    // It ends in a runtime array or in one with a `length`.
+  bool overlapping = false;
+  bool natural = true;   // Each leaf is aligned to its size if the largest is.
+  bool carrier = false;  // Words that stand in for bytes whose accesses disagree.
+  bool is_slot = false;  // A pointer leaf that stands for one place, not for the pointer type.
+  bool byte = false;     // One byte of memory, held in a 32-bit value.
+};
+
+inline bool Congruent(const Shape& a, const Shape& b) { return a.fingerprint == b.fingerprint; }
+
+// Owns the shapes of one module. Each place where a type holds a pointer has a leaf of its own,
+// so that analyses can tell them apart.
+class Shapes {
+ public:
+  Shapes() = default;
+  explicit Shapes(const Module& module) : module_(&module) {}
+
+  const Shape& Of(Id type, MatrixLayout matrix = {});
+  const Shape& Of(const Access& access);
+
+  // Shapes that no type declares.
+  const Shape& Unsigned(uint32_t size);
+  const Shape& Byte();
+  const Shape& NewPointer(Id type = 0);
+  const Shape& Vector(const Shape& component, uint32_t count);
+  const Shape& Array(const Shape& element, uint32_t count, uint32_t stride, Id length = 0);
+  const Shape& Carrier(const Shape& word, uint32_t count);
+  const Shape& CarrierWord(uint32_t size);
+  const Shape& Struct(std::vector<Field> fields);
+  // The shape as the top of a buffer: a struct, with that decoration.
+  const Shape& AsBlock(const Shape& shape, Shape::Block block);
+
+  size_t size() const { return shapes_.size(); }
+  uint32_t pointer_size() const;
+
+ private:
+  const Shape& Keep(Shape shape);
+  const Shape& Declared(const Instruction& type, MatrixLayout matrix);
+  const Shape& Member(Id type, MatrixLayout matrix);
+  Shape DeclaredVector(const Instruction& type, MatrixLayout matrix);
+  Shape DeclaredMatrix(const Instruction& type, MatrixLayout matrix);
+  Shape DeclaredArray(const Instruction& type, MatrixLayout matrix);
+  Shape DeclaredStruct(const Instruction& type);
+  uint32_t ElementAlignment(const Shape& element) const;
+  uint32_t DefaultStride(const Shape& element) const;
+
+  const Module* module_ = nullptr;
+  std::deque<Shape> shapes_;
+  std::vector<const Shape*> by_type_;
+  std::map<std::tuple<Id, uint32_t, bool>, const Shape*> by_matrix_layout_;
+  std::map<std::pair<uint32_t, Shape::Block>, const Shape*> blocks_;
+  std::map<uint32_t, const Shape*> unsigned_;
+  const Shape* byte_ = nullptr;
+};
+
+// The layout in which a matrix shape, or an array of them, lies; nothing for other shapes.
+std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_QPTR_SHAPE_H_
