@@ -80,11 +80,14 @@ ir::Target StageTarget(const Environment& environment, const Options& options) {
   const Target& flags = options.target;
   // Only Vulkan 1.0 is held to SPIR-V 1.0, and only there is the relaxed layout an extension.
   const bool after_vulkan_1_0 = environment.vulkan && environment.version > 0x10000;
-  return {.vulkan = environment.vulkan && !flags.skip_block_layout,
+  // Skipping the block rules leaves Vulkan's others, such as where a layout is forbidden. So it
+  // stands for the loosest of them.
+  return {.vulkan = environment.vulkan,
           .relaxed_block_layout = flags.relax_block_layout || after_vulkan_1_0,
           .uniform_buffer_standard_layout = flags.uniform_buffer_standard_layout,
-          .scalar_block_layout = flags.scalar_block_layout,
-          .workgroup_scalar_block_layout = flags.workgroup_scalar_block_layout,
+          .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
+          .workgroup_scalar_block_layout =
+              flags.workgroup_scalar_block_layout || flags.skip_block_layout,
           .untyped_pointers = options.pointers == Pointers::kUntyped};
 }
 

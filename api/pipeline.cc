@@ -49,13 +49,11 @@ ir::PointerModel ToIr(const PointerModel& model) {
   return result;
 }
 
-ir::Limits StageLimits(const Options& options) {
-  const Limits& limits = options.limits;
+ir::Limits ToIr(const Limits& limits) {
   return {.input_words = limits.input_bytes / 4,
           .ids = limits.ids,
           .type_depth = limits.type_depth,
-          .call_depth = options.validate ? std::min(limits.call_depth, limits.validated_call_depth)
-                                         : limits.call_depth,
+          .call_depth = limits.call_depth,
           .growth = limits.growth};
 }
 
@@ -92,7 +90,7 @@ ir::Diagnostics CheckSameModel(const PointerModel& asked, const ir::PointerModel
 Pipeline::Pipeline(Options options, Hook hook)
     : options_(std::move(options)), hook_(std::move(hook)) {
   module_.model = ToIr(options_.model);
-  module_.limits = StageLimits(options_);
+  module_.limits = ToIr(options_.limits);
 }
 
 bool Pipeline::Load(std::span<const uint32_t> words) {
@@ -236,7 +234,7 @@ ir::Diagnostics Pipeline::Validate() {
   const auto validate = [&](const Environment& environment) {
     return ValidateOutput(result_.words, module_, environment, options_);
   };
-  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits.validation_work);
+  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits);
   if (!faults.empty()) return faults;
   faults = validate(*environment_);
   if (faults.empty() || !options_.target.environment.empty() || !environment_->vulkan) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/call_graph.h"
 
 namespace qptr {
 namespace {
@@ -122,7 +123,17 @@ class FlowWalk {
 
 }  // namespace
 
-ir::Diagnostics CheckValidationCost(const ir::Module& module, uint32_t limit) {
+ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limits) {
+  if (const uint32_t depth = ir::CallGraph(module).Sort().depth;
+      depth > limits.validated_call_depth) {
+    return {
+        {.problem = ir::Problem::kLimit,
+         .message = absl::StrCat("calls nest ", depth, " deep, past the limit of ",
+                                 limits.validated_call_depth, " that holds while validation is on"),
+         .hint = "use --skip-validation, or raise the limit with --max-validated-call-depth"}};
+  }
+
+  const uint32_t limit = limits.validation_work;
   const Cost types = CostOfTypes(module);
   const FlowWalk flow(module);
   if (types.steps + flow.cost().steps <= limit * 1e6) return {};

@@ -47,7 +47,8 @@ void AddTargetFlags(Flags& flags, Options& options) {
                target.scalar_block_layout);
   group.Switch({"--workgroup-scalar-block-layout", "Allow the scalar layout in Workgroup blocks"},
                target.workgroup_scalar_block_layout);
-  group.Switch({"--skip-block-layout", "Allow any offsets and strides"}, target.skip_block_layout);
+  group.Switch({"--skip-block-layout", "Allow the scalar layouts, and validate no offsets"},
+               target.skip_block_layout);
   group.Choice({"--pointers", "Whether the output uses SPV_KHR_untyped_pointers"}, options.pointers,
                {{"typed", Pointers::kTyped}, {"untyped", Pointers::kUntyped}});
 }
