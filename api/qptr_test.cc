@@ -277,7 +277,7 @@ TEST(Limits, TypesThatWouldHangTheValidatorAreRefused) {
   for (int level = 1; level <= 16; ++level) {
     absl::SubstituteAndAppend(&globals, "%s$0 = OpTypeStruct %s$1 %s$1\n", level, level - 1);
   }
-  const Diagnostic refusal = Refusal(Shader({.globals = globals + "%null = OpConstantNull %s16"}),
+  const Diagnostic refusal = Refusal(Shader({.globals = globals, .body = "%tree = OpUndef %s16"}),
                                      {.limits = {.validation_work = 1}});
   EXPECT_EQ(refusal.problem, Problem::kLimit);
   EXPECT_THAT(refusal.instruction, HasSubstr("%s16 = "));

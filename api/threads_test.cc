@@ -28,6 +28,7 @@ std::vector<std::string> LegalizeAll(const std::vector<std::string>& inputs,
 TEST(Threads, ManyAtOnceGetWhatOneDoes) {
   const auto paths = ListDataFiles("tests/cases").value();
   std::vector<std::string> inputs;
+  inputs.reserve(paths.size());
   for (const auto& path : paths) inputs.push_back(ReadFile(path).value());
   const Options options = {.target = {.environment = "vulkan1.2"}};
 

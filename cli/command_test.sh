@@ -47,8 +47,8 @@ test_bad_usage() {
 
 test_the_list_becomes_a_recursive_struct() {
   expect 0 '^$' qptr legalize list.spvasm -o out --emit=assembly
-  grep -q 'OpTypeForwardPointer %_ptr_PhysicalStorageBuffer_Node' out
-  grep -q 'OpMemberDecorate %Node 1 Offset 8' out
+  grep -q 'OpTypeForwardPointer .* PhysicalStorageBuffer' out
+  grep -q 'OpMemberDecorate %List 1 Offset 8' out
   expect 0 '^$' qptr legalize out -o again
 }
 
