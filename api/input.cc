@@ -44,7 +44,7 @@ ir::Diagnostics CheckText(std::string_view bytes) {
     return {{.message = "the input is UTF-16 or UTF-32 text", .hint = "save it as UTF-8"}};
   }
   if (absl::StrContains(bytes, '\0')) {
-    return {{.message = "the input is not SPIR-V: it is not UTF-8 text, and does not start with "
+    return {{.message = "the input is not SPIR-V: it has NUL bytes, so is no text, and lacks "
                         "the magic number of a binary module"}};
   }
   if (absl::StrContains(bytes, '\r') && !absl::StrContains(bytes, '\n')) {
