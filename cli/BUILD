@@ -8,15 +8,27 @@ cc_binary(
 cc_library(
     name = "main",
     srcs = [
+        "analyze.cc",
+        "compare.cc",
+        "execution.cc",
+        "execution.h",
         "legalize.cc",
         "lift.cc",
         "lower.cc",
         "main.cc",
+        "run.cc",
     ],
     visibility = ["//packaging:__pkg__"],
     deps = [
         ":common",
         "//api:pipeline",
+        "//interpret",
+        "//interpret:inputs",
+        "//interpret:job_json",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+        "//report",
+        "//report:render",
     ],
 )
 
@@ -74,5 +86,19 @@ sh_test(
     data = [
         ":qptr",
         "//examples:linked_list.spvasm",
+    ],
+)
+
+sh_test(
+    name = "execution_test",
+    size = "small",
+    srcs = ["execution_test.sh"],
+    args = [
+        "$(rootpath :qptr)",
+        "$(rootpath //interpret:testdata/sum_list.spvasm)",
+    ],
+    data = [
+        ":qptr",
+        "//interpret:testdata/sum_list.spvasm",
     ],
 )

@@ -23,6 +23,9 @@ class Command {
 std::unique_ptr<Command> MakeLegalizeCommand();
 std::unique_ptr<Command> MakeLowerCommand();
 std::unique_ptr<Command> MakeLiftCommand();
+std::unique_ptr<Command> MakeRunCommand();
+std::unique_ptr<Command> MakeCompareCommand();
+std::unique_ptr<Command> MakeAnalyzeCommand();
 
 }  // namespace qptr::cli
 

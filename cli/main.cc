@@ -25,6 +25,10 @@ int Main(int argc, const char* const* argv) {
       {"legalize", "Make a valid module of a valid or loose one", MakeLegalizeCommand()},
       {"lower", "Write a module's quasi-pointer IR as text", MakeLowerCommand()},
       {"lift", "Make a valid module of the text that `lower` writes", MakeLiftCommand()},
+      {"analyze", "Report layouts and pointers, and the reasons for them", MakeAnalyzeCommand()},
+      {"run", "Interpret a compute shader, and print its buffers afterwards", MakeRunCommand()},
+      {"compare", "Interpret two compute shaders, and show where they differ",
+       MakeCompareCommand()},
   };
   CommandLine line("qptr makes valid SPIR-V of modules that use pointers as C does.",
                    std::string("qptr ") + Version());

@@ -1,0 +1,216 @@
+#include "report/pointers.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace qptr::report {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using ir::Origins;
+
+constexpr uint32_t kLargestAlignment = 16;
+// So many stores to one group of roots are considered as the source of each load from it.
+constexpr size_t kMostStores = 256;
+
+bool HasSeveralRoots(const Origins& origins) {
+  return origins.Has(Origins::kCrowd) || origins.targets.size() > 1 ||
+         (origins.IsLogical() && origins.MayBeAddress());
+}
+
+bool IsMerge(Op op) {
+  return op == Op::Phi || op == Op::Select || op == Op::CopyObject || op == Op::FunctionParameter ||
+         op == Op::FunctionCall;
+}
+
+uint32_t AlignmentOf(const Origins& origins) {
+  uint32_t bits = origins.Has(Origins::kCrowd) ? 1 : kLargestAlignment;
+  for (const ir::PointerTarget& target : origins.targets) {
+    bits |= static_cast<uint32_t>(target.offsets.anchor) | target.offsets.stride;
+  }
+  return bits & (~bits + 1);
+}
+
+}  // namespace
+
+PointerFacts::PointerFacts(const ir::Module& module, Source& source, const Limits& limits)
+    : module_(module),
+      source_(source),
+      limits_(limits),
+      shapes_(module),
+      pointers_(module),
+      provenance_(module, pointers_.calls, pointers_.roots) {
+  for (const ir::Instruction& instruction : module.code) AddEntry(instruction);
+  Id function = 0;
+  for (const ir::Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    AddUses(instruction, function);
+  }
+  for (Entry& entry : entries_) AddSources(entry);
+}
+
+Pointer* PointerFacts::Find(Id id) {
+  const auto found = entry_of_.find(id);
+  return found != entry_of_.end() ? &entries_[found->second].pointer : nullptr;
+}
+
+void PointerFacts::AddEntry(const ir::Instruction& definition) {
+  const Id id = definition.result;
+  if (!ir::IsPointer(module_, id) || definition.op == Op::QVariable) return;
+  const Id base = pointers_.places.Base(id);
+  const bool has_several = HasSeveralRoots(provenance_.Of(id));
+  if (!source_.Defines(id) && (base != id || !has_several)) return;
+  if (++counts_[has_several ? 1 : 0] > limits_.pointers) return;
+  entry_of_[id] = entries_.size();
+  entries_.push_back({definition,
+                      module_.Def(base),
+                      {.name = source_.Name(id),
+                       .line = source_.Cite(definition),
+                       .base = base != id ? source_.Name(base) : ""}});
+}
+
+void PointerFacts::AddUses(const ir::Instruction& instruction, Id function) {
+  if (instruction.op == Op::ReturnValue && ir::IsPointer(module_, instruction[0])) {
+    source_.Cite(instruction, returns_[function]);
+  }
+  for (size_t at = 1; instruction.op == Op::FunctionCall && at < instruction.count; ++at) {
+    Pointer* parameter = Find(pointers_.calls.Parameter(instruction, at));
+    if (parameter != nullptr) source_.Cite(instruction, parameter->sources);
+  }
+  const std::optional<ir::Access> access = ir::DecodeAccess(module_, instruction);
+  if (!access) return;
+  const ir::Shape& shape = shapes_.Of(*access);
+  if (Pointer* base = Find(pointers_.places.Base(access->pointer))) {
+    source_.Cite(instruction, base->accesses);
+  }
+  if (Pointer* pointer = Find(access->pointer)) {
+    source_.Cite(instruction, pointer->accesses);
+    const uint32_t promised = access->memory.alignment != 0 ? access->memory.alignment
+                              : shape.natural               ? shape.scalar_size
+                                                            : 1;
+    pointer->alignment =
+        pointer->alignment == 0 ? promised : std::min(pointer->alignment, promised);
+  }
+  if (access->kind != ir::Access::kStore ||
+      std::ranges::none_of(provenance_.OfParts(instruction[1]), &Origins::IsLogical)) {
+    return;
+  }
+  for (const ir::PointerTarget& target : provenance_.Of(access->pointer).targets) {
+    std::vector<Store>& stores = stores_[pointers_.roots.Group(target.root)];
+    if (stores.size() < kMostStores) stores.push_back({instruction, shape.extent});
+  }
+}
+
+void PointerFacts::AddSources(Entry& entry) {
+  const ir::Instruction& definition = entry.definition;
+  Citations& sources = entry.pointer.sources;
+  if (definition.op == Op::FunctionCall) {
+    sources = returns_[definition[0]];
+  } else if (definition.op == Op::QLoad) {
+    for (const ir::PointerTarget& read : provenance_.Of(definition[0]).targets) {
+      const Id group = pointers_.roots.Group(read.root);
+      for (const Store& store : stores_[group]) {
+        const auto overlaps = [&](const ir::PointerTarget& written) {
+          return pointers_.roots.Group(written.root) == group &&
+                 written.offsets.MayOverlap(store.size, read.offsets, shapes_.pointer_size());
+        };
+        if (std::ranges::any_of(provenance_.Of(store.instruction[0]).targets, overlaps)) {
+          source_.Cite(store.instruction, sources);
+        }
+      }
+    }
+  } else if (definition.op == Op::QFromAddress || definition.op == Op::CompositeExtract) {
+    source_.Cite(module_.Def(definition[0]), sources);
+  } else {
+    ir::ForEachPointerValue(module_, definition, [&](size_t operand) {
+      source_.Cite(module_.Def(definition[operand]), sources);
+    });
+  }
+}
+
+// `places` are those after legalizing, where the variables of one pool have one base.
+Pointer::Form PointerFacts::FormOf(const ir::Instruction& base, const ir::Places& places) const {
+  const Origins& origins = provenance_.Of(base.result);
+  if (pointers_.roots.Find(base.result) != nullptr) return Pointer::kStatic;
+  if (!origins.IsLogical()) return origins.flags != 0 ? Pointer::kAddress : Pointer::kUndefined;
+  const bool is_crowd = origins.Has(Origins::kCrowd);
+  const Id first = is_crowd ? provenance_.crowd().front() : origins.targets.front().root;
+  const auto is_elsewhere = [&](Id root) { return places.Base(root) != places.Base(first); };
+  if (origins.MayBeAddress() ||
+      (is_crowd ? std::ranges::any_of(provenance_.crowd(), is_elsewhere)
+                : std::ranges::any_of(origins.targets, is_elsewhere, &ir::PointerTarget::root))) {
+    return Pointer::kTagged;
+  }
+  if (origins.Has(Origins::kNull) || origins.Has(Origins::kSmall) || !IsMerge(base.op) ||
+      pointers_.roots.Find(first)->is_descriptor_array) {
+    return Pointer::kWords;
+  }
+  const bool is_exact = !HasSeveralRoots(origins) && origins.targets.front().offsets.IsExact();
+  return is_exact ? Pointer::kStatic : Pointer::kIndex;
+}
+
+void PointerFacts::AddRoots(Entry& entry, const Memories& memories) const {
+  const Origins& origins = provenance_.Of(entry.definition.result);
+  Pointer& pointer = entry.pointer;
+  const auto add = [&](Id root, const ir::Offsets& offsets) {
+    pointer.roots.push_back({source_.Name(root), memories.AllocationOf(root), ToRange(offsets)});
+  };
+  if (origins.Has(Origins::kCrowd)) {
+    const std::vector<Id>& crowd = provenance_.crowd();
+    pointer.root_count = crowd.size();
+    for (size_t at = 0; at < std::min(crowd.size(), limits_.examples); ++at) {
+      add(crowd[at], ir::Offsets::Run(1, 0));
+    }
+  } else {
+    pointer.root_count = origins.targets.size();
+    for (const ir::PointerTarget& target : origins.targets) add(target.root, target.offsets);
+  }
+  pointer.may_be_address = origins.MayBeAddress();
+  pointer.may_be_null = origins.Has(Origins::kNull);
+  // Nothing is known of an address but what its accesses promise.
+  if (!origins.IsLogical()) return;
+  pointer.alignment = pointer.may_be_address ? std::min(pointer.alignment, AlignmentOf(origins))
+                                             : AlignmentOf(origins);
+}
+
+void PointerFacts::AddEdges(const Memories& memories, Report& report) const {
+  std::set<std::pair<MemoryId, MemoryId>> seen;
+  for (const auto& [group, stores] : stores_) {
+    const std::optional<MemoryId> from = memories.AllocationOf(group);
+    const auto add = [&](Id root) {
+      const std::optional<MemoryId> to = memories.AllocationOf(root);
+      if (from && to && seen.size() < limits_.edges && seen.emplace(*from, *to).second) {
+        report.edges.push_back({.from = *from, .to = *to});
+      }
+    };
+    bool holds_crowd = false;
+    for (const Store& store : stores) {
+      for (const Origins& part : provenance_.OfParts(store.instruction[1])) {
+        holds_crowd |= part.Has(Origins::kCrowd);
+        for (const ir::PointerTarget& target : part.targets) add(target.root);
+      }
+    }
+    if (holds_crowd && from) std::ranges::for_each(provenance_.crowd(), add);
+  }
+}
+
+void PointerFacts::Describe(ir::Layouts& layouts, const Memories& memories, Report& report) {
+  for (Entry& entry : entries_) {
+    Pointer& pointer = entry.pointer;
+    pointer.form = FormOf(entry.base, layouts.places());
+    AddRoots(entry, memories);
+    if (pointer.form == Pointer::kAddress) {
+      const ir::Place place = layouts.places().Of(entry.definition.result);
+      if (const auto memory = memories.PointeeOf(layouts.regions().TypeOf(place.base))) {
+        pointer.pointee = {report.memories[*memory].name, memory, ToRange(OffsetsOf(place))};
+      }
+    }
+    report.pointers.push_back(std::move(pointer));
+  }
+  AddEdges(memories, report);
+  report.totals.pointers = counts_[0] + counts_[1];
+}
+
+}  // namespace qptr::report

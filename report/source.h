@@ -1,0 +1,58 @@
+// The input as a report shows it: its names, its lines and its numbers. Internal.
+
+#ifndef QPTR_REPORT_SOURCE_H_
+#define QPTR_REPORT_SOURCE_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "analyze/offsets.h"
+#include "analyze/places.h"
+#include "qptr/module.h"
+#include "qptr/text.h"
+#include "report/report.h"
+
+namespace qptr::report {
+
+// `text` with C's escapes, cut to a length that suits one line.
+std::string Printable(std::string_view text);
+
+Range ToRange(const ir::Offsets& offsets);
+ir::Offsets OffsetsOf(const ir::Place& place);
+
+class Source {
+ public:
+  // A module that came from IR text has no input, so its own instructions are given origins.
+  Source(ir::Module& module, const Limits& limits);
+
+  std::string Name(ir::Id id) const { return printer_.Name(id); }
+  // Without its "%". Empty if it is only a number.
+  std::string Identifier(ir::Id id) const;
+  std::string MemberName(ir::Id type, uint32_t member) const;
+  // Whether the input has this very id, and no stage made it.
+  bool Defines(ir::Id id) const;
+
+  // The line that `instruction` came from, which the listing then has.
+  Line Cite(const ir::Instruction& instruction);
+  void Cite(const ir::Instruction& instruction, Citations& citations);
+
+  void List(Report& report) const;
+
+ private:
+  Line LineOf(const ir::Instruction& instruction) const;
+
+  const ir::Module& module_;
+  const Limits& limits_;
+  ir::Printer printer_;
+  std::vector<ir::Instruction> lines_;  // In the order of their origins.
+  std::vector<bool> is_cited_;
+  std::map<std::pair<ir::Id, uint32_t>, std::string_view> member_names_;
+};
+
+}  // namespace qptr::report
+
+#endif  // QPTR_REPORT_SOURCE_H_
