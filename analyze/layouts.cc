@@ -15,9 +15,23 @@ Field TailOf(const Shape& shape) {
   return tail;
 }
 
-LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block) {
-  return rules_.try_emplace({storage, is_block}, *module_, target_, storage, is_block)
-      .first->second;
+LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block, bool is_narrow) {
+  LayoutRules& rules =
+      rules_.try_emplace({storage, is_block, is_narrow}, *module_, target_, storage, is_block)
+          .first->second;
+  if (is_narrow) rules.AllowNarrowTypes();
+  return rules;
+}
+
+void Layouts::FindNarrowRuns() {
+  if (!module_->Has(Capability::CooperativeMatrixKHR) &&
+      !module_->Has(Capability::CooperativeMatrixNV))
+    return;
+  for (const Instruction& typed : module_->code) {
+    if (typed.op != Op::QTyped || (typed[2] & kRunAccess) == 0 || !shapes_.Of(typed[1]).has_narrow)
+      continue;
+    narrow_runs_.insert(roots().Group(places().Base(typed[0])));
+  }
 }
 
 const Allocation* Layouts::AllocationOf(Id base) const {
@@ -51,7 +65,8 @@ void Layouts::AddAllocation(const Root& root) {
                                declared->block != Shape::kNoBlock &&
                                module_->Has(Capability::WorkgroupMemoryExplicitLayoutKHR);
   const bool is_buffer_block = (root.flags & kBufferBlockVariable) != 0;
-  allocation.rules = &RulesFor(root.storage, is_shared_block || is_buffer_block);
+  allocation.rules =
+      &RulesFor(root.storage, is_shared_block || is_buffer_block, narrow_runs_.contains(root.id));
   allocation.is_shared = IsSharedClass(root.storage);
   const bool forbids_layout = root.storage == StorageClass::Workgroup ||
                               root.storage == StorageClass::UniformConstant ||
@@ -149,6 +164,8 @@ void Layouts::Analyze(const Module& module, const Target& target,
   shapes_ = Shapes(module);
   regions_ = std::make_unique<Regions>(module, shapes_, places(), roots(), address_rules());
   if (module.IsKernel()) return;
+
+  FindNarrowRuns();
 
   for (const Root& root : roots().all()) {
     if (roots().Group(root.id) == root.id) AddAllocation(root);

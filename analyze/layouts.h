@@ -11,9 +11,10 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <utility>
+#include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "analyze/paths.h"
 #include "analyze/places.h"
@@ -105,7 +106,8 @@ class Layouts {
   void AddParameter(Id parameter, Id root) { pointers_->roots.AddParameter(parameter, root); }
 
  private:
-  LayoutRules& RulesFor(StorageClass storage, bool is_block);
+  LayoutRules& RulesFor(StorageClass storage, bool is_block, bool is_narrow = false);
+  void FindNarrowRuns();
   void AddAllocation(const Root& root);
   bool IsDirect(const Allocation& allocation, const Access& access, const Place& place);
   void PlanAddressAccesses(const std::vector<uint32_t>& positions);
@@ -115,7 +117,8 @@ class Layouts {
   Target target_;
   std::unique_ptr<Pointers> pointers_;
   Shapes shapes_;
-  std::map<std::pair<StorageClass, bool>, LayoutRules> rules_;
+  std::map<std::tuple<StorageClass, bool, bool>, LayoutRules> rules_;
+  absl::flat_hash_set<Id> narrow_runs_;  // The groups that cooperative matrices read as narrow.
   std::unique_ptr<Regions> regions_;
   std::deque<Allocation> allocations_;
   std::vector<uint32_t> allocation_number_;  // By the id of a group, from 1.

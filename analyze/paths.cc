@@ -74,6 +74,9 @@ bool EnterSequence(Path& path, int64_t extent) {
   } else {
     constant = EnterElement(site, sequence, path.terms);
   }
+  // An index that is finer than a carrier's words is for whoever shifts them.
+  const auto is_finer = [&](const Term& term) { return term.stride % sequence.scalar_size != 0; };
+  if (sequence.carrier && std::ranges::any_of(site.terms, is_finer)) entered = false;
   if (!entered || !Holds(*sequence.element, site, extent, false)) {
     path.terms.resize(first_term);
     return false;

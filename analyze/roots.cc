@@ -80,7 +80,8 @@ class RootFinder {
       root.flags = variable.flags;
       root.is_descriptor_array = !variable.descriptor_lengths.empty();
       root.non_writable = module_.Has(root.id, Decoration::NonWritable);
-      root.is_fixed = module_.Has(root.id, Decoration::LinkageAttributes);
+      root.is_fixed = module_.Has(root.id, Decoration::LinkageAttributes) ||
+                      (IsBufferClass(root.storage) && variable.initializer != 0);
     } else {
       const Instruction declared = module_.Def(DeclaredType(module_, root.id));
       root.storage = static_cast<StorageClass>(declared[0]);

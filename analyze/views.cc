@@ -1,6 +1,7 @@
 #include "analyze/views.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <span>
 #include <utility>
@@ -80,11 +81,16 @@ class ViewPlanner {
 
   // An instruction that runs on from its element needs the rest of the array to be there.
   Site Reach(const Request& request) const {
-    const auto stride = static_cast<uint32_t>(request.length_stride != 0 ? request.length_stride
-                                                                         : request.shape->size);
-    const bool names_array = std::ranges::count(request.site.terms, stride, &Term::stride) > 0;
-    if (request.length_stride == 0 && ((request.access.flags & kRunAccess) == 0 || names_array))
-      return request.site;
+    const Shape& shape = *request.shape;
+    uint32_t stride = request.length_stride;
+    if (stride == 0) {
+      const Terms& indices = request.site.terms;
+      const bool names_array =
+          !indices.empty() && indices.back().lead == 0 && indices.back().stride >= shape.extent;
+      if ((request.access.flags & kRunAccess) == 0 || names_array) return request.site;
+      stride = static_cast<uint32_t>(shape.size);
+      if (!rules_.Allows(shapes_.Array(shape, 2, stride))) stride = std::bit_ceil(stride);
+    }
     Terms terms = request.site.terms;
     terms.push_back({.stride = stride});
     return Site(request.site.offset, terms, request.shape->extent, allocation_.size);

@@ -45,6 +45,7 @@ Id Dispatcher::Generate(const Instruction& user, size_t operand, const Origins& 
   const bool is_typed = typed.op == Op::QTyped;
   const Access access = *DecodeAccess(module_, is_typed ? typed : user);
   const Targets targets = Candidates(access, origins);
+  const uint32_t unit = UnitOf(origins, homes_.TargetsOf(origins));
 
   Outline outline(builder_, access.writes ? "qptr.write" : "qptr.read", user.type);
   const Id words = outline.Parameter(builder_.WordPair());
@@ -66,8 +67,9 @@ Id Dispatcher::Generate(const Instruction& user, size_t operand, const Origins& 
   const Id tag = builder_.Extract(builder_.Uint(), words, 1);
   outline.Switch(has_array ? homes_.EmitSelector(tag) : tag, tags, [&](size_t number) {
     Id index = 0;
-    const Id pointer = number < logical_cases ? homes_.EmitPointer(targets[number], words, index)
-                                              : builder_.FromAddress(words);
+    const Id pointer = number < logical_cases
+                           ? homes_.EmitPointer(targets[number], words, unit, index)
+                           : builder_.FromAddress(words);
     operands[operand] =
         is_typed ? builder_.Emit(Op::QTyped, typed.type, {pointer, typed[1], typed[2]}) : pointer;
     return builder_.Emit(user.op, user.type, operands);
@@ -77,8 +79,7 @@ Id Dispatcher::Generate(const Instruction& user, size_t operand, const Origins& 
 
 void Dispatcher::Emit(const Instruction& user, size_t operand, const Origins& origins, Id words) {
   const Instruction pointer = module_.Def(user[operand]);
-  std::vector<int64_t> key = {Word(user.op), user.type, origins.Has(Origins::kCrowd) ? 1 : 0,
-                              origins.MayBeAddress() ? 1 : 0, user.count};
+  std::vector<int64_t> key = {Word(user.op), user.type, origins.flags, user.count};
   const size_t first_operand = key.size();
   key.insert(key.end(), user.operands().begin(), user.operands().end());
   key[first_operand + operand] = pointer.op == Op::QTyped ? pointer[1] : 0;

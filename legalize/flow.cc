@@ -25,6 +25,7 @@ struct Form {
   bool is_root = false;
   bool has_words = false;  // Else it is an index, or nothing at all if its offset is exact.
   bool is_accessed = false;
+  uint32_t unit = 1;  // The low word counts this many bytes.
   Id type = 0;
   Id value = 0;
   Id index = 0;  // Of a direct pointer, into the offsets of its target.
@@ -94,6 +95,7 @@ class FlowRemover {
         (origins.flags & (Origins::kNull | Origins::kSmall | Origins::kNumber)) != 0;
     form.has_words = !form.IsDirect() || is_absolute_too || !IsMerge(instruction.op) ||
                      homes_.RootOf(form.target().root).is_descriptor_array;
+    if (IsMerge(instruction.op)) form.unit = UnitOf(origins, *form.targets);
     form.type = form.has_words                    ? builder_.WordPair()
                 : form.target().offsets.IsExact() ? 0
                                                   : builder_.Uint();
@@ -120,7 +122,7 @@ class FlowRemover {
     const Form& form = *FormOf(place.base);
     Linear offset = Linear::Of(place.offset, place.terms);
     if (!form.IsDirect() || (form.has_words && (form.index == 0 || !IsPlain(place.base)))) {
-      offset.terms.emplace_back(builder_.Extract(builder_.Uint(), form.value, 0), 1);
+      offset.terms.emplace_back(builder_.Extract(builder_.Uint(), form.value, 0), form.unit);
       return offset;
     }
     offset.constant += form.target().offsets.anchor;
@@ -137,7 +139,7 @@ class FlowRemover {
            !homes_.RootOf(form->target().root).is_descriptor_array;
   }
 
-  Id WordsOf(Id pointer) {
+  Id WordsOf(Id pointer, uint32_t unit = 1) {
     const Place place = places_.Of(pointer);
     const Form* form = FormOf(place.base);
     if (form == nullptr) {
@@ -145,12 +147,12 @@ class FlowRemover {
                            IsConstantNull(place.base) && places_.IsBase(pointer);
       return is_null ? builder_.Null(builder_.WordPair()) : builder_.ToWordPair(pointer);
     }
-    if (form->has_words && places_.IsBase(pointer)) return form->value;
+    if (form->has_words && form->unit == unit && places_.IsBase(pointer)) return form->value;
     if (form->may_be_address) {
       return builder_.ToWordPair(Rederive(builder_, place, builder_.FromAddress(form->value),
                                           [](Id same) { return same; }));
     }
-    const Id offset = EmitQuotient(builder_, OffsetOf(pointer));
+    const Id offset = EmitQuotient(builder_, OffsetOf(pointer), unit);
     if (form->has_words)
       return builder_.Emit(Op::CompositeInsert, builder_.WordPair(), {offset, form->value, 0});
     const Id tag = homes_.EmitTag(form->target().root, place);
@@ -166,7 +168,7 @@ class FlowRemover {
 
   // `pointer` in the form of one that it flows into.
   Id ValueFor(Id pointer, const Form& to) {
-    if (to.has_words) return WordsOf(pointer);
+    if (to.has_words) return WordsOf(pointer, to.unit);
     if (FormBehind(pointer) == nullptr) return builder_.Constant(0);  // It is undefined.
     Linear distance = OffsetOf(pointer);
     distance.constant -= to.target().offsets.anchor;
@@ -190,8 +192,9 @@ class FlowRemover {
     const bool may_precede_root = form.has_words && module_.Def(target.root).op != Op::QVariable &&
                                   module_.Def(target.root).op != Op::FunctionParameter;
     homes_.Reach(target.root, may_precede_root ? 0 : function_, definition);
-    const Id pointer = form.has_words ? homes_.EmitPointer(target, form.value, form.index)
-                                      : homes_.EmitPointer(target.root, target.offsets, form.index);
+    const Id pointer = form.has_words
+                           ? homes_.EmitPointer(target, form.value, form.unit, form.index)
+                           : homes_.EmitPointer(target.root, target.offsets, form.index);
     builder_.EmitAs(definition.result, Op::QOffset, definition.type, {pointer, 0, 0});
   }
 
@@ -278,7 +281,9 @@ class FlowRemover {
     });
     if (dispatched) {
       const Id pointer = instruction[*dispatched];
-      dispatcher_.Emit(instruction, *dispatched, provenance_.Of(pointer), WordsOf(pointer));
+      const Origins& origins = provenance_.Of(pointer);
+      dispatcher_.Emit(instruction, *dispatched, origins,
+                       WordsOf(pointer, UnitOf(origins, homes_.TargetsOf(origins))));
     } else if (is_undefined) {
       EmitNoAccess(builder_, instruction);
     } else {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 
@@ -16,6 +17,14 @@ constexpr uint32_t kDescriptorMask = (1 << 20) - 1;
 constexpr int64_t kLargestPool = 1 << 30;
 
 }  // namespace
+
+uint32_t UnitOf(const Origins& origins, const Targets& targets) {
+  if ((origins.flags & ~Origins::kBlurred) != 0) return 1;
+  int64_t unit = 0;
+  for (const auto& [root, offsets] : targets)
+    unit = std::gcd(unit, std::gcd<int64_t>(offsets.anchor, offsets.stride));
+  return unit > 0 && unit < kLargestPool ? static_cast<uint32_t>(unit) : 1;
+}
 
 Homes::Homes(Builder& builder, const Roots& roots, const Provenance& provenance, Reporter& reporter)
     : builder_(builder),
@@ -175,7 +184,7 @@ Id Homes::EmitSelector(Id tag) {
                          builder_.Apply(Op::BitwiseAnd, tag, ~kDescriptorMask), tag);
 }
 
-Id Homes::EmitPointer(const PointerTarget& target, Id words, Id& index) {
+Id Homes::EmitPointer(const PointerTarget& target, Id words, uint32_t unit, Id& index) {
   Id start = target.root;
   if (RootOf(target.root).is_descriptor_array) {
     const Id descriptor = builder_.Apply(
@@ -185,7 +194,7 @@ Id Homes::EmitPointer(const PointerTarget& target, Id words, Id& index) {
   }
   if (!target.offsets.IsExact()) {
     const Linear distance{-target.offsets.anchor,
-                          {{builder_.Extract(builder_.Uint(), words, 0), 1}}};
+                          {{builder_.Extract(builder_.Uint(), words, 0), unit}}};
     index = EmitQuotient(builder_, distance, target.offsets.stride);
   }
   return EmitPointer(start, target.offsets, index);

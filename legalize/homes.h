@@ -19,6 +19,9 @@ namespace qptr::ir {
 
 using Targets = std::vector<PointerTarget>;
 
+// The largest number of bytes that the low word of such a pointer can count in, outside memory.
+uint32_t UnitOf(const Origins& origins, const Targets& targets);
+
 // The local roots of the crowd are pooled into one variable, so that an offset tells them apart.
 // A Function variable that another function reaches becomes Private: nothing recurses, so it has
 // one instance at a time.
@@ -43,7 +46,7 @@ class Homes {
   // Emits the tag with the index of a descriptor taken out.
   Id EmitSelector(Id tag);
   // Emits the pointer to where `words` points, given that it is into `target`. Sets `index`.
-  Id EmitPointer(const PointerTarget& target, Id words, Id& index);
+  Id EmitPointer(const PointerTarget& target, Id words, uint32_t unit, Id& index);
   Id EmitPointer(Id start, const Offsets& offsets, Id index);
   uint32_t tag_count() const { return static_cast<uint32_t>(tags_.size()); }
 

@@ -173,6 +173,10 @@ class Lowerer : Lowering {
 
   // With no call to say where a parameter points, its declaration has to.
   void LowerParameter(const Instruction& parameter) {
+    // Only a decoration group can put this on a parameter, where it means nothing.
+    module.RemoveAnnotations(parameter.result, [](const Instruction& annotation) {
+      return annotation.op == Op::Decorate && annotation[1] == Word(Decoration::Constant);
+    });
     if (!IsPointer(parameter.result) || is_kernel_) return Keep(parameter);
     const bool is_linked = IsLinked(function_);
     const StorageClass storage = types.Storage(parameter.result);

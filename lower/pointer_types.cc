@@ -99,6 +99,7 @@ void PointerTypes::Declare(Id value, Id type) {
 }
 
 void PointerTypes::Finish() {
+  if (is_kernel_) return;
   const auto is_dropped = [&](Id id) {
     return id < kept_.size() && !kept_[id] && IsPointerType(id);
   };

@@ -26,7 +26,10 @@ Operands PeelDescriptorArray(const Module& module, Id& type) {
        inner = module.Def(inner[0])) {
     lengths.push_back(inner[1]);
   }
-  if (!module.Has(inner.result, Decoration::Block) &&
+  // Nothing else could hold several structs that have no size.
+  const bool is_unsized =
+      inner.op == Op::TypeStruct && module.Def(inner[inner.count - 1]).op == Op::TypeRuntimeArray;
+  if (!is_unsized && !module.Has(inner.result, Decoration::Block) &&
       !module.Has(inner.result, Decoration::BufferBlock)) {
     return {};
   }
@@ -73,12 +76,14 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   if (is_buffer && (type == 0 || shape.specialized) && (flags & kUnsizedVariable) == 0) {
     size = std::max<int64_t>(size, 1 << 16);  // The usual limit on a bound range.
   }
+  if ((flags & kUnsizedVariable) != 0)
+    size = std::min<int64_t>(size, std::numeric_limits<uint32_t>::max());
   if (size > std::numeric_limits<uint32_t>::max()) {
     lowering.reporter.Error(Problem::kLimit, variable,
                             lowering.reporter.Name(variable.result) + " takes 4 GiB or more");
     return;
   }
-  if (is_buffer && lowering.interface == Interface::kRecover &&
+  if (is_buffer && lowering.interface == Interface::kRecover && (is_heap_buffer || source == 0) &&
       !module.Has(variable.result, Decoration::LinkageAttributes)) {
     HoistQualifiers(module, type, variable.result);
     type = 0;

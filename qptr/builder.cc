@@ -16,6 +16,19 @@ Operands Key(Op op, Id type, Words operands) {
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
+  for (size_t at = 0; at < code.size() && !replacements_.empty(); ++at) {
+    Operands operands;
+    ForEachId(module_, code[at], [&](size_t operand, Id id) {
+      const auto found = replacements_.find(id);
+      if (found == replacements_.end()) return;
+      if (operands.empty()) operands.assign(code[at].words, code[at].words + code[at].count);
+      operands[operand] = found->second;
+    });
+    if (!operands.empty())
+      code[at] =
+          module_.Make(code[at].op, code[at].type, code[at].result, operands, code[at].origin);
+  }
+  replacements_.clear();
   module_.code = std::exchange(code, {});
   generated.clear();
 }
@@ -82,9 +95,14 @@ void Builder::Rename(Id value, Id result) {
     code.back().result = result;
     module_.Define(code.back());
     module_.Define({.result = value});
-  } else {
-    EmitAs(result, Op::CopyObject, module_.TypeOf(value), {value});
+    return;
   }
+  const Id type = module_.TypeOf(result) != 0 ? module_.TypeOf(result) : module_.TypeOf(value);
+  const Instruction copy = module_.Make(Op::CopyObject, type, result, {value}, origin);
+  if (module_.Has(result, Decoration::NonUniform)) return code.push_back(copy);
+  const auto earlier = replacements_.find(value);
+  const Id replacement = earlier != replacements_.end() ? earlier->second : value;
+  replacements_[result] = replacement;
 }
 
 Id Builder::Bitcast(Id type, Id value) {

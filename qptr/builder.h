@@ -57,7 +57,8 @@ class Builder {
   void EmitAs(Id result, Op op, Id type, WordList operands) {
     EmitAs(result, op, type, AsWords(operands));
   }
-  // Makes `result` the name of `value`, without a copy if `value` was emitted just now.
+  // Makes `result` stand for `value`: as its name if it was emitted just now, and else by replacing
+  // the uses of `result` when the code is committed.
   void Rename(Id value, Id result);
 
   Id Bitcast(Id type, Id value);
@@ -93,6 +94,7 @@ class Builder {
   Id latest_ = 0;  // The newest result, which nothing uses yet.
   absl::flat_hash_map<Operands, Id> globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
+  absl::flat_hash_map<Id, Id> replacements_;
 };
 
 }  // namespace qptr::ir

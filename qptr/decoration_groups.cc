@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 
@@ -83,6 +84,11 @@ std::optional<Fault> ExpandDecorationGroups(Module& module, std::vector<Instruct
       }
     }
   }
+  // Groups may say again what has been said, and plain decorations may not.
+  absl::flat_hash_set<std::pair<Op, absl::Span<const uint32_t>>> seen;
+  std::erase_if(expanded, [&](const Instruction& at) {
+    return !seen.insert({at.op, {at.words, at.count}}).second;
+  });
   annotations = std::move(expanded);
   return std::nullopt;
 }

@@ -24,6 +24,9 @@ class LayoutRules {
   // `is_block` says that Uniform memory is a BufferBlock, or that Workgroup memory is a Block.
   LayoutRules(const Module& module, const Target& target, StorageClass storage, bool is_block);
 
+  // For memory that an instruction needs to be narrow, whatever the module declares.
+  void AllowNarrowTypes() { has_8_bit_ = has_16_bit_integers_ = has_16_bit_floats_ = true; }
+
   bool is_explicit() const { return packing_ != kImplicit; }
   // The size of the smallest array element that has no padding: 16 in std140, else 4.
   uint32_t carrier_size() const { return packing_ == kExtended ? 16 : 4; }
