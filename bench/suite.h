@@ -1,0 +1,60 @@
+// A suite is a group of benchmarks, and the ratios between them that are printed at the end.
+
+#ifndef QPTR_BENCH_SUITE_H_
+#define QPTR_BENCH_SUITE_H_
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "bench/corpus.h"
+#include "benchmark/benchmark.h"
+
+namespace qptr::bench {
+
+// The fastest repetition of a benchmark.
+struct Measurement {
+  double cpu_seconds = 0;  // Of one iteration.
+  double real_seconds = 0;
+  benchmark::UserCounters counters;
+};
+
+// By name. Those that were filtered out or failed are missing.
+using Measurements = std::map<std::string, Measurement>;
+
+// Registers its benchmarks when it is made. They set themselves up only if they run.
+class Suite {
+ public:
+  virtual ~Suite() = default;
+
+  // Empty if there is nothing to compare.
+  virtual std::string Summarize(const Measurements& measurements) const = 0;
+};
+
+// `scratch` is a folder for temporary files. The corpus must outlive the suite.
+std::unique_ptr<Suite> MakeModulesSuite(const Corpus& corpus);
+std::unique_ptr<Suite> MakeGrowthSuite(const Corpus& corpus);
+std::unique_ptr<Suite> MakeBatchSuite(const Corpus& corpus, const std::filesystem::path& scratch);
+std::unique_ptr<Suite> MakeScalingSuite(const std::filesystem::path& scratch);
+std::unique_ptr<Suite> MakeKernelsSuite();
+
+// Registers a benchmark, which fails if `body` returns an error.
+benchmark::Benchmark* Register(const std::string& name,
+                               std::function<absl::Status(benchmark::State&)> body);
+
+// Runs a program that is a data dependency, such as "qptr/cli/qptr", and gives what it printed.
+// It is an error if it does not exit with 0.
+absl::StatusOr<std::string> RunProgram(const std::string& runfile,
+                                       std::vector<std::string> arguments,
+                                       const std::filesystem::path& scratch);
+
+// Puts a heading over `rows`, if there are any.
+std::string Section(const std::string& heading, const std::string& rows);
+
+}  // namespace qptr::bench
+
+#endif  // QPTR_BENCH_SUITE_H_
