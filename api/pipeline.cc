@@ -208,7 +208,10 @@ ir::Diagnostics Pipeline::ReadBytes(std::string_view bytes) {
   if (IsBinary(bytes)) return ReadBinary(bytes, module_);
   if (ir::Diagnostics faults = CheckText(bytes); !faults.empty()) return faults;
   const std::string_view text = WithoutByteOrderMark(bytes);
-  if (!ir::LooksLikeIr(text)) return ReadAssembly(text, environment_, module_);
+  if (!ir::LooksLikeIr(text)) {
+    version_guessed_ = environment_ == nullptr;
+    return ReadAssembly(text, environment_, module_);
+  }
 
   loaded_lowered_ = true;
   ir::Diagnostics diagnostics = ir::ParseModule(text, module_);
@@ -237,6 +240,10 @@ ir::Diagnostics Pipeline::Validate() {
   ir::Diagnostics faults = CheckValidationCost(module_, options_.limits);
   if (!faults.empty()) return faults;
   faults = validate(*environment_);
+  if (!faults.empty() && version_guessed_) {
+    absl::StrAppend(&faults.front().hint, "; if it is written for a later SPIR-V than ",
+                    VersionName(module_.version), ", say so with --target-env");
+  }
   if (faults.empty() || !options_.target.environment.empty() || !environment_->vulkan) {
     return faults;
   }

@@ -78,6 +78,7 @@ class Pipeline {
   Result result_;
   std::optional<Stage> last_stage_;
   bool loaded_lowered_ = false;
+  bool version_guessed_ = false;
   bool failed_ = false;
 };
 

@@ -116,6 +116,12 @@ TEST(Assembly, TheVersionIsTheTargetsOrTheCommentsOrTheOldest) {
   EXPECT_EQ(Output("; Version: 1.0\n" + subgroups, {}).at(1), 0x10300);
 }
 
+TEST(Assembly, AFailureUnderAGuessedVersionSaysSo) {
+  const std::string text = Shader({.body = "%wrong = OpFAdd %uint %one %one"});
+  EXPECT_THAT(Refusal(text, {}).hint, HasSubstr("later SPIR-V than 1.0"));
+  EXPECT_THAT(Refusal(text).hint, Not(HasSubstr("later SPIR-V")));
+}
+
 TEST(Environment, TheDefaultIsTheOldestThatFits) {
   const std::pair<std::string, std::string> modules[] = {
       {Shader(), "vulkan1.0"},
