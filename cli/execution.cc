@@ -1,0 +1,58 @@
+#include "cli/execution.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "cli/files.h"
+#include "cli/option_groups.h"
+#include "cli/report.h"
+#include "interpret/job_json.h"
+
+namespace qptr::cli {
+
+void Execution::Declare(Flags& flags, bool needs_inputs) {
+  flags.Text({"--inputs", "The buffers, as JSON", "FILE", needs_inputs}, inputs);
+  flags.Numbers({"--groups", "How many workgroups run. 0,0,0 leaves that to the inputs", "X,Y,Z"},
+                groups);
+  flags.Text({"--entry-point", "The compute shader to run. By default the first", "NAME"},
+             settings.entry_point);
+  flags.Number({"--turn", "Instructions until the next invocation runs. 0 runs to a barrier", "N"},
+               settings.turn);
+  AddModelFlags(flags, options);
+  AddLimitFlags(flags, options);
+  Flags limits = flags.Group("LIMITS");
+  limits.Number({"--max-steps", "Instructions run, and scalars moved", "N"}, settings.steps);
+  limits.Number({"--max-memory", "Bytes of variables and values", "N"}, settings.memory, 0,
+                interpret::Settings::kMaxMemory);
+}
+
+std::optional<interpret::Job> Execution::ReadJob(uint32_t address_size) const {
+  std::string log;
+  const std::optional<std::string> text = ReadFile(inputs, options.limits.input_bytes, log);
+  Print(log);
+  if (!text) return std::nullopt;
+  std::optional<interpret::Job> job;
+  std::string error = absl::StrCat("the inputs are larger than the limit of ",
+                                   options.limits.input_bytes, " bytes");
+  if (text->size() <= options.limits.input_bytes) {
+    job = interpret::ParseJob(*text, address_size, error);
+  }
+  if (!job) Print(Format({.message = error}, inputs));
+  return job;
+}
+
+void Execution::SetGroups(interpret::Job& job) const {
+  if (groups != std::vector<uint32_t>(3)) std::ranges::copy(groups, job.groups.begin());
+}
+
+std::string FormatFault(const ir::Diagnostic& diagnostic, std::string_view path, Problem problem) {
+  return Format({.problem = problem,
+                 .message = diagnostic.message,
+                 .hint = diagnostic.hint,
+                 .instruction = diagnostic.instruction,
+                 .file = diagnostic.file,
+                 .line = diagnostic.line},
+                path);
+}
+
+}  // namespace qptr::cli

@@ -1,0 +1,39 @@
+// What `run` and `compare` share.
+
+#ifndef QPTR_CLI_EXECUTION_H_
+#define QPTR_CLI_EXECUTION_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/qptr.h"
+#include "cli/flags.h"
+#include "interpret/interpreter.h"
+#include "interpret/job.h"
+
+namespace qptr::cli {
+
+struct Execution {
+  void Declare(Flags& flags, bool needs_inputs);
+
+  // Reads the file of --inputs, or prints why it cannot.
+  std::optional<interpret::Job> ReadJob(uint32_t address_size) const;
+  // Applies --groups, if it was given.
+  void SetGroups(interpret::Job& job) const;
+
+  Options options = {.validate = false};
+  interpret::Settings settings;
+  std::string inputs;
+  std::vector<uint32_t> groups = {0, 0, 0};
+};
+
+// The lines for what the interpreter says about the module at `path`.
+std::string FormatFault(const ir::Diagnostic& diagnostic, std::string_view path,
+                        Problem problem = Problem::kMalformed);
+
+}  // namespace qptr::cli
+
+#endif  // QPTR_CLI_EXECUTION_H_

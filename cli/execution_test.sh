@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Runs `qptr run` and `qptr compare` as a user does.
+set -euo pipefail
+trap 'echo "failed at line $LINENO" >&2' ERR
+unset BUILD_WORKING_DIRECTORY
+
+qptr="$(realpath "$1")"
+cp "$2" "$TEST_TMPDIR/list.spvasm"
+cd "$TEST_TMPDIR"
+
+# expect CODE PATTERN ARGUMENTS...: the exit code, and a pattern in what qptr prints.
+expect() {
+  local code=0 printed
+  printed="$("$qptr" "${@:3}" 2>&1)" || code=$?
+  if [[ $code -ne $1 || ! "$printed" =~ $2 ]]; then
+    printf '%s\n' "${*:3}: expected exit $1 and /$2/, got exit $code and:" "$printed" >&2
+    return 1
+  fi
+}
+
+printf '\xef\xbb\xbf' >list.json
+sed 's/$/\r/' >>list.json <<'END'
+{"version": 1, "buffers": [
+  {"name": "root", "binding": 0, "words": [{"address": "nodes"}, 0]},
+  {"name": "nodes", "words": [{"address": "nodes", "offset": 16}, 30, 0, 0, 0, 12, 0]}
+]}
+END
+expect 0 '"root".*"offset": 0\}, 42\]' run list.spvasm --inputs list.json
+expect 0 '"root".*"offset": 0\}, 84\]' run list.spvasm --inputs list.json --groups 1,2,1
+expect 1 'limit of 20 steps.*--max-steps' run list.spvasm --inputs list.json --max-steps 20
+expect 1 "no compute shader named 'other'" run list.spvasm --inputs list.json --entry-point other
+expect 1 'list.spvasm: error: the inputs are no JSON' run list.spvasm --inputs list.spvasm
+expect 1 'missing.json' run list.spvasm --inputs missing.json
+expect 2 'inputs' run list.spvasm
+
+for interface in keep recover; do
+  "$qptr" legalize list.spvasm -o list.spv --interface $interface
+  expect 0 '^no difference: 10 of 10 trials were conclusive$' compare list.spvasm list.spv
+done
+
+sed 's/OpIAdd/OpISub/' list.spvasm >wrong.spvasm
+expect 1 "byte 8 of buffer 'root' is 0xd6 instead of 0x2a" \
+  compare list.spvasm wrong.spvasm --inputs list.json
+expect 1 'different in trial 1 of 10' compare list.spvasm wrong.spvasm --save-inputs found.json
+expect 1 'different in trial 1 of 1$' compare list.spvasm wrong.spvasm --inputs found.json
+expect 1 'steps.*inconclusive: 0 of 10 trials' compare list.spvasm list.spv --max-steps 20

@@ -1,0 +1,86 @@
+package(default_visibility = ["//:__subpackages__"])
+
+cc_library(
+    name = "interpret",
+    srcs = [
+        "accesses.cc",
+        "accesses.h",
+        "arithmetic.h",
+        "compare.cc",
+        "composites.cc",
+        "floats.cc",
+        "glsl.cc",
+        "integers.cc",
+        "interpreter.cc",
+        "job.cc",
+        "memory.cc",
+        "memory.h",
+        "program.cc",
+        "program.h",
+        "supervisor.h",
+        "value.cc",
+        "variables.cc",
+        "variables.h",
+    ],
+    hdrs = [
+        "compare.h",
+        "interpreter.h",
+        "job.h",
+        "value.h",
+    ],
+    deps = [
+        "//qptr",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/strings",
+        "@spirv_headers//:spirv_common_headers",
+    ],
+)
+
+cc_library(
+    name = "job_json",
+    srcs = ["job_json.cc"],
+    hdrs = ["job_json.h"],
+    deps = [
+        ":interpret",
+        "@com_google_absl//absl/strings",
+        "@nlohmann_json//:json",
+    ],
+)
+
+# Apart from the interpreter, which shares nothing but lowering with the stages that it checks.
+cc_library(
+    name = "inputs",
+    srcs = ["inputs.cc"],
+    hdrs = ["inputs.h"],
+    deps = [
+        ":interpret",
+        "//legalize",
+        "//qptr",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "interpret_test",
+    size = "small",
+    srcs = [
+        "device_test.cc",
+        "interpreter_test.cc",
+    ],
+    data = [
+        "//tests/cases",
+    ] + glob(["testdata/*"]),
+    deps = [
+        ":interpret",
+        ":job_json",
+        "//api:pipeline",
+        "//tests/support:case",
+        "//tests/support:files",
+        "//tests/support:is_ok",
+        "//tests/support:isolated_device",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+exports_files(["testdata/sum_list.spvasm"])

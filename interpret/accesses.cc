@@ -1,0 +1,252 @@
+#include "interpret/accesses.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "qptr/grammar.h"
+
+namespace qptr::interpret {
+namespace {
+
+using ir::MemoryOperands;
+using ir::Op;
+using ir::Shape;
+
+constexpr const char* kOverlap = "overlapping copy: the source and the target share bytes";
+
+// A handle has a nominal size, which may be more than a scalar holds.
+uint32_t SizeOf(const Shape& leaf) { return std::min<int64_t>(leaf.extent, 8); }
+
+void Advance(const Operation& operation, uint64_t bytes) {
+  const Scalar base = operation[0][0];
+  operation.result.Set(0, base.bits + bytes, base.provenance);
+}
+
+// What an atomic leaves in memory that held `old`.
+Scalar Updated(const Operation& operation, const Value& old) {
+  const Value operand = operation[3];
+  const auto bits = [&](uint64_t updated) { return Scalar{updated, old[0].provenance}; };
+  const auto number = [&](double updated) { return Scalar{EncodeFloat(updated, old.width)}; };
+  const uint64_t a = old.Unsigned(), b = operand.Unsigned();
+  switch (operation.op) {
+    case Op::AtomicCompareExchange:
+    case Op::AtomicCompareExchangeWeak:
+      return a == operation[5].Unsigned() ? operation[4][0] : old[0];
+    case Op::AtomicIIncrement:
+      return bits(a + 1);
+    case Op::AtomicIDecrement:
+      return bits(a - 1);
+    case Op::AtomicIAdd:
+      return bits(a + b);
+    case Op::AtomicISub:
+      return bits(a - b);
+    case Op::AtomicSMin:
+      return bits(std::min(old.Signed(), operand.Signed()));
+    case Op::AtomicUMin:
+      return bits(std::min(a, b));
+    case Op::AtomicSMax:
+      return bits(std::max(old.Signed(), operand.Signed()));
+    case Op::AtomicUMax:
+      return bits(std::max(a, b));
+    case Op::AtomicAnd:
+      return bits(a & b);
+    case Op::AtomicOr:
+      return bits(a | b);
+    case Op::AtomicXor:
+      return bits(a ^ b);
+    case Op::AtomicFAddEXT:
+      return number(old.Float() + operand.Float());
+    case Op::AtomicFMinEXT:
+      return number(std::fmin(old.Float(), operand.Float()));
+    case Op::AtomicFMaxEXT:
+      return number(std::fmax(old.Float(), operand.Float()));
+    default:
+      return operand[0];
+  }
+}
+
+}  // namespace
+
+Range Accesses::Reach(Scalar pointer, const Shape& shape, uint32_t alignment, Memory::Use use) {
+  if (shape.extent == 0 || !supervisor_.Spend(shape.scalars)) return {};
+  const Range range = memory_.Reach(pointer, shape.extent, use);
+  if (!range) return {};
+  memory_.CheckAlignment(range, 0, alignment);
+  if (alignment == 0) {
+    ForEachLeaf(shape, 0, [&](const Shape& leaf, int64_t offset) {
+      memory_.CheckAlignment(range, offset, leaf.scalar_size);
+    });
+  }
+  return supervisor_.fault() ? Range{} : range;
+}
+
+void Accesses::Load(Scalar pointer, const Shape& shape, uint32_t alignment, const Value& result) {
+  const Range range = Reach(pointer, shape, alignment, Memory::kRead);
+  if (!range) return;
+  size_t next = 0;
+  ForEachLeaf(shape, 0, [&](const Shape& leaf, int64_t offset) {
+    Scalar scalar = range.allocation->Read(range.offset + offset, SizeOf(leaf));
+    if (leaf.kind == Shape::kBool) scalar = {scalar.bits != 0};
+    if (leaf.kind == Shape::kPointer) scalar = memory_.ToPointer(scalar);
+    result.Put(next++, scalar);
+  });
+}
+
+void Accesses::Store(Scalar pointer, const Shape& shape, uint32_t alignment, const Value& value) {
+  const Range range = Reach(pointer, shape, alignment, Memory::kWrite);
+  if (!range) return;
+  size_t next = 0;
+  ForEachLeaf(shape, 0, [&](const Shape& leaf, int64_t offset) {
+    memory_.Write(range, offset, SizeOf(leaf), value[next++]);
+  });
+}
+
+void Accesses::Transfer(const Operation& operation) {
+  const ir::Access access = *ir::DecodeAccess(program_.module, operation.instruction);
+  const Shape& shape = program_.shapes.Of(access);
+  if (access.writes) return Store(operation[0][0], shape, access.memory.alignment, operation[1]);
+  Load(operation[0][0], shape, access.memory.alignment, operation.result);
+}
+
+void Accesses::Atomic(const Operation& operation) {
+  const Scalar pointer = operation[0][0];
+  const Value value = operation.op == Op::AtomicStore ? operation[3] : operation.result;
+  if (value.shape == nullptr || !value.shape->IsLeaf()) {
+    return supervisor_.Fail(Fault::kUnsupported, "the interpreter knows atomics on scalars only");
+  }
+  if (operation.op == Op::AtomicStore) return Store(pointer, *value.shape, 0, value);
+  Load(pointer, *value.shape, 0, value);
+  if (operation.op == Op::AtomicLoad) return;
+  Scalar updated = Updated(operation, value);
+  Store(pointer, *value.shape, 0, {.scalars = {&updated, 1}});
+}
+
+void Accesses::Copy(const Operation& operation) {
+  const ir::Instruction& copy = operation.instruction;
+  const auto shape_at = [&](size_t layout) -> const Shape& {
+    return program_.shapes.Of(copy[2],
+                              {copy[layout], (copy[layout + 1] & ir::kRowMajorAccess) != 0});
+  };
+  const Shape& target_shape = shape_at(3);
+  const Shape& source_shape = shape_at(5);
+  const ir::Words masks = copy.operands(7);
+  const Range target =
+      Reach(operation[0][0], target_shape, MemoryOperands::Parse(masks).alignment, Memory::kWrite);
+  const Range source = Reach(
+      operation[1][0], source_shape,
+      MemoryOperands::Parse(masks.subspan(ir::MemoryAccessLength(masks))).alignment, Memory::kRead);
+  if (!target || !source) return;
+  // The columns of a row-major matrix lie between one another, and share no bytes.
+  if (target.allocation == source.allocation &&
+      target.offset < source.offset + source_shape.extent &&
+      source.offset < target.offset + target_shape.extent && !target_shape.matrix.row_major &&
+      !source_shape.matrix.row_major) {
+    return supervisor_.Fail(Fault::kUndefined, kOverlap);
+  }
+  std::vector<Scalar> moved;
+  ForEachLeaf(source_shape, 0, [&](const Shape& leaf, int64_t offset) {
+    moved.push_back(source.allocation->Read(source.offset + offset, SizeOf(leaf)));
+  });
+  size_t next = 0;
+  ForEachLeaf(target_shape, 0, [&](const Shape& leaf, int64_t offset) {
+    memory_.Write(target, offset, SizeOf(leaf), moved[next++]);
+  });
+}
+
+void Accesses::CopyBytes(const Operation& operation) {
+  const uint64_t size = operation[2].Unsigned();
+  if (size == 0) return;
+  const Range target = memory_.Reach(operation[0][0], size, Memory::kWrite);
+  const Range source = memory_.Reach(operation[1][0], size, Memory::kRead);
+  if (!target || !source || !supervisor_.Spend(size)) return;
+  const ir::Words masks = operation.operands(3);
+  memory_.CheckAlignment(target, 0, MemoryOperands::Parse(masks).alignment);
+  memory_.CheckAlignment(
+      source, 0, MemoryOperands::Parse(masks.subspan(ir::MemoryAccessLength(masks))).alignment);
+  if (target.allocation == source.allocation && target.offset < source.offset + size &&
+      source.offset < target.offset + size) {
+    return supervisor_.Fail(Fault::kUndefined, kOverlap);
+  }
+  for (uint64_t i = 0; i < size; ++i) {
+    memory_.Write(target, i, 1, source.allocation->Read(source.offset + i, 1));
+  }
+}
+
+void Accesses::Index(const Operation& operation) {
+  const ir::Instruction& instruction = operation.instruction;
+  const int64_t index = operation[1].Signed();
+  const uint64_t count = instruction[4] != 0 ? operation[4].Unsigned() : instruction[3];
+  if (index < 0 || (count != 0 && static_cast<uint64_t>(index) >= count)) {
+    supervisor_.Fail(Fault::kUndefined,
+                     absl::StrCat("out of bounds: the index is ", index,
+                                  count != 0 ? absl::StrCat(", of ", count, " elements") : ""));
+  }
+  Advance(operation, static_cast<uint64_t>(index) * instruction[2]);
+}
+
+void Accesses::Length(const Operation& operation) {
+  // The range that is bound may end before the array starts.
+  const Scalar array = operation[0][0];
+  const Range start =
+      memory_.Reach({memory_.AllocationOf(array).address, array.provenance}, 0, Memory::kRead);
+  if (!start) return;
+  const uint64_t offset = array.bits - start.allocation->address;
+  const uint64_t size = start.allocation->bytes.size();
+  operation.result.Set(0, (size - std::min(offset, size)) / std::max(operation.instruction[1], 1U));
+}
+
+bool Accesses::Execute(const Operation& operation) {
+  const ir::Instruction& instruction = operation.instruction;
+  const Value& result = operation.result;
+  switch (instruction.op) {
+    case Op::QLoad:
+    case Op::QStore:
+      Transfer(operation);
+      break;
+    case Op::QCopy:
+      Copy(operation);
+      break;
+    case Op::QCopyBytes:
+      CopyBytes(operation);
+      break;
+    case Op::QOffset:
+      Advance(operation, ir::OffsetOperand(instruction));
+      break;
+    case Op::QIndex:
+      Index(operation);
+      break;
+    case Op::QStep:
+      Advance(operation, static_cast<uint64_t>(operation[1].Signed()) * instruction[2]);
+      break;
+    case Op::QLength:
+      Length(operation);
+      break;
+    case Op::QDifference: {
+      const int64_t bytes =
+          SignExtend(operation[0].Unsigned() - operation[1].Unsigned(), operation[0].width);
+      result.Set(0, bytes / std::max(instruction[2], 1U));
+      break;
+    }
+    case Op::QToAddress: {
+      const Scalar pointer = operation[0][0];
+      result.Set(0, pointer.bits, pointer.provenance);
+      result.Set(1, pointer.bits >> 32, pointer.provenance);
+      break;
+    }
+    case Op::QFromAddress: {
+      const Value integer = operation[0];
+      const uint64_t high = integer.size() > 1 ? integer.Unsigned(1) << 32 : 0;
+      result.Put(0, memory_.ToPointer({Truncate(high | integer.Unsigned(), result.width),
+                                       integer[0].provenance}));
+      break;
+    }
+    default:
+      if (!ir::IsAtomic(instruction.op)) return false;
+      Atomic(operation);
+  }
+  return true;
+}
+
+}  // namespace qptr::interpret

@@ -1,0 +1,46 @@
+// Runs the lowered IR of a compute shader.
+
+#ifndef QPTR_INTERPRET_INTERPRETER_H_
+#define QPTR_INTERPRET_INTERPRETER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "interpret/job.h"
+#include "qptr/diagnostic.h"
+#include "qptr/module.h"
+
+namespace qptr::interpret {
+
+struct Settings {
+  static constexpr uint32_t kMaxMemory = 1 << 30;
+
+  std::string entry_point;      // Empty takes the first compute shader.
+  uint32_t steps = 50'000'000;  // One for each instruction, and for each scalar that it moves.
+  uint32_t memory = 256 << 20;  // Bytes of variables and values, besides the job's buffers.
+  // Every byte of what is undefined: unwritten memory, OpUndef and results such as x / 0. It also
+  // moves the variables, whose addresses are undefined too.
+  uint8_t fill = 0;
+  // How many instructions an invocation runs before the next has a turn. 0 runs to a barrier.
+  uint32_t turn = 0;
+};
+
+// Why a run ended early.
+struct Fault {
+  enum Kind : uint8_t {
+    kUndefined,    // The shader did what is undefined.
+    kUnsupported,  // It needs something that the interpreter or the job lacks.
+    kLimit,        // It ran out of steps or memory.
+  };
+
+  Kind kind = kUndefined;
+  ir::Diagnostic diagnostic;
+};
+
+// Runs the workgroups one after another, and changes the buffers of `job` in place.
+std::optional<Fault> Run(const ir::Module& module, const Settings& settings, Job& job);
+
+}  // namespace qptr::interpret
+
+#endif  // QPTR_INTERPRET_INTERPRETER_H_

@@ -1,0 +1,70 @@
+// What is worked out about a module before it runs, and where a run keeps its values. Internal.
+
+#ifndef QPTR_INTERPRET_PROGRAM_H_
+#define QPTR_INTERPRET_PROGRAM_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "interpret/supervisor.h"
+#include "interpret/value.h"
+#include "qptr/module.h"
+#include "qptr/shape.h"
+
+namespace qptr::interpret {
+
+struct Slot {
+  // Globals that are variables, or computed from one, differ between invocations.
+  enum Area : uint8_t { kConstant, kInvocation, kFrame };
+
+  const ir::Shape* shape = nullptr;
+  int64_t first = 0;  // In its area. For a label or a function, its position in the code.
+  int64_t count = 0;  // Of scalars. For a function, those of its frame.
+  uint8_t width = 64;
+  Area area = kConstant;
+  bool is_exotic = false;  // Its scalars are handles, or floats other than IEEE 754's.
+};
+
+struct Program {
+  explicit Program(const ir::Module& lowered);
+
+  const ir::Module& module;
+  ir::Shapes shapes;
+  std::vector<Slot> slots;  // By id.
+  // The globals that are values, each after those that it needs, and their scalars.
+  std::vector<ir::Instruction> constants, variables;
+  int64_t constant_scalars = 0, variable_scalars = 0;
+};
+
+// The values that one call of one invocation sees.
+struct Registers {
+  // Empty if `id` is no value.
+  Value operator[](ir::Id id) const {
+    if (id >= program->slots.size()) return {};
+    const Slot& slot = program->slots[id];
+    const std::span<Scalar> area = areas[slot.area];
+    if (slot.shape == nullptr || slot.first + slot.count > std::ssize(area)) return {};
+    return {area.subspan(slot.first, slot.count), slot.shape, slot.width};
+  }
+
+  const Program* program = nullptr;
+  std::span<Scalar> areas[3];
+};
+
+// One instruction as it runs.
+struct Operation {
+  Value operator[](size_t operand) const { return registers[instruction[first + operand]]; }
+  ir::Words operands(size_t from = 0) const { return instruction.operands(first + from); }
+
+  const Registers& registers;
+  const ir::Instruction& instruction;
+  ir::Op op;
+  size_t first;  // The operand after those that chose the operation.
+  Value result;
+  uint64_t undefined;  // The bits of a result that is not defined.
+};
+
+}  // namespace qptr::interpret
+
+#endif  // QPTR_INTERPRET_PROGRAM_H_

@@ -1,0 +1,66 @@
+// Gives each global variable its memory: a buffer of the job, a built-in or fresh bytes. Internal.
+
+#ifndef QPTR_INTERPRET_VARIABLES_H_
+#define QPTR_INTERPRET_VARIABLES_H_
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "interpret/accesses.h"
+#include "interpret/memory.h"
+#include "interpret/program.h"
+
+namespace qptr::interpret {
+
+using Triple = std::array<uint32_t, 3>;
+
+// Which invocation of the dispatch one is.
+struct Position {
+  Triple group_size;
+  Triple group;
+  uint32_t local_index;
+};
+
+class Variables {
+ public:
+  Variables(Program& program, const Job& job, Memory& memory, Accesses& accesses,
+            Supervisor& supervisor);
+
+  // Each runs a qptr.variable. The caller frees a local one.
+  Scalar MakeLocal(const Operation& variable);
+  Scalar MakeGlobal(const Operation& variable, const Position& position);
+  // Runs a qptr.element.
+  Scalar Element(const Operation& element);
+
+  // Frees the variables of a workgroup and of its invocations.
+  void EndGroup();
+
+ private:
+  Scalar MakeForGroup(const Operation& variable);
+  Scalar MakeInput(const Operation& variable, const Position& position);
+  std::optional<Triple> BuiltIn(ir::Id variable, const Position& position) const;
+  Scalar Bound(ir::Id variable, uint32_t element);
+  Scalar Lacking(ir::Id variable, const char* lack);
+  bool IsBlock(const ir::Instruction& variable) const;
+
+  Program& program_;
+  const ir::Module& module_;
+  const Job& job_;
+  Memory& memory_;
+  Accesses& accesses_;
+  Supervisor& supervisor_;
+  std::map<Binding, size_t> bound_;
+  std::optional<size_t> push_constants_;
+  uint32_t block_size_ = 0;  // Workgroup blocks all start at the same byte.
+  absl::flat_hash_map<ir::Id, Scalar> lacking_;
+  absl::flat_hash_map<ir::Id, Scalar> shared_;  // The blocks are under the id 0.
+  std::vector<Scalar> of_group_;
+};
+
+}  // namespace qptr::interpret
+
+#endif  // QPTR_INTERPRET_VARIABLES_H_
