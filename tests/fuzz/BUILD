@@ -1,0 +1,100 @@
+package(default_testonly = True)
+
+# Build these two with --config=fuzz.
+cc_binary(
+    name = "bytes_fuzzer",
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":bytes_entry_point"],
+)
+
+cc_binary(
+    name = "modules_fuzzer",
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":modules_entry_points"],
+)
+
+# Libraries, so that every build compiles them and another engine can link them.
+cc_library(
+    name = "bytes_entry_point",
+    srcs = ["bytes_fuzzer.cc"],
+    deps = [":oracle"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "modules_entry_points",
+    srcs = ["modules_fuzzer.cc"],
+    deps = [
+        ":mutate",
+        ":oracle",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "mutate",
+    srcs = ["mutate.cc"],
+    hdrs = ["mutate.h"],
+    deps = [
+        ":oracle",
+        "@spirv_headers//:spirv_cpp11_headers",
+        "@spirv_tools",
+    ],
+)
+
+cc_library(
+    name = "oracle",
+    srcs = ["oracle.cc"],
+    hdrs = ["oracle.h"],
+    deps = [
+        "//api:pipeline",
+        "@com_google_absl//absl/strings",
+        "@spirv_tools",
+    ],
+)
+
+cc_library(
+    name = "seeds",
+    srcs = ["seeds.cc"],
+    hdrs = ["seeds.h"],
+    data = ["//tests/cases"],
+    deps = [
+        ":oracle",
+        "//api:pipeline",
+        "//bench:corpus",
+        "//qptr",
+        "//tests/support:case",
+        "//tests/support:files",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_binary(
+    name = "seed_tool",
+    srcs = ["seed_tool.cc"],
+    deps = [
+        ":mutate",
+        ":oracle",
+        ":seeds",
+        "//tests/support:files",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "quick_test",
+    size = "small",
+    srcs = ["quick_test.cc"],
+    data = glob(["regressions/*"]),
+    deps = [
+        ":mutate",
+        ":oracle",
+        ":seeds",
+        "//tests/support:files",
+        "//tests/support:is_ok",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -1,0 +1,225 @@
+#include "tests/fuzz/oracle.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "api/input.h"
+#include "spirv-tools/libspirv.hpp"
+
+namespace qptr::fuzz {
+namespace {
+
+using Words = std::vector<uint32_t>;
+
+constexpr const char* kEnvironments[8] = {"",          "vulkan1.2", "vulkan1.3", "vulkan1.4",
+                                          "vulkan1.1", "vulkan1.0", "spv1.6",    "spv1.3"};
+
+// In millions of steps. The default would let the validator take a fuzzer's whole timeout.
+constexpr uint32_t kValidationWork = 50;
+
+uint32_t OptionBits(std::string_view input) {
+  uint32_t bits = 0;
+  if (IsBinary(input)) {
+    const size_t at = kOptionsWord * sizeof(bits);
+    if (input.size() >= at + sizeof(bits)) std::memcpy(&bits, &input[at], sizeof(bits));
+  } else if (const size_t at = input.rfind(kOptionsComment); at != input.npos) {
+    const std::string_view number = input.substr(at + kOptionsComment.size());
+    std::from_chars(number.data(), number.data() + number.size(), bits);
+  }
+  return bits;
+}
+
+std::string FlagsOf(const Options& options) {
+  const Target& target = options.target;
+  std::string flags = target.environment.empty() ? "" : " --target-env=" + target.environment;
+  const auto add = [&](bool given, const char* flag) {
+    if (given) absl::StrAppend(&flags, " ", flag);
+  };
+  add(options.interface == Interface::kRecover, "--interface=recover");
+  add(!options.validate, "--skip-validation");
+  add(options.pointers == Pointers::kUntyped, "--pointers=untyped");
+  add(target.scalar_block_layout, "--scalar-block-layout");
+  add(target.uniform_buffer_standard_layout, "--uniform-buffer-standard-layout");
+  add(target.relax_block_layout, "--relax-block-layout");
+  add(target.workgroup_scalar_block_layout, "--workgroup-scalar-block-layout");
+  add(target.skip_block_layout, "--skip-block-layout");
+  add(options.model.pointer_size == 4, "--pointer-size=4");
+  add(options.model.bool_size == 1, "--bool-size=1");
+  add(options.model.default_layout == DefaultLayout::kStd430, "--default-layout=std430");
+  add(options.model.default_layout == DefaultLayout::kStd140, "--default-layout=std140");
+  return flags;
+}
+
+// SPIRV-Tools for a target, set up apart from the code under test.
+class Tools {
+ public:
+  Tools(const std::string& environment, const Target& target) : tools_(Parse(environment)) {
+    tools_.SetMessageConsumer([this](spv_message_level_t, const char*, const spv_position_t&,
+                                     const char* message) { complaint_ = message; });
+    options_.SetRelaxBlockLayout(target.relax_block_layout);
+    options_.SetUniformBufferStandardLayout(target.uniform_buffer_standard_layout);
+    options_.SetScalarBlockLayout(target.scalar_block_layout);
+    options_.SetWorkgroupScalarBlockLayout(target.workgroup_scalar_block_layout);
+    options_.SetSkipBlockLayout(target.skip_block_layout);
+    options_.SetFriendlyNames(false);
+  }
+
+  bool Accepts(const Words& words) const {
+    return !words.empty() && tools_.Validate(words.data(), words.size(), options_);
+  }
+
+  // Empty if the input is neither whole words nor assembly.
+  Words WordsOf(std::string_view input) const {
+    Words words;
+    if (!IsBinary(input)) {
+      tools_.Assemble(input.data(), input.size(), &words);
+    } else if (input.size() % sizeof(uint32_t) == 0) {
+      words.resize(input.size() / sizeof(uint32_t));
+      std::memcpy(words.data(), input.data(), input.size());
+    }
+    return words;
+  }
+
+  const std::string& complaint() const { return complaint_; }
+
+ private:
+  static spv_target_env Parse(const std::string& name) {
+    spv_target_env environment = SPV_ENV_UNIVERSAL_1_6;
+    if (!name.empty()) spvParseTargetEnv(name.c_str(), &environment);
+    return environment;
+  }
+
+  spvtools::SpirvTools tools_;
+  spvtools::ValidatorOptions options_;
+  std::string complaint_;
+};
+
+std::string CheckDiagnostics(const Result& result) {
+  bool has_error = false;
+  for (const Diagnostic& diagnostic : result.diagnostics) {
+    if (diagnostic.message.empty()) return "a diagnostic has no message";
+    if (diagnostic.problem == Problem::kOptions ||
+        absl::StartsWith(diagnostic.message, "out of memory")) {
+      return "the diagnostic is not about the input: " + diagnostic.message;
+    }
+    has_error = has_error || diagnostic.problem != Problem::kWarning;
+  }
+  if (result.ok() != has_error) return "";
+  return has_error ? "there is both a module and an error" : "there is no module and no error";
+}
+
+// Leaves in `result` that of the last run, which is a validated one unless qptr fails before that.
+std::string CheckResult(std::string_view input, const Options& options, Result& result) {
+  result = LegalizeBytes(input, options);
+  std::string finding = CheckDiagnostics(result);
+  if (!finding.empty() || !result.ok()) return finding;
+
+  if (!options.validate) {
+    // A mistake that is not about pointers passes through, so this module may be invalid.
+    const Words unvalidated = result.words;
+    Options validating = options;
+    validating.validate = true;
+    finding = CheckResult(input, validating, result);
+    if (!finding.empty() || !result.ok() || result.words == unvalidated) return finding;
+    return "the output differs with and without validation";
+  }
+  const Tools tools(result.environment, options.target);
+  return tools.Accepts(result.words) ? "" : "the output is invalid: " + tools.complaint();
+}
+
+const Diagnostic* FindMalformed(const Result& result) {
+  const auto found =
+      std::ranges::find(result.diagnostics, Problem::kMalformed, &Diagnostic::problem);
+  return found == result.diagnostics.end() ? nullptr : &*found;
+}
+
+// Whether the diagnostic is about a rule of the specification that spirv-val does not check.
+bool ValidatorMisses(const Diagnostic& diagnostic) {
+  struct Gap {
+    std::string_view instruction, message;
+  };
+  constexpr Gap kGaps[] = {
+      {"OpFunction ", "does not have as many parameters as its type"},
+      {"OpFunctionCall", "is not a value"},  // A function as an argument.
+      {"PtrAccessChain", "is no integer"},   // The Element operand.
+      {"OpMemberDecorateString", "is not an OpTypeStruct"},
+      {"OpGroup", ""},  // A decoration that does not suit one of the group's targets.
+  };
+  return std::ranges::any_of(kGaps, [&](const Gap& gap) {
+    return absl::StrContains(diagnostic.instruction, gap.instruction) &&
+           absl::StrContains(diagnostic.message, gap.message);
+  });
+}
+
+std::string CheckValidIsTaken(std::string_view input, Options options, const Result& result) {
+  if (const Diagnostic* malformed = FindMalformed(result)) {
+    const Tools tools(result.environment, options.target);
+    if (ValidatorMisses(*malformed) || !tools.Accepts(tools.WordsOf(input))) return "";
+    return absl::StrCat("a valid input is called malformed: ", malformed->message, "\n  ",
+                        malformed->instruction);
+  }
+  if (!result.ok()) return "";
+  options.validate = true;
+  options.target.environment = result.environment;
+  options.model = {};  // The output's memory is that of plain SPIR-V.
+  const Result again = Legalize(result.words, options);
+  const Diagnostic* malformed = FindMalformed(again);
+  if (malformed == nullptr) return "";
+  return absl::StrCat("the output, as an input, is called malformed: ", malformed->message, "\n  ",
+                      malformed->instruction);
+}
+
+std::string WithFlags(const std::string& finding, const Options& options) {
+  return finding.empty() ? "" : absl::StrCat(finding, "\n  flags:", FlagsOf(options));
+}
+
+}  // namespace
+
+Options OptionsOf(std::string_view input) {
+  const uint32_t bits = OptionBits(input);
+  const auto has = [bits](OptionBit bit) { return (bits & bit) != 0; };
+  const DefaultLayout decorated = has(kStd140) ? DefaultLayout::kStd140 : DefaultLayout::kC;
+  return {
+      .interface = has(kRecover) ? Interface::kRecover : Interface::kKeep,
+      .pointers = has(kUntyped) ? Pointers::kUntyped : Pointers::kTyped,
+      .model = {.pointer_size = has(kSmallPointers) ? 4U : 8U,
+                .bool_size = has(kSmallBools) ? 1U : 4U,
+                .default_layout = has(kStd430) ? DefaultLayout::kStd430 : decorated},
+      .target = {.environment = kEnvironments[bits / kEnvironmentUnit % std::size(kEnvironments)],
+                 .relax_block_layout = has(kRelaxedLayout),
+                 .uniform_buffer_standard_layout = has(kUniformStandardLayout),
+                 .scalar_block_layout = has(kScalarLayout),
+                 .workgroup_scalar_block_layout = has(kWorkgroupScalarLayout),
+                 .skip_block_layout = has(kSkipLayout)},
+      .limits = {.validation_work = kValidationWork},
+      .validate = !has(kSkipValidation),
+  };
+}
+
+std::string CheckAnyInput(std::string_view input) {
+  const Options options = OptionsOf(input);
+  Result result;
+  return WithFlags(CheckResult(input, options, result), options);
+}
+
+std::string CheckModule(std::string_view input) {
+  const Options options = OptionsOf(input);
+  Result result;
+  std::string finding = CheckResult(input, options, result);
+  if (finding.empty()) finding = CheckValidIsTaken(input, options, result);
+  return WithFlags(finding, options);
+}
+
+void AbortOnFinding(const std::string& finding) {
+  if (finding.empty()) return;
+  std::fprintf(stderr, "finding: %s\n", finding.c_str());
+  std::abort();
+}
+
+}  // namespace qptr::fuzz
