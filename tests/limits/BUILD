@@ -1,0 +1,33 @@
+package(default_testonly = True)
+
+cc_library(
+    name = "inputs",
+    srcs = ["inputs.cc"],
+    hdrs = ["inputs.h"],
+    deps = [
+        "//api:pipeline",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_binary(
+    name = "write_inputs",
+    srcs = ["write_inputs.cc"],
+    deps = [
+        ":inputs",
+        "//tests/support:files",
+    ],
+)
+
+cc_test(
+    name = "limits_test",
+    size = "medium",
+    srcs = ["limits_test.cc"],
+    deps = [
+        ":inputs",
+        "//api:pipeline",
+        "//tests/support:is_ok",
+        "//tests/support:shader",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
