@@ -45,3 +45,23 @@ cc_library(
         "@com_google_absl//absl/strings",
     ],
 )
+
+cc_test(
+    name = "report_test",
+    size = "small",
+    srcs = ["report_test.cc"],
+    data = [
+        "testdata/tour.spvasm",
+        "//tests/cases",
+    ],
+    deps = [
+        ":render",
+        ":report",
+        "//api:pipeline",
+        "//qptr",
+        "//tests/support:files",
+        "//tests/support:is_ok",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,10 +42,13 @@ h3 { font: 600 14px ui-monospace, monospace; margin: 0 8px 0 0; display: inline 
 p { margin: 4px 0 }
 a { color: var(--link); text-decoration: none }
 a:hover { text-decoration: underline }
+svg a:hover { text-decoration: none }
 section { background: var(--card); border: 1px solid var(--rule); border-radius: 8px;
   padding: 10px 14px; margin: 0 0 10px; overflow-x: auto }
 table { border-collapse: collapse; width: 100% }
 td, th { text-align: left; vertical-align: top; padding: 1px 12px 1px 0; font-size: 12.5px }
+.fields td:nth-child(1) { width: 30% } .fields td:nth-child(2) { width: 20% }
+.pointers :is(td, th):nth-child(4) { text-align: center }
 .pointers td { border-top: 1px solid var(--rule); padding-block: 3px }
 code, .line, svg text { font: 11.6px/1.6 ui-monospace, monospace }
 code, .line { white-space: pre }
@@ -94,7 +98,9 @@ class Page {
       Add("<h2>Points-to graph</h2><section id=\"graph\">", graph, "</section>\n");
     }
     AddMemories();
+    AddCosts();
     AddCycles();
+    AddStoredPointers();
     AddPointers();
     Add("</main>\n");
     AddListing();
@@ -145,7 +151,7 @@ class Page {
 
   void AddDeclarations(MemoryId id, size_t view) {
     const Memory& memory = report_.memories[id];
-    Add("<table>");
+    Add("<table class=\"fields\">");
     for (const Declaration& line : Declare(memory, memory.views[view])) {
       const std::string indent(2 * line.depth, ' ');
       if (!line.field) {
@@ -167,6 +173,7 @@ class Page {
   void AddReasons(const Field& field, const Referrer& from) {
     if (field.kind == Field::kCarrier) Add("<div><b>", EscapeHtml(Dispute(field)), "</b></div>");
     for (const Access& access : field.accesses) {
+      costs_.insert(access.cost);
       Add("<div>", Cite(access.line, from), EscapeHtml(Describe(access)), " ");
       if (access.cost != Cost::kDirect)
         Add(Chip("carrier", NameOf(access.cost), Explain(access.cost)));
@@ -178,6 +185,14 @@ class Page {
     }
   }
 
+  void AddCosts() {
+    costs_.erase(Cost::kDirect);
+    if (costs_.empty()) return;
+    Add("<h2>Costs at run time</h2><section>");
+    for (const Cost cost : costs_) Add("<p>", Chip("carrier", NameOf(cost)), Explain(cost), "</p>");
+    Add("</section>\n");
+  }
+
   void AddCycles() {
     if (report_.cycles.empty()) return;
     Add("<h2>Recursive types</h2><section>");
@@ -185,6 +200,19 @@ class Page {
       Add("<p>");
       for (const MemoryId id : cycle) Add(Link(MemoryAnchor(id), report_.memories[id].name), " ");
       Add("</p>");
+    }
+    Add("</section>\n");
+  }
+
+  void AddStoredPointers() {
+    if (std::ranges::all_of(report_.edges, &Edge::is_address)) return;
+    Add("<h2>", kStoredPointers, "</h2><section>");
+    for (const Edge& edge : report_.edges) {
+      if (edge.is_address) continue;
+      const std::string& name = report_.memories[edge.to].name;
+      Add("<p>", Cite(edge.line, {MemoryAnchor(edge.to), name}),
+          Link(MemoryAnchor(edge.from), report_.memories[edge.from].name), " holds one into ",
+          Link(MemoryAnchor(edge.to), name), "</p>");
     }
     Add("</section>\n");
   }
@@ -250,6 +278,7 @@ class Page {
 
   const Report& report_;
   std::map<Line, std::vector<Referrer>> referrers_;
+  std::set<Cost> costs_;  // That the page has named.
   std::string html_;
 };
 

@@ -34,11 +34,9 @@ Json ToJson(const Citations& citations) {
 }
 
 Json ToJson(const Access& access) {
-  return {{"line", LineOrNull(access.line)},
-          {"kind", NameOf(access.kind)},
-          {"type", TextOrNull(access.type)},
-          {"offsets", ToJson(access.offsets)},
-          {"cost", NameOf(access.cost)}};
+  return {{"line", LineOrNull(access.line)},   {"kind", NameOf(access.kind)},
+          {"type", TextOrNull(access.type)},   {"size", OrNull(access.size)},
+          {"offsets", ToJson(access.offsets)}, {"cost", NameOf(access.cost)}};
 }
 
 Json ToJson(const Field::Dimension& dimension) {
@@ -54,7 +52,8 @@ Json ToJson(const Edge& edge) {
   return {{"from", edge.from},
           {"to", edge.to},
           {"kind", edge.is_address ? "address" : "logical"},
-          {"field", TextOrNull(edge.label)}};
+          {"field", TextOrNull(edge.label)},
+          {"line", LineOrNull(edge.line)}};
 }
 
 Json ToJson(const Field& field);

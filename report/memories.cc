@@ -290,6 +290,7 @@ void Memories::AddAccess(const ir::Instruction& instruction, const ir::Access& a
                 view_number,
                 {.kind = KindOf(access),
                  .type = is_length ? "" : TypeName(shape),
+                 .size = is_length || shape.open_ended ? std::nullopt : std::optional(shape.extent),
                  .offsets = ToRange(OffsetsOf(place)),
                  .cost = CostOf(access, plan, allocation, {*view.shape, site, shape, path})}};
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -29,6 +30,7 @@ constexpr CostWords kCosts[] = {
 
 std::string Declarator(const Field& field) {
   std::string text = field.name.substr(field.depth == 0 && field.name.starts_with('%') ? 1 : 0);
+  if (!text.empty() && absl::ascii_isdigit(text.front())) text.insert(0, "_");
   for (const Field::Dimension& dimension : field.dimensions) {
     absl::StrAppend(&text, "[", dimension.count != 0 ? absl::StrCat(dimension.count) : "", "]");
   }
@@ -133,7 +135,12 @@ std::string Dispute(const Field& field) {
   if (types.size() > 1) {
     return absl::StrCat("carrier: these bytes are accessed as ", absl::StrJoin(types, " and "));
   }
-  return "carrier: the class and the target allow no field that suits these accesses";
+  if (types.empty()) return "carrier: words that fill the bytes between accesses";
+  if (field.size && field.accesses.front().size > field.size) {
+    return absl::StrCat("carrier: part of a ", types.front(), " that has to be split into words");
+  }
+  return absl::StrCat("carrier: no field of type ", types.front(),
+                      " suits these offsets, this class and the target");
 }
 
 std::vector<std::string> OtherValues(const Pointer& pointer) {

@@ -13,6 +13,9 @@
 
 namespace qptr::report {
 
+inline constexpr std::string_view kStoredPointers =
+    "Logical pointers in memory, each an offset and a tag";
+
 // One word each, as in JSON.
 std::string_view NameOf(Cost cost);
 std::string_view NameOf(Access::Kind kind);

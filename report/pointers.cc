@@ -179,20 +179,21 @@ void PointerFacts::AddEdges(const Memories& memories, Report& report) const {
   std::set<std::pair<MemoryId, MemoryId>> seen;
   for (const auto& [group, stores] : stores_) {
     const std::optional<MemoryId> from = memories.AllocationOf(group);
-    const auto add = [&](Id root) {
+    const auto add = [&](Id root, const Store& store) {
       const std::optional<MemoryId> to = memories.AllocationOf(root);
       if (from && to && seen.size() < limits_.edges && seen.emplace(*from, *to).second) {
-        report.edges.push_back({.from = *from, .to = *to});
+        report.edges.push_back({.from = *from, .to = *to, .line = source_.Cite(store.instruction)});
       }
     };
-    bool holds_crowd = false;
+    const Store* of_crowd = nullptr;
     for (const Store& store : stores) {
       for (const Origins& part : provenance_.OfParts(store.instruction[1])) {
-        holds_crowd |= part.Has(Origins::kCrowd);
-        for (const ir::PointerTarget& target : part.targets) add(target.root);
+        if (part.Has(Origins::kCrowd)) of_crowd = &store;
+        for (const ir::PointerTarget& target : part.targets) add(target.root, store);
       }
     }
-    if (holds_crowd && from) std::ranges::for_each(provenance_.crowd(), add);
+    if (of_crowd == nullptr || !from) continue;
+    for (const Id root : provenance_.crowd()) add(root, *of_crowd);
   }
 }
 

@@ -53,11 +53,10 @@ enum class Cost : uint8_t {
 struct Access {
   enum Kind : uint8_t { kLoad, kStore, kAtomic, kLength, kUse };
 
-  bool operator==(const Access&) const = default;
-
   Line line = 0;
   Kind kind = kLoad;
   std::string type;
+  std::optional<int64_t> size;
   Range offsets;
   Cost cost = Cost::kDirect;
 };
@@ -131,7 +130,8 @@ struct Edge {
   MemoryId from = 0;
   MemoryId to = 0;
   bool is_address = false;
-  std::string label;
+  std::string label;  // The field that holds an address.
+  Line line = 0;      // A store of a logical pointer.
 };
 
 // Pointee types that each lead back to all the others.

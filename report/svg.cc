@@ -146,6 +146,9 @@ class Graph {
     for (const auto& [ends, arrow] : arrows_) DrawArrow(ends.first, ends.second, arrow, body);
     int width = 0;
     int height = 0;
+    const bool goes_under = std::ranges::any_of(arrows_, [&](const auto& arrow) {
+      return nodes_[arrow.first.second].x < nodes_[arrow.first.first].x;
+    });
     for (const Node& node : nodes_) {
       body += absl::Substitute(
           R"(<a href="#$0"><title>$1</title><rect class="$2" x="$3" y="$4" width="$5" height="$6" )"
@@ -156,7 +159,7 @@ class Graph {
           node.x + 8, node.y + 17, Fitted(node.name, kNodeWidth), node.y + 32,
           Fitted(node.detail, kNodeWidth));
       width = std::max(width, node.x + kNodeWidth + 40);
-      height = std::max(height, node.y + kNodeHeight + 34);
+      height = std::max(height, node.y + kNodeHeight + (goes_under ? 34 : 4));
     }
     return Svg(width, height, "Points-to graph", body) +
            (is_partial_ ? "<p class=\"dim\">This is part of the graph. --format=dot has more.</p>"

@@ -97,6 +97,14 @@ std::string RenderText(const Report& report) {
     for (const MemoryId id : cycle) absl::StrAppend(&text, " ", report.memories[id].name);
     absl::StrAppend(&text, "\n");
   }
+  if (!std::ranges::all_of(report.edges, &Edge::is_address)) {
+    absl::StrAppend(&text, "\n// ", kStoredPointers, "\n");
+  }
+  for (const Edge& edge : report.edges) {
+    if (edge.is_address) continue;
+    absl::StrAppend(&text, "// ", report.memories[edge.from].name, " holds one into ",
+                    report.memories[edge.to].name, ": ", Quote(report, edge.line), "\n");
+  }
   if (!report.pointers.empty()) absl::StrAppend(&text, "\n// Pointers\n");
   for (const Pointer& pointer : report.pointers) AppendPointer(report, pointer, text);
   return text;

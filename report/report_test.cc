@@ -1,0 +1,251 @@
+#include "report/report.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
+#include "api/pipeline.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "qptr/text.h"
+#include "report/build.h"
+#include "report/render.h"
+#include "tests/support/files.h"
+#include "tests/support/is_ok.h"
+
+namespace qptr::report {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr auto kRenderers = {&RenderText, &RenderJson, &RenderDot, &RenderHtml};
+
+std::string Read(const std::string& path) {
+  const auto text = test::ReadFile(test::Runfile("qptr/" + path).value_or(path));
+  EXPECT_TRUE(test::IsOk(text));
+  return text.value_or("");
+}
+
+std::string Tour() { return Read("report/testdata/tour.spvasm"); }
+
+// Gives the first message if the module is refused.
+std::string Build(std::string_view input, Report& report, const Limits& limits = {},
+                  std::string_view title = "in") {
+  Pipeline pipeline({.target = {.environment = "vulkan1.2"}, .validate = false});
+  if (!pipeline.LoadBytes(input) || !pipeline.Lower()) return pipeline.diagnostics()[0].message;
+  const ir::Diagnostics faults =
+      BuildReport(pipeline.module(), pipeline.target(), title, report, limits);
+  return faults.empty() ? "" : faults[0].message;
+}
+
+Report Analyze(std::string_view input, const Limits& limits = {}, std::string_view title = "in") {
+  Report report;
+  EXPECT_EQ(Build(input, report, limits, title), "");
+  return report;
+}
+
+std::string TextOfCase(const std::string& name) {
+  return RenderText(Analyze(Read("tests/cases/" + name + ".spvasm")));
+}
+
+std::string Shader(std::string_view globals, std::string_view body) {
+  return absl::StrCat(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main"
+      OpExecutionMode %main LocalSize 1 1 1
+      OpDecorate %buffer DescriptorSet 0
+      OpDecorate %buffer Binding 0
+      %void = OpTypeVoid
+      %bool = OpTypeBool
+      %uint = OpTypeInt 32 0
+      %action = OpTypeFunction %void
+      %zero = OpConstant %uint 0
+      %one = OpConstant %uint 1
+      %maybe = OpSpecConstantTrue %bool
+      %uint_ptr = OpTypePointer Generic %uint
+      %link = OpTypePointer Generic %Link
+      %Link = OpTypeStruct %link
+      %link_ptr = OpTypePointer Generic %link
+      %buffer_ptr = OpTypePointer StorageBuffer %Link
+      %buffer = OpVariable %buffer_ptr StorageBuffer
+      )",
+                      globals, "\n%main = OpFunction %void None %action\n%entry = OpLabel\n", body,
+                      "\nOpReturn\nOpFunctionEnd\n");
+}
+
+// Follows `length` links from the buffer. In a ring, the last leads back to the first.
+std::string Links(int length, bool is_ring) {
+  std::string body = absl::Substitute(R"(
+      %head_at = OpAccessChain %link_ptr %buffer %zero
+      %head = OpLoad %link %head_at
+      OpBranch %loop
+      %loop = OpLabel
+      %p0 = OpPhi %link %head %entry %$0 %loop
+      )",
+                                      is_ring ? absl::StrCat("p", length) : "head");
+  for (int at = 0; at < length; ++at) {
+    body += absl::Substitute(
+        "%a$0 = OpAccessChain %link_ptr %p$0 %zero\n%p$1 = OpLoad %link %a$0\n", at, at + 1);
+  }
+  return Shader("", body + R"(OpLoopMerge %done %loop None
+                              OpBranchConditional %maybe %loop %done
+                              %done = OpLabel)");
+}
+
+TEST(Text, ReadsLikeCWithTheReasons) {
+  const std::string text = RenderText(Analyze(Tour()));
+  EXPECT_THAT(text, HasSubstr(R"(
+// %event: Private (moved from Function), 8 bytes, recovered from its accesses
+struct {
+  u32 at0;                          // offset 0, size 4
+      // store u32 at 0: #45  OpStore %kind_at %value
+      // store u32 at 0: #61  OpStore %total %wide
+  u32 carrier4;                     // offset 4, size 4
+      // carrier: these bytes are accessed as f32 and u16
+      // store f32 at 4: #53  OpStore %weight_at %weight
+      //   cost: one access and a bitcast
+      // load u16 at 6: #56  %code = OpLoad %ushort %code_at
+      //   cost: put together from words, with shifts and masks where it cuts one
+} event;
+)"));
+  EXPECT_THAT(text, HasSubstr("// %list: StorageBuffer, set 0, binding 0, unsized, as declared\n"
+                              "struct List {\n  struct Pointee1* head;"));
+  EXPECT_THAT(text, HasSubstr("// Recursive types\n// Pointee1\n"));
+  EXPECT_THAT(text, HasSubstr("// %code_at (static) -> %event at 6; aligned to 2\n"));
+  EXPECT_THAT(text, HasSubstr(R"(
+// %total (tagged) -> %list at 8 | %event at 0; aligned to 8
+//     cost: two words; each access is a call that switches on the tag, among up to 2 cases
+//     made by #60  %total = OpSelect %uint_ptr %is_zero %sum_at %kind_at
+//     from #58  %sum_at = OpAccessChain %uint_ptr %list %one
+//     from #39  %kind_at = OpAccessChain %uint_ptr %event %zero
+//     switches in #61  OpStore %total %wide
+)"));
+}
+
+TEST(Text, NamesTheCosts) {
+  EXPECT_THAT(TextOfCase("narrow-buffer-bytes"),
+              HasSubstr("OpStore %target %next_letter\n      //   cost: atomics on each word"));
+  EXPECT_THAT(TextOfCase("cast-atomic-on-float"),
+              HasSubstr("cost: one access, through a second variable on the binding"));
+  EXPECT_THAT(TextOfCase("cast-enum-local"), HasSubstr("as u32 and u64"));
+}
+
+TEST(Json, HasAVersionAndNumbers) {
+  std::string json = RenderJson(Analyze(Tour()));
+  std::erase_if(json, absl::ascii_isspace);
+  EXPECT_THAT(json, HasSubstr(R"("format":"qptr-report")"));
+  EXPECT_THAT(json, HasSubstr(R"("version":1})"));
+  EXPECT_THAT(json, HasSubstr(R"("cycles":[[2]])"));
+  EXPECT_THAT(json, HasSubstr(R"({"field":"head","from":0,"kind":"address","line":null,"to":2})"));
+  EXPECT_THAT(json, HasSubstr(R"({"cost":"pieces","kind":"load","line":56,"offsets":{"anchor":6,)"
+                              R"("greatest":6,"least":6,"stride":0},"size":2,"type":"u16"})"));
+}
+
+TEST(Dot, HasAnEdgeForEachWayToPoint) {
+  const std::string dot = RenderDot(Analyze(Tour()));
+  EXPECT_THAT(dot, HasSubstr(R"(m0 -> m2 [label="head"];)"));
+  EXPECT_THAT(dot, HasSubstr(R"(m2 -> m2 [label="at8"];)"));
+  EXPECT_THAT(dot, HasSubstr(R"( -> m1 [label="0", style=dashed];)"));
+}
+
+TEST(Html, LinksFieldsAndLinesBothWays) {
+  const std::string html = RenderHtml(Analyze(Tour()));
+  EXPECT_THAT(html, HasSubstr(R"(<a href="#m1-0-2"><title>carrier4: u32, offset 4, size 4)"));
+  EXPECT_THAT(html, HasSubstr(R"(<a href="#L53">#53</a> store f32 at 4)"));
+  EXPECT_THAT(html, HasSubstr(R"(id="L53"><b>53</b>OpStore %weight_at %weight<a href="#m1-0-2">)"));
+  EXPECT_THAT(html, Not(HasSubstr("://")));
+}
+
+TEST(Report, NamesStayText) {
+  const std::string name = "<script>\\\"&lt;\\\\\n\x1b[2J\xff\xc3";
+  const Report report =
+      Analyze(absl::StrReplaceAll(Tour(), {{"\"head\"", "\"" + name + "\""}}), {}, name);
+  for (const auto render : kRenderers) {
+    EXPECT_TRUE(std::ranges::all_of(render(report),
+                                    [](char c) { return c == '\n' || absl::ascii_isprint(c); }));
+  }
+  EXPECT_THAT(RenderText(report), HasSubstr(R"(* <script>\"&lt;\\\n\033[2J\377\303;)"));
+  EXPECT_THAT(RenderJson(report), HasSubstr(R"("<script>\\\"&lt;\\\\\\n\\033[2J\\377\\303")"));
+  EXPECT_THAT(RenderDot(report), HasSubstr(R"([label="<script>\\\"&amp;lt;\\\\\\n\\033)"));
+  EXPECT_THAT(RenderHtml(report), HasSubstr(R"(&lt;script&gt;\&quot;&amp;lt;)"));
+  EXPECT_THAT(RenderHtml(report), Not(HasSubstr("<script")));
+}
+
+TEST(Report, SaysWhatStandsForEachPointer) {
+  const std::string text = RenderText(Analyze(Shader(R"(
+      %four = OpConstant %uint 4
+      %Array = OpTypeArray %uint %four
+      %Array_ptr = OpTypePointer Private %Array
+      %slot_ptr = OpTypePointer Private %uint_ptr
+      %array = OpVariable %Array_ptr Private
+      %slot = OpVariable %slot_ptr Private)",
+                                                     R"(
+      %first = OpAccessChain %uint_ptr %array %zero
+      %second = OpAccessChain %uint_ptr %array %one
+      %either = OpSelect %uint_ptr %maybe %first %second
+      OpStore %slot %either
+      %loaded = OpLoad %uint_ptr %slot
+      OpStore %loaded %one)")));
+  EXPECT_THAT(text, HasSubstr("%second (static) -> %array at 4; aligned to 4\n"));
+  EXPECT_THAT(text, HasSubstr("%either (index) -> %array at 0..4 by 4; aligned to 4\n"));
+  EXPECT_THAT(text, HasSubstr("%loaded (words) -> %array at 0..4 by 4; aligned to 4\n"));
+  EXPECT_THAT(text, HasSubstr("//     from #31  OpStore %slot %either\n"));
+  EXPECT_THAT(text, HasSubstr("// %slot holds one into %array: #31  OpStore %slot %either\n"));
+}
+
+TEST(Report, FindsARingOfTypesThatItHasNoRoomFor) {
+  const Report ring = Analyze(Links(20000, true), {.pointees = 10, .pointers = 10, .listing = 10});
+  ASSERT_EQ(ring.cycles.size(), 1);
+  EXPECT_EQ(ring.cycles[0].size(), 10);
+  EXPECT_THAT(RenderText(ring),
+              HasSubstr("Left out: 39993 pointers, 19990 or more pointee types."));
+  for (const auto render : kRenderers) EXPECT_LT(render(ring).size(), 50000);
+
+  EXPECT_TRUE(Analyze(Links(5, false)).cycles.empty());
+}
+
+TEST(Report, CutsATypeOfAMillionFields) {
+  std::string types = "%T0 = OpTypeStruct %uint\n";
+  for (int at = 0; at < 20; ++at) {
+    types += absl::Substitute("%T$1 = OpTypeStruct %T$0 %T$0\n", at, at + 1);
+  }
+  const Report report = Analyze(Shader(types + R"(%T_ptr = OpTypePointer Private %T20
+                                                  %huge = OpVariable %T_ptr Private)",
+                                       ""));
+  const Layout& layout = report.memories.back().views.at(0);
+  EXPECT_EQ(layout[0].size, 4 << 20);
+  EXPECT_EQ(layout[0].omitted_members, 1);
+  EXPECT_EQ(layout.size(), Limits().fields_of_view);
+}
+
+TEST(Report, QuotesIrTextByItsOwnInstructions) {
+  Pipeline pipeline({});
+  ASSERT_TRUE(pipeline.LoadBytes(Tour()) && pipeline.Lower());
+  EXPECT_THAT(RenderText(Analyze(ir::PrintModule(pipeline.module()))),
+              testing::ContainsRegex("store f32 at 4: #[0-9]+  qptr.store %weight_at %weight"));
+}
+
+TEST(Report, CoversEveryCaseOrRefusesIt) {
+  const auto paths = test::ListDataFiles("tests/cases");
+  ASSERT_TRUE(test::IsOk(paths));
+  for (const std::filesystem::path& path : *paths) {
+    if (path.extension() != ".spvasm") continue;
+    SCOPED_TRACE(path.string());
+    Report report;
+    const std::string refusal = Build(test::ReadFile(path).value_or(""), report);
+    EXPECT_EQ(!refusal.empty(), test::TestName(path).starts_with("refuse")) << refusal;
+    for (const auto render : kRenderers) {
+      EXPECT_THAT(render(report), Not(HasSubstr("generated code")));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace qptr::report
