@@ -90,6 +90,12 @@ void Layouts::AddAllocation(const Root& root) {
     declared = &AsTop(shapes_, *module_, allocation, *declared);
   allocation.root.is_fixed |= declared->has_handle && !IsBufferClass(root.storage);
   allocation.is_kept = allocation.root.is_fixed || allocation.rules->Allows(*declared);
+  if (!allocation.is_kept && allocation.rules->is_explicit() && !declared->lacks_layout) {
+    // A block that the validator takes stays, so that reflection sees no change.
+    LayoutRules tolerant(*module_, target_, root.storage, is_shared_block || is_buffer_block);
+    tolerant.TolerateAsValidator();
+    allocation.is_kept = tolerant.Allows(*declared);
+  }
   if (allocation.is_kept) allocation.views = {declared};
 }
 
@@ -199,7 +205,9 @@ void Layouts::Analyze(const Module& module, const Target& target,
 
   if (has_addresses) regions_->Connect(pointers_->calls);
   for (size_t number = 0; number < allocations_.size(); ++number) {
-    if (!is_settled[number]) PlanViews(module, target, *this, allocations_[number], plans_);
+    Allocation& allocation = allocations_[number];
+    allocation.uses_first_view = is_settled[number] && !allocation.accesses.empty();
+    if (!is_settled[number]) PlanViews(module, target, *this, allocation, plans_);
   }
   if (has_addresses) ConnectStoredPointers();
   PlanAddressAccesses(through_addresses);

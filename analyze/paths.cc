@@ -95,7 +95,9 @@ bool FitsInPieces(const Shape& root, Site site, int64_t size, Fitting fitting) {
     if (node.IsWordArray()) return Holds(node, path.rest, size, true);
     if (!node.IsLeaf() || node.has_handle || node.has_bool || !path.rest.IsStatic()) return false;
     const int64_t taken = std::min(size, node.size - path.rest.offset);
-    const bool has_atomics = node.kind == Shape::kInteger && node.size >= 4;
+    // Only a module with 64-bit atomics gets 64-bit words that no type declares.
+    const bool has_atomics =
+        node.kind == Shape::kInteger && (node.size == 4 || (node.size == 8 && node.type == 0));
     if (taken <= 0 || (taken < node.size && fitting == Fitting::kShared && !has_atomics))
       return false;
     site = site.Part(taken);

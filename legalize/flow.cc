@@ -62,7 +62,11 @@ class FlowRemover {
     builder_.Commit();
     homes_.Finish();
     UpdateFunctionTypes();
-    RemoveUnused(module_, [&](Id id) { return id >= first_new_ || IsPointer(module_, id); });
+    // What is derived from a root stays, so that the root is still seen to be used.
+    RemoveUnused(module_, [&](Id id) {
+      return id >= first_new_ ||
+             (IsPointer(module_, id) && roots_.Find(module_.Def(id)[0]) == nullptr);
+    });
     return homes_.tag_count();
   }
 

@@ -116,7 +116,11 @@ Pieces::Span Pieces::LocateBehindAddress(const Cursor& cursor, uint32_t size, ui
     return {{Retarget(cursor.access, cursor.access.pointer), &word}, std::nullopt, 0, 0, size};
   for (const uint32_t narrow : {2U, 1U}) {
     const Shape& leaf = layouts_.shapes().Unsigned(narrow);
-    if (narrow > std::min(size, alignment) || !layouts_.address_rules().Allows(leaf)) continue;
+    const Module& module = builder_.module();
+    const bool can_cast = module.Has(Capability::Int64) ||
+                          module.Has(narrow == 1 ? Capability::Int8 : Capability::Int16);
+    if (narrow > std::min(size, alignment) || !can_cast || !layouts_.address_rules().Allows(leaf))
+      continue;
     return {{Retarget(cursor.access, cursor.access.pointer), &leaf}, std::nullopt, 0, 0, narrow};
   }
   if (alignment >= 4)

@@ -302,7 +302,7 @@ class Lifter {
       case Op::QStep:
       case Op::QElement:
       case Op::QView:
-        return;
+        return variables_.Mention(instruction[0]);
       case Op::QVariable:
       case Op::QHeapBuffer:
         return LiftVariable(instruction);

@@ -32,7 +32,9 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
       module_(builder.module()),
       layouts_(layouts),
       is_kernel_(module_.IsKernel()),
-      has_untyped_addresses_(target.untyped_pointers && !is_kernel_) {
+      has_untyped_addresses_(target.untyped_pointers && !is_kernel_),
+      casts_through_integers_(HasStorageOnlyTypes(module_) && module_.Has(Capability::Int64) &&
+                              !has_untyped_addresses_) {
   if (!is_kernel_) return;
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
@@ -201,6 +203,10 @@ Id LiftedTypes::Cast(Value address, Id type) {
   if (to.op == Op::TypeInt && !IsAddressInteger(address.type)) {
     return builder_.Bitcast(type,
                             builder_.Emit(Op::ConvertPtrToU, builder_.Uint(to[0]), {address.id}));
+  }
+  if (casts_through_integers_ && !from_scalar && to.op != Op::TypeInt) {
+    const Id integer = builder_.Uint(64);
+    return Cast({Cast(address, integer), integer}, type);
   }
   const Instruction definition = module_.Def(address.id);
   if (definition.op == Op::Bitcast && module_.TypeOf(definition[0]) == type) return definition[0];

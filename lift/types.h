@@ -68,6 +68,7 @@ class LiftedTypes {
   Layouts& layouts_;
   const bool is_kernel_;
   const bool has_untyped_addresses_;
+  const bool casts_through_integers_;
   absl::flat_hash_map<std::pair<uint32_t, Flavor>, Id> built_;
   absl::flat_hash_map<std::tuple<Op, uint32_t, Id, uint32_t>, Id> interned_;
   absl::flat_hash_map<uint32_t, Id> closed_lengths_;            // By shape.

@@ -129,6 +129,16 @@ void Variables::Lift(const Instruction& variable) {
   DecorateAliasing(variable.result);
 }
 
+void Variables::Mention(Id root) {
+  const Allocation* allocation = layouts_.AllocationOf(root);
+  if (allocation == nullptr || allocation->uses_first_view ||
+      !IsBufferClass(allocation->root.storage) || !allocation->is_kept ||
+      !mentioned_.insert(root).second) {
+    return;
+  }
+  builder_.Emit(Op::CopyObject, TypeOfRoot(root), {root});
+}
+
 Value Variables::EmitChain(const Place& place, const Allocation& allocation,
                            const Operands& indices, Id pointee, Id result) {
   const Id type = PointerType(allocation, pointee);
@@ -140,13 +150,7 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
     return name;
   };
   Operands operands = {place.base};
-  if (!IsUntyped(allocation) && place.view != 0) {
-    operands[0] = views_[{place.base, place.view}];
-    // Reflection reports a buffer only if the code names it.
-    if (allocation.is_kept && !allocation.uses_first_view && mentioned_.insert(place.base).second) {
-      builder_.Emit(Op::CopyObject, TypeOfRoot(place.base), {place.base});
-    }
-  }
+  if (!IsUntyped(allocation) && place.view != 0) operands[0] = views_[{place.base, place.view}];
   if (place.descriptors.empty() && indices.empty()) return {operands[0], type};
   operands.insert(operands.end(), place.descriptors.begin(), place.descriptors.end());
   if (IsUntyped(allocation)) {

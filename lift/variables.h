@@ -25,6 +25,10 @@ class Variables {
   // Says how a variable or a parameter, and the addresses in it, may alias.
   void DecorateAliasing(Id root);
 
+  // Names a declared buffer that no access will, since reflection reports only those that code
+  // names.
+  void Mention(Id root);
+
   // Chains are shared within a block.
   void StartBlock() { ++block_; }
   // The chain to the node that is congruent to `wanted`. Nothing if there is none, which only a

@@ -15,6 +15,16 @@ uint16_t Before(uint16_t starts, int64_t offset) {
 
 }  // namespace
 
+bool HasStorageOnlyTypes(const Module& module) {
+  using enum Capability;
+  const bool stores_bytes =
+      module.Has(StorageBuffer8BitAccess) || module.Has(UniformAndStorageBuffer8BitAccess);
+  const bool stores_halves =
+      module.Has(StorageBuffer16BitAccess) || module.Has(UniformAndStorageBuffer16BitAccess);
+  return (stores_bytes && !module.Has(Int8)) ||
+         (stores_halves && (!module.Has(Int16) || !module.Has(Float16)));
+}
+
 LayoutRules::LayoutRules(const Module& module, const Target& target, StorageClass storage,
                          bool is_block)
     : relaxed_(target.relaxed_block_layout) {
@@ -33,6 +43,13 @@ LayoutRules::LayoutRules(const Module& module, const Target& target, StorageClas
   } else if (IsBufferClass(storage) || storage == StorageClass::PhysicalStorageBuffer) {
     has_narrow(UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess);
     has_narrow(StorageBuffer8BitAccess, StorageBuffer16BitAccess);
+    // Loose addresses need casts, and without 64-bit integers those are all bitcasts.
+    if (storage == StorageClass::PhysicalStorageBuffer && !module.Has(Int64) &&
+        module.addressing != spv::AddressingModel::PhysicalStorageBuffer64) {
+      has_8_bit_ &= module.Has(Int8);
+      has_16_bit_integers_ &= module.Has(Int16);
+      has_16_bit_floats_ &= module.Has(Float16);
+    }
   } else if (storage == StorageClass::Workgroup && is_block) {
     has_narrow(WorkgroupMemoryExplicitLayout8BitAccessKHR,
                WorkgroupMemoryExplicitLayout16BitAccessKHR);
@@ -80,7 +97,8 @@ LayoutRules::Placement LayoutRules::PlaceElements(Placement element, uint32_t co
   array.size = count == 0 ? 0 : Saturate(SaturatingMultiply(count - 1, stride) + element.size);
   if (packing_ <= kAny) return array;
   if (stride == 0 || stride % array.alignment != 0 || stride < element.size) array.starts = 0;
-  for (uint32_t number = 1; number < (count == 0 ? 16 : std::min(count, 16U)); ++number) {
+  for (uint32_t number = 1; number < (count == 0 && !is_tolerant_ ? 16 : std::min(count, 16U));
+       ++number) {
     array.starts &= Before(element.starts, int64_t{number} * stride);
   }
   return array;
@@ -135,10 +153,12 @@ LayoutRules::Placement LayoutRules::Place(const Shape& shape) {
   } else if (shape.IsSequence()) {
     placement = PlaceElements(Place(*shape.element), shape.count, shape.stride);
     if (shape.element->extent == kEndless) placement.starts = 0;
+    if (is_tolerant_ && shape.length != 0) placement.size = 0;
   } else {
     placement = PlaceStruct(shape);
   }
-  if (shape.overlapping && packing_ != kAny) placement.starts = 0;
+  if (shape.overlapping && packing_ != kAny && !(is_tolerant_ && shape.specialized))
+    placement.starts = 0;
   return placements_[shape.index] = placement;
 }
 
@@ -151,8 +171,12 @@ int64_t LayoutRules::End(const Field& field) {
   const Shape& shape = *field.shape;
   if (shape.extent == kEndless) return kEndless;
   const Placement placement = Place(shape);
-  const int64_t end = field.offset + std::max(placement.size, shape.extent);
-  return IsPadded() && shape.kind > Shape::kVector ? RoundUp(end, placement.alignment) : end;
+  const int64_t end =
+      field.offset +
+      (is_tolerant_ && shape.specialized ? placement.size : std::max(placement.size, shape.extent));
+  const bool is_padded =
+      IsPadded() && shape.kind > (is_tolerant_ ? Shape::kMatrix : Shape::kVector);
+  return is_padded ? RoundUp(end, placement.alignment) : end;
 }
 
 }  // namespace qptr::ir

@@ -11,6 +11,10 @@
 
 namespace qptr::ir {
 
+// Whether the module may store a narrow type that it cannot compute with. OpBitcast then takes no
+// pointer that leads to one.
+bool HasStorageOnlyTypes(const Module& module);
+
 class LayoutRules {
  public:
   enum Packing : uint8_t {
@@ -24,6 +28,9 @@ class LayoutRules {
   // `is_block` says that Uniform memory is a BufferBlock, or that Workgroup memory is a Block.
   LayoutRules(const Module& module, const Target& target, StorageClass storage, bool is_block);
 
+  // Lets through what spirv-val does and Vulkan does not: a member in the padding of a row-major
+  // matrix or after a specialized array, and a straddling vector in a runtime array.
+  void TolerateAsValidator() { is_tolerant_ = true; }
   // For memory that an instruction needs to be narrow, whatever the module declares.
   void AllowNarrowTypes() { has_8_bit_ = has_16_bit_integers_ = has_16_bit_floats_ = true; }
 
@@ -54,6 +61,7 @@ class LayoutRules {
 
   Packing packing_ = kImplicit;
   bool relaxed_ = false;
+  bool is_tolerant_ = false;
   bool has_8_bit_ = false;
   bool has_16_bit_integers_ = false;
   bool has_16_bit_floats_ = false;
