@@ -51,6 +51,12 @@ bool Layouts::ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wan
   return node.type == wanted.type && (KeepsType(node, flavor) || module_->version >= kSpirv14);
 }
 
+bool Layouts::MaySplit(const Shape& shape) {
+  if (std::cmp_greater(split_parts_ + shape.unrolled, module_->GrowthLimit())) return false;
+  split_parts_ += shape.unrolled;
+  return true;
+}
+
 void Layouts::AddAllocation(const Root& root) {
   Allocation& allocation = allocations_.emplace_back();
   allocation.root = root;

@@ -69,6 +69,7 @@ struct Plan {
     kDrop,       // It has no bytes, or lies outside its allocation and so never runs.
     kEnumerate,  // The type is fixed and its indices do not fit: try each offset in turn.
     kRefuse,
+    kTooLarge,  // Its parts would be more than the module may grow by.
   };
 
   uint32_t position;
@@ -101,6 +102,10 @@ class Layouts {
   // Whether the target allows this access through an address as one instruction, and it is best so.
   bool IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment);
 
+  // Counts an access that has to be split, and says whether the module may grow by its parts. Work
+  // on the parts is in proportion to that count, and so is bounded with it.
+  bool MaySplit(const Shape& shape);
+
   // For what legalizing adds: a temporary variable, and a parameter that is bound to a root.
   void AddTemporary(Id variable, Id type);
   void AddParameter(Id parameter, Id root) { pointers_->roots.AddParameter(parameter, root); }
@@ -124,6 +129,7 @@ class Layouts {
   std::vector<uint32_t> allocation_number_;  // By the id of a group, from 1.
   std::vector<Plan> plans_;
   bool addresses_share_words_ = false;
+  int64_t split_parts_ = 0;
 };
 
 // The runtime or specialized array that a shape ends in.

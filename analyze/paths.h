@@ -11,9 +11,6 @@
 
 namespace qptr::ir {
 
-// An array with more scalars than this is split by a loop, and so has to fit with any index.
-inline constexpr int64_t kMostUnrolledScalars = 64;
-
 // Where an access may start, relative to some shape.
 struct Site {
   Site() = default;

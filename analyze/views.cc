@@ -67,6 +67,14 @@ class ViewPlanner {
         plans_.push_back({position, refuses ? Plan::kRefuse : Plan::kDrop});
         continue;
       }
+      const bool is_whole =
+          !shape.IsSplittable() || shape.unrolled <= kMostUnrolledScalars ||
+          (allocation_.is_kept ? Descend(*allocation_.views[0], site, shape).is_exact
+                               : rules_.Allows(shape));
+      if (!is_whole && !layouts_.MaySplit(shape)) {
+        plans_.push_back({position, Plan::kTooLarge});
+        continue;
+      }
       requests_.push_back({position, access, &shape, std::move(site),
                            is_length ? std::max(instruction[1], 1U) : 0});
       allocation_.shares_words |=

@@ -34,6 +34,8 @@ Cost CostOfTypes(const ir::Module& module) {
       for (const Id member : instruction.operands()) size += 1 + nodes_of(member);
     } else if (instruction.op == Op::TypeArray || instruction.op == Op::TypeRuntimeArray) {
       size = 1 + nodes_of(instruction[0]);
+    } else if (instruction.op == Op::TypePointer) {
+      size = 1 + nodes_of(instruction[1]);
     } else if (instruction.op == Op::Variable) {
       size = nodes_of(module.Def(instruction.type)[1]);
     } else {

@@ -120,6 +120,12 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
 
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {
   for (const Plan& plan : layouts.plans()) {
+    if (plan.action == Plan::kTooLarge) {
+      reporter.Error(
+          Problem::kLimit, module.code[plan.position],
+          "split into its scalars, this access grows past a limit on the size of the output",
+          "access less at a time, or raise the limit on growth");
+    }
     if (plan.action != Plan::kRefuse) continue;
     const Instruction& instruction = module.code[plan.position];
     const Access access = *DecodeAccess(module, instruction);

@@ -162,7 +162,12 @@ uint32_t Chains::StepOf(const Instruction& at, Id pointer, Id pointee) {
   if (shape.size > std::numeric_limits<int32_t>::max()) {
     reporter_.Error(Problem::kLimit, at, "a pointer steps over 2 GiB or more at a time");
   }
-  return static_cast<uint32_t>(shape.size);
+  const auto size = static_cast<uint32_t>(shape.size);
+  if (types_.WasGeneric(types_.Of(pointer)) && shape.block == Shape::kNoBlock &&
+      !shape.open_ended && size != 0) {
+    module_.Decorate(types_.Of(pointer), Decoration::ArrayStride, size);
+  }
+  return size;
 }
 
 void Chains::Settle(Walk& walk) {

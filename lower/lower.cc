@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include <algorithm>
+#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
@@ -223,7 +224,8 @@ class Lowerer : Lowering {
     const bool from_pointer = IsPointer(cast[0]);
     const bool to_pointer = IsPointer(cast.result);
     if (from_pointer && to_pointer) {
-      if (!types.IsAlwaysKept(types.Of(cast.result))) return Alias(cast, false);
+      const Id type = types.Of(cast.result);
+      if (!types.IsAlwaysKept(type) || types.WasGeneric(type)) return Alias(cast, false);
       return Replace(cast, Op::CopyObject, {cast[0]});
     }
     if (!from_pointer && !to_pointer) return Keep(cast);
@@ -245,6 +247,8 @@ class Lowerer : Lowering {
     if (context.descriptor_levels > 0) {
       reporter.Error(Problem::kInexpressible, at, "an array of buffers is accessed as a whole",
                      "index the descriptor array first");
+    } else if (shape.size > std::numeric_limits<uint32_t>::max()) {
+      reporter.Error(Problem::kLimit, at, "the value takes 4 GiB or more");
     } else if (shape.extent == kEndless) {
       reporter.Error(Problem::kMalformed, at, "a runtime array cannot be loaded, stored or copied",
                      "access its elements, or use OpCopyMemorySized");

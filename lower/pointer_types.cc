@@ -12,7 +12,7 @@ PointerTypes::PointerTypes(Module& module, Interface interface)
     : module_(module), interface_(interface), is_kernel_(module.IsKernel()) {
   quasi_ = module.NewId();
   of_value_.resize(module.bound());
-  fixed_.resize(module.bound());
+
   kept_.resize(module.bound());
   ConvertPointerTypes();
   for (const auto* section : {&module.globals, &module.code}) {
@@ -21,6 +21,7 @@ PointerTypes::PointerTypes(Module& module, Interface interface)
     }
   }
   MarkFixedTypes();
+  if (interface == Interface::kKeep && !is_kernel_) FindAddressTypes();
   RewriteMembers();
 }
 
@@ -56,12 +57,40 @@ void PointerTypes::MarkFixedTypes() {
       pending.push_back(target[1]);
     }
   }
-  while (!pending.empty()) {
-    const Instruction type = module_.Def(pending.back());
-    pending.pop_back();
-    if (!IsType(type.op) || fixed_[type.result]) continue;
-    fixed_[type.result] = true;
-    ForEachId(module_, type, [&](size_t, Id part) { pending.push_back(part); });
+  fixed_ = Closure(std::move(pending));
+}
+
+// Marks the types, and all that they are made of or point to.
+std::vector<bool> PointerTypes::Closure(std::vector<Id> types) const {
+  std::vector<bool> marked(module_.bound());
+  while (!types.empty()) {
+    const Instruction type = module_.Def(types.back());
+    types.pop_back();
+    if (!IsType(type.op) || marked[type.result]) continue;
+    marked[type.result] = true;
+    ForEachId(module_, type, [&](size_t, Id part) { types.push_back(part); });
+  }
+  return marked;
+}
+
+// A pointer in a buffer is an address, so the struct that it names is part of the interface.
+void PointerTypes::FindAddressTypes() {
+  const auto names_struct = [&](const Instruction& type) {
+    return type.op == Op::QDeclared && type[0] == Word(StorageClass::Generic) &&
+           module_.Def(type[1]).op == Op::TypeStruct;
+  };
+  if (std::ranges::none_of(module_.globals, names_struct)) return;
+  std::vector<Id> blocks;
+  for (const Instruction& global : module_.globals) {
+    if (global.op == Op::Variable && IsBufferClass(static_cast<StorageClass>(global[0])))
+      blocks.push_back(Pointee(global.result));
+  }
+  const std::vector<bool> in_buffers = Closure(std::move(blocks));
+  was_generic_.resize(module_.bound());
+  for (Instruction& type : module_.globals) {
+    if (!names_struct(type) || !in_buffers[type.result]) continue;
+    was_generic_[type.result] = true;
+    type = module_.With(type, 0, Word(StorageClass::PhysicalStorageBuffer));
   }
 }
 

@@ -29,6 +29,8 @@ class PointerTypes {
 
   // Whether pointers of this type keep it wherever they occur.
   bool IsAlwaysKept(Id type) const;
+  // Whether the type was Generic, and is taken for an address because a buffer holds one.
+  bool WasGeneric(Id type) const { return type < was_generic_.size() && was_generic_[type]; }
   // Annotates `value` with a declared type.
   void Declare(Id value, Id type);
   // Drops the declared types that nothing refers to.
@@ -37,6 +39,8 @@ class PointerTypes {
  private:
   void ConvertPointerTypes();
   void MarkFixedTypes();
+  void FindAddressTypes();
+  std::vector<bool> Closure(std::vector<Id> types) const;
   void RewriteMembers();
 
   Module& module_;
@@ -46,6 +50,7 @@ class PointerTypes {
   std::vector<Id> of_value_;
   std::vector<bool> fixed_;  // Types that another stage or module sees.
   std::vector<bool> kept_;
+  std::vector<bool> was_generic_;
 };
 
 }  // namespace qptr::ir

@@ -149,7 +149,7 @@ LayoutRules::Placement LayoutRules::Place(const Shape& shape) {
     const uint32_t stride = by_rows ? column.stride : shape.stride;
     placement = PlaceElements(PlaceVector(*column.element, by_rows ? shape.count : column.count),
                               lines, stride);
-    if (!by_rows) placement.size = shape.size;
+
   } else if (shape.IsSequence()) {
     placement = PlaceElements(Place(*shape.element), shape.count, shape.stride);
     if (shape.element->extent == kEndless) placement.starts = 0;

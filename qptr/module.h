@@ -83,9 +83,9 @@ class Module {
 
   // True once the stages have made more than `limits` or SPIR-V's encoding allow. Anything that
   // multiplies instructions stops when it sees this, and its stage then refuses the module.
-  bool Exhausted() const {
-    return too_long_ || bound() > limits.ids || made_ > kFreeGrowth + input_size_ * limits.growth;
-  }
+  bool Exhausted() const { return too_long_ || bound() > limits.ids || made_ > GrowthLimit(); }
+  // How many instructions the stages may make in all.
+  uint64_t GrowthLimit() const { return kFreeGrowth + input_size_ * limits.growth; }
   // Takes the present size as the one that growth is measured against.
   void MarkInputSize();
 

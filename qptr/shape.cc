@@ -16,7 +16,7 @@ Shape Leaf(Shape::Kind kind, uint32_t size, uint32_t variety) {
   Shape leaf;
   leaf.kind = kind;
   leaf.size = leaf.extent = leaf.bytes = leaf.alignment = leaf.scalar_size = size;
-  leaf.scalars = 1;
+  leaf.scalars = leaf.unrolled = 1;
   leaf.has_pointer = kind == Shape::kPointer;
   leaf.has_handle = kind == Shape::kHandle;
   leaf.has_narrow = size < 4;
@@ -28,6 +28,7 @@ Shape Leaf(Shape::Kind kind, uint32_t size, uint32_t variety) {
 void Include(Shape& whole, const Shape& part, int64_t times) {
   whole.scalars = Saturate(whole.scalars + SaturatingMultiply(part.scalars, times));
   whole.bytes = Saturate(whole.bytes + SaturatingMultiply(part.bytes, times));
+  whole.unrolled = Saturate(whole.unrolled + part.unrolled);
   whole.alignment = std::max(whole.alignment, part.alignment);
   whole.scalar_size = std::max(whole.scalar_size, part.scalar_size);
   whole.depth = std::max(whole.depth, part.depth + 1);
@@ -52,6 +53,7 @@ Shape Sequence(Shape::Kind kind, const Shape& element, uint32_t count, uint32_t 
   sequence.stride = stride;
   sequence.length = length;
   Include(sequence, element, std::max(count, 1U));
+  if (sequence.scalars <= kMostUnrolledScalars) sequence.unrolled = sequence.scalars;
   sequence.size = SaturatingMultiply(count, stride);
   sequence.extent =
       count == 0 ? kEndless : Saturate(SaturatingMultiply(count - 1, stride) + element.extent);

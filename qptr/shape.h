@@ -27,6 +27,9 @@ constexpr int64_t FloorMod(int64_t value, int64_t divisor) {
 constexpr int64_t RoundDown(int64_t value, int64_t unit) { return value - FloorMod(value, unit); }
 constexpr int64_t RoundUp(int64_t value, int64_t unit) { return RoundDown(value + unit - 1, unit); }
 
+// An array with more scalars than this is split by a loop, and so has to fit with any index.
+inline constexpr int64_t kMostUnrolledScalars = 64;
+
 struct Shape;
 
 struct Field {
@@ -70,11 +73,12 @@ struct Shape {
   Id type = 0;         // Zero if no declared type has this shape.
   uint32_t index = 0;  // Dense, for side tables.
 
-  int64_t size = 0;          // With padding, and without a runtime array.
-  int64_t extent = 0;        // The end of the last scalar; kEndless after a runtime array.
-  int64_t scalars = 0;       // How many leaves there are.
-  int64_t bytes = 0;         // How many bytes they take.
-  uint32_t alignment = 1;    // In the module's default layout.
+  int64_t size = 0;        // With padding, and without a runtime array.
+  int64_t extent = 0;      // The end of the last scalar; kEndless after a runtime array.
+  int64_t scalars = 0;     // How many leaves there are.
+  int64_t unrolled = 0;    // How many of them an access is split into, with loops for long arrays.
+  int64_t bytes = 0;       // How many bytes they take.
+  uint32_t alignment = 1;  // In the module's default layout.
   uint32_t scalar_size = 1;  // Of the largest leaf.
   uint32_t depth = 0;
   uint64_t fingerprint = 0;  // Equal for shapes with like leaves, nested and placed alike.
