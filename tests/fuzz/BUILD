@@ -39,6 +39,7 @@ cc_library(
     hdrs = ["mutate.h"],
     deps = [
         ":oracle",
+        "@com_google_absl//absl/strings",
         "@spirv_headers//:spirv_cpp11_headers",
         "@spirv_tools",
     ],

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "spirv-tools/libspirv.hpp"
 #include "spirv/unified1/spirv.hpp11"
 #include "tests/fuzz/oracle.h"
@@ -294,6 +296,25 @@ std::string OverwriteWords(std::string_view module, Random& random) {
     words[at] = Pick(choices, random);
   }
   return std::string(BytesOf(words));
+}
+
+std::string ReplaceTokens(std::string_view text, Random& random) {
+  std::string changed(text);
+  for (size_t left = 1 + Below(2, random); left != 0; --left) {
+    std::vector<std::string_view> tokens =
+        absl::StrSplit(changed, absl::ByAnyChar(" \n"), absl::SkipEmpty());
+    if (tokens.empty()) break;
+    const std::string_view old = Pick(tokens, random);
+    std::string replacement;
+    if (uint32_t number = 0; absl::SimpleAtoi(old, &number)) {
+      replacement = std::to_string(static_cast<int32_t>(ChangeNumber(number, random)));
+    } else {
+      std::erase_if(tokens, [&](std::string_view token) { return token[0] != old[0]; });
+      replacement = Pick(tokens, random);
+    }
+    changed.replace(old.data() - changed.data(), old.size(), replacement);
+  }
+  return changed;
 }
 
 std::string MutateBytes(std::string_view input, Random& random) {

@@ -19,6 +19,9 @@ std::string MutateStructure(std::string_view module, Random& random);
 // Overwrites one to four words of a binary module.
 std::string OverwriteWords(std::string_view module, Random& random);
 
+// Replaces one or two ids, numbers or keywords of a text with others of their kind.
+std::string ReplaceTokens(std::string_view text, Random& random);
+
 // Overwrites, removes, repeats or cuts off a few runs of any bytes.
 std::string MutateBytes(std::string_view input, Random& random);
 

@@ -52,7 +52,10 @@ TEST(BytesFuzzer, Binaries) {
 
 TEST(BytesFuzzer, Assembly) { EXPECT_GT(Fuzz(".spvasm", MutateBytes, CheckAnyInput), 0); }
 
-TEST(BytesFuzzer, IrText) { EXPECT_GT(Fuzz(".qptr", MutateBytes, CheckAnyInput), 0); }
+TEST(BytesFuzzer, IrText) {
+  EXPECT_GT(Fuzz(".qptr", MutateBytes, CheckAnyInput), 0);
+  EXPECT_GT(Fuzz(".qptr", ReplaceTokens, CheckAnyInput), 0);
+}
 
 TEST(ModulesFuzzer, Cases) { EXPECT_GT(Fuzz(".spv", MutateStructure, CheckModule), 0.2); }
 

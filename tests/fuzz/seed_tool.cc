@@ -1,8 +1,9 @@
 // seed_tool write FOLDER OUT
 //   Writes the seeds as files, for libFuzzer.
-// seed_tool overwrite|mutate FOLDER OUT [COUNT [RANDOM_SEED]]
-//   Overwrites a few words, or makes well-formed changes, in COUNT copies of the binary seeds. Each
-//   runs in a process of its own, and those that crash, hang or fail the check are saved in OUT.
+// seed_tool overwrite|mutate|edit-ir FOLDER OUT [COUNT [RANDOM_SEED]]
+//   Changes COUNT copies of the seeds: overwrites words of binaries, makes well-formed changes to
+//   them, or replaces tokens of IR text. Each runs in a process of its own, and those that crash,
+//   hang or fail the check are saved in OUT.
 //
 // FOLDER holds modules, or is the word "cases" for the seeds made from tests/cases.
 
@@ -32,10 +33,18 @@ namespace fs = std::filesystem;
 constexpr unsigned kTimeoutSeconds = 10;
 
 struct Campaign {
+  std::string_view name;
+  std::string_view ending;  // Of the seeds that it takes.
   std::string (*mutate)(std::string_view, Random&);
   std::string (*check)(std::string_view);
   uint32_t count = 10'000;
   uint32_t random_seed = 0;
+};
+
+constexpr Campaign kCampaigns[] = {
+    {"overwrite", ".spv", OverwriteWords, CheckAnyInput},
+    {"mutate", ".spv", MutateStructure, CheckModule},
+    {"edit-ir", ".qptr", ReplaceTokens, CheckAnyInput},
 };
 
 // Prints what is wrong, if anything is.
@@ -61,7 +70,8 @@ bool PassesInChild(const Campaign& campaign, const std::string& input, const fs:
 }
 
 absl::Status Run(const Campaign& campaign, std::vector<Seed> seeds, const fs::path& out) {
-  std::erase_if(seeds, [](const Seed& seed) { return !seed.name.ends_with(".spv"); });
+  std::erase_if(seeds, [&](const Seed& seed) { return !seed.name.ends_with(campaign.ending); });
+  if (seeds.empty()) return absl::NotFoundError("there are no seeds of that kind");
   Random random(campaign.random_seed);
   size_t failed = 0;
   for (uint32_t copy = 0; copy < campaign.count; ++copy) {
@@ -86,12 +96,15 @@ absl::Status Write(const std::vector<Seed>& seeds, const fs::path& out) {
 int Main(std::vector<std::string> arguments) {
   const size_t given = arguments.size();
   const std::string mode = given >= 3 && given <= 5 ? arguments[0] : "";
-  Campaign campaign = mode == "mutate" ? Campaign{MutateStructure, CheckModule}
-                                       : Campaign{OverwriteWords, CheckAnyInput};
-  if ((mode != "write" && mode != "overwrite" && mode != "mutate") ||
+  Campaign campaign{};
+  for (const Campaign& each : kCampaigns) {
+    if (each.name == mode) campaign = each;
+  }
+  if ((mode != "write" && campaign.name.empty()) ||
       (given > 3 && !absl::SimpleAtoi(arguments[3], &campaign.count)) ||
       (given > 4 && !absl::SimpleAtoi(arguments[4], &campaign.random_seed))) {
-    std::cerr << "usage: seed_tool write|overwrite|mutate FOLDER|cases OUT [COUNT [RANDOM_SEED]]\n";
+    std::cerr << "usage: seed_tool write|overwrite|mutate|edit-ir FOLDER|cases OUT [COUNT "
+                 "[RANDOM_SEED]]\n";
     return 2;
   }
 
