@@ -16,3 +16,15 @@ cc_library(
         "@spirv_headers//:spirv_common_headers",
     ],
 )
+
+cc_test(
+    name = "analyze_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":analyze",
+        "//qptr",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -33,6 +33,11 @@ class ProvenanceSolver {
         out_.node_count_[instruction.result] = count;
       }
     }
+    // A call's result is its callee's, so that both choose one form for it.
+    for (const Instruction& call : module_.code) {
+      if (call.op != Op::FunctionCall || module_.TypeOf(call[0]) != call.type) continue;
+      out_.first_node_[call.result] = out_.first_node_[call[0]];
+    }
     for (const Instruction& global : module_.globals) Constrain(global);
     for (const Instruction& instruction : module_.code) Constrain(instruction);
     graph_.Solve();
@@ -158,6 +163,7 @@ class ProvenanceSolver {
       if (bits.anchor >= 0 && bits.anchor < kSmallest) return Flag(mask.result, Origins::kNumber);
       if (bits.anchor < 0 && bits.anchor >= -kSmallest &&
           std::has_single_bit<uint64_t>(-bits.anchor)) {
+        out_.alignment_ = std::max(out_.alignment_, static_cast<uint32_t>(-bits.anchor));
         return graph_.AlignDown(result, NodeOf(mask[side]), static_cast<uint32_t>(-bits.anchor));
       }
     }
@@ -187,7 +193,6 @@ class ProvenanceSolver {
   }
 
   void ConstrainCall(const Instruction& call) {
-    Copy(call.result, call[0]);
     for (size_t operand = 1; operand < call.count; ++operand) {
       const Id parameter = calls_.Parameter(call, operand);
       if (roots_.Find(parameter) == nullptr) Copy(parameter, call[operand]);

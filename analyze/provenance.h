@@ -60,6 +60,9 @@ class Provenance {
   // The roots of all pointers that have too many to list.
   const std::vector<Id>& crowd() const { return crowd_; }
 
+  // The offsets hold if every allocation starts at a multiple of this.
+  uint32_t alignment() const { return alignment_; }
+
  private:
   friend class ProvenanceSolver;
 
@@ -67,6 +70,7 @@ class Provenance {
   std::vector<uint32_t> first_node_;
   std::vector<uint8_t> node_count_;
   std::vector<Id> crowd_;
+  uint32_t alignment_ = 4;
 };
 
 }  // namespace qptr::ir

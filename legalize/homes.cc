@@ -70,7 +70,8 @@ void Homes::Pool(StorageClass storage) {
         size + shape.size > kLargestPool) {
       continue;
     }
-    size = RoundUp(size, shape.size >= 8 ? std::max(shape.alignment, 8U) : 4);
+    size = RoundUp(size,
+                   std::max({shape.alignment, provenance_.alignment(), shape.size >= 8 ? 8U : 4U}));
     homes_[id] = {pool, size};
     size += std::max<int64_t>(shape.size, 1);
   }

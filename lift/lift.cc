@@ -122,6 +122,8 @@ class Lifter {
   MemoryOperands MemoryOperandsOf(const Access& access, const Shape& shape) {
     MemoryOperands memory = access.memory;
     if (const Allocation* allocation = AllocationBehind(access.pointer)) {
+      // Where the driver chooses the layout, the input's alignments say nothing.
+      if (allocation->flavor != Flavor::kExplicit) memory.alignment = 0;
       return allocation->is_shared && allocation->root.storage != StorageClass::PushConstant
                  ? memory
                  : memory.ForPrivate();

@@ -6,6 +6,8 @@
 namespace qptr::ir {
 namespace {
 
+constexpr size_t kMostIndices = 128;  // SPIR-V allows 255 in a chain, with those of descriptors.
+
 void RemoveDecoration(Module& module, Id target, Decoration decoration) {
   module.RemoveAnnotations(target, [&](const Instruction& annotation) {
     return annotation.op == Op::Decorate && annotation[1] == Word(decoration);
@@ -167,6 +169,27 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
       type};
 }
 
+Value Variables::EmitLongChain(const Place& place, const Allocation& allocation, const Path& path,
+                               Words indices) {
+  const auto type_at = [&](size_t step) {
+    return types_.Of(
+        {step < path.steps.size() ? path.steps[step].container : path.node, allocation.flavor});
+  };
+  Value pointer =
+      EmitChain(place, allocation, Operands(indices.begin(), indices.begin() + kMostIndices),
+                type_at(kMostIndices), 0);
+  for (size_t done = kMostIndices; done < indices.size(); done += kMostIndices) {
+    const Words next = indices.subspan(done, std::min(kMostIndices, indices.size() - done));
+    Operands operands = {pointer.id};
+    if (IsUntyped(allocation)) operands.insert(operands.begin(), type_at(done));
+    operands.insert(operands.end(), next.begin(), next.end());
+    pointer.type = PointerType(allocation, type_at(done + next.size()));
+    pointer.id = builder_.Emit(IsUntyped(allocation) ? Op::UntypedAccessChainKHR : Op::AccessChain,
+                               pointer.type, operands);
+  }
+  return pointer;
+}
+
 std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation,
                                         const Shape& wanted) {
   if (pointer >= chain_numbers_.size()) return std::nullopt;
@@ -184,7 +207,10 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
   const Held node{path.node, allocation.flavor, path.steps.empty()};
   // The first chain takes the pointer's id, and with it the name.
   const Id result = number == 0 && pointer != place.base ? pointer : 0;
-  const Reached reached{EmitChain(place, allocation, indices, types_.Of(node), result), node};
+  const Reached reached{indices.size() <= kMostIndices
+                            ? EmitChain(place, allocation, indices, types_.Of(node), result)
+                            : EmitLongChain(place, allocation, path, indices),
+                        node};
   if (reached.pointer.id == place.base) return reached;
   if (number == 0) {
     chains_.emplace_back();

@@ -56,6 +56,8 @@ class Variables {
   // Emits the chain from the root of `place` along `indices`, under `result` if that is not 0.
   Value EmitChain(const Place& place, const Allocation& allocation, const Operands& indices,
                   Id pointee, Id result);
+  Value EmitLongChain(const Place& place, const Allocation& allocation, const Path& path,
+                      Words indices);
 
   Builder& builder_;
   Module& module_;

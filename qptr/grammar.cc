@@ -35,6 +35,7 @@ class VersionFinder {
     for (const Instruction& instruction : section) {
       const grammar::OpInfo& info = grammar::InfoOf(instruction.op);
       Add(info.availability);
+      AddRulesOnTypes(instruction);
       if (instruction.count <= info.plain_words) continue;
       grammar::WalkOperands(module_, instruction, [&](const grammar::Operand& operand) {
         const uint32_t word = instruction[operand.index];
@@ -49,6 +50,16 @@ class VersionFinder {
   }
 
  private:
+  // What the grammar does not record.
+  void AddRulesOnTypes(const Instruction& instruction) {
+    if (instruction.op != Op::Select) return;
+    const Op result = module_.Def(instruction.type).op;
+    const bool is_composite = result == Op::TypeVector || result == Op::TypeMatrix ||
+                              result == Op::TypeArray || result == Op::TypeStruct;
+    if (is_composite && module_.Def(module_.TypeOf(instruction[0])).op == Op::TypeBool)
+      minor_ = std::max(minor_, 4U);
+  }
+
   void Add(grammar::Availability availability) {
     const uint32_t extensions = availability.extensions;
     if (availability.minor <= minor_ || declared_.contains(extensions)) return;
@@ -85,7 +96,7 @@ uint32_t MinimumVersion(const Module& module) {
                               &module.annotations(), &module.globals, &module.code}) {
     finder.AddSection(*section);
   }
-  return finder.version();
+  return std::max(finder.version(), module.Has("SPV_KHR_vulkan_memory_model") ? kSpirv13 : 0);
 }
 
 size_t MemoryAccessLength(Words words) {
