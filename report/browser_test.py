@@ -144,7 +144,7 @@ class ReportTest(unittest.TestCase):
 
     def test_the_graph_leads_to_the_listing_and_back(self) -> None:
         self.show(TOUR.read_bytes())
-        self.assertIn("struct Pointee1* at8;", self.browser.click("#graph a", "Pointee1"))
+        self.assertIn("struct Node* at8;", self.browser.click("#graph a", "Node"))
         self.assertIn("Switches in", self.browser.click("#graph a", "%total"))
         self.assertIn("%total = OpSelect", self.browser.click(":target a"))
         self.assertIn("Switches in", self.browser.click(":target a"))

@@ -36,8 +36,9 @@ std::string Tour() { return Read("report/testdata/tour.spvasm"); }
 
 // Gives the first message if the module is refused.
 std::string Build(std::string_view input, Report& report, const Limits& limits = {},
-                  std::string_view title = "in") {
-  Pipeline pipeline({.target = {.environment = "vulkan1.2"}, .validate = false});
+                  std::string_view title = "in", Interface interface = Interface::kKeep) {
+  Pipeline pipeline(
+      {.interface = interface, .target = {.environment = "vulkan1.2"}, .validate = false});
   if (!pipeline.LoadBytes(input) || !pipeline.Lower()) return pipeline.diagnostics()[0].message;
   const ir::Diagnostics faults =
       BuildReport(pipeline.module(), pipeline.target(), title, report, limits);
@@ -47,6 +48,12 @@ std::string Build(std::string_view input, Report& report, const Limits& limits =
 Report Analyze(std::string_view input, const Limits& limits = {}, std::string_view title = "in") {
   Report report;
   EXPECT_EQ(Build(input, report, limits, title), "");
+  return report;
+}
+
+Report Recover(std::string_view input, const Limits& limits = {}) {
+  Report report;
+  EXPECT_EQ(Build(input, report, limits, "in", Interface::kRecover), "");
   return report;
 }
 
@@ -116,8 +123,8 @@ struct {
 } event;
 )"));
   EXPECT_THAT(text, HasSubstr("// %list: StorageBuffer, set 0, binding 0, unsized, as declared\n"
-                              "struct List {\n  struct Pointee1* head;"));
-  EXPECT_THAT(text, HasSubstr("// Recursive types\n// Pointee1\n"));
+                              "struct List {\n  struct Node* head;"));
+  EXPECT_THAT(text, HasSubstr("// Recursive types\n// Node\n"));
   EXPECT_THAT(text, HasSubstr("// %code_at (static) -> %event at 6; aligned to 2\n"));
   EXPECT_THAT(text, HasSubstr(R"(
 // %total (tagged) -> %list at 8 | %event at 0; aligned to 8
@@ -201,14 +208,14 @@ TEST(Report, SaysWhatStandsForEachPointer) {
 }
 
 TEST(Report, FindsARingOfTypesThatItHasNoRoomFor) {
-  const Report ring = Analyze(Links(20000, true), {.pointees = 10, .pointers = 10, .listing = 10});
+  const Report ring = Recover(Links(20000, true), {.pointees = 10, .pointers = 10, .listing = 10});
   ASSERT_EQ(ring.cycles.size(), 1);
   EXPECT_EQ(ring.cycles[0].size(), 10);
   EXPECT_THAT(RenderText(ring),
               HasSubstr("Left out: 39993 pointers, 19990 or more pointee types."));
   for (const auto render : kRenderers) EXPECT_LT(render(ring).size(), 50000);
 
-  EXPECT_TRUE(Analyze(Links(5, false)).cycles.empty());
+  EXPECT_TRUE(Recover(Links(5, false)).cycles.empty());
 }
 
 TEST(Report, CutsATypeOfAMillionFields) {
@@ -219,7 +226,7 @@ TEST(Report, CutsATypeOfAMillionFields) {
   const Report report = Analyze(Shader(types + R"(%T_ptr = OpTypePointer Private %T20
                                                   %huge = OpVariable %T_ptr Private)",
                                        ""));
-  const Layout& layout = report.memories.back().views.at(0);
+  const Layout& layout = report.memories.at(1).views.at(0);
   EXPECT_EQ(layout[0].size, 4 << 20);
   EXPECT_EQ(layout[0].omitted_members, 1);
   EXPECT_EQ(layout.size(), Limits().fields_of_view);
