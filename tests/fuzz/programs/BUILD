@@ -1,0 +1,75 @@
+package(default_testonly = True)
+
+cc_library(
+    name = "program_generator",
+    srcs = [
+        "choices.h",
+        "generator.h",
+        "pointers.cc",
+        "program_generator.cc",
+        "roots.cc",
+        "statements.cc",
+        "types.cc",
+        "types.h",
+        "values.cc",
+    ],
+    hdrs = ["program_generator.h"],
+    deps = [
+        "//api:pipeline",
+        "//interpret",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
+    name = "check",
+    srcs = ["check.cc"],
+    hdrs = ["check.h"],
+    deps = [
+        ":program_generator",
+        "//api:pipeline",
+        "//interpret",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "programs_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["programs_test.cc"],
+    deps = [
+        ":check",
+        ":program_generator",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_binary(
+    name = "run_seeds",
+    srcs = [
+        "reduce.cc",
+        "reduce.h",
+        "run_seeds.cc",
+    ],
+    deps = [
+        ":check",
+        ":program_generator",
+        "//interpret:job_json",
+        "//tests/support:files",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+# For --config=fuzz.
+cc_binary(
+    name = "programs_fuzzer",
+    srcs = ["programs_fuzzer.cc"],
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [
+        ":check",
+        ":program_generator",
+        "//interpret:job_json",
+    ],
+)

@@ -1,0 +1,203 @@
+// Writes one program. Internal: its parts are in values.cc, pointers.cc, roots.cc and
+// statements.cc.
+//
+// Nothing undefined can happen, because a pointer's type says what may be done with it (Promise),
+// every variable is written when it is made, and every value says how long its pointers last.
+//
+// Calls that make choices or code never share an expression whose order C++ leaves open.
+
+#ifndef QPTR_TESTS_FUZZ_PROGRAMS_GENERATOR_H_
+#define QPTR_TESTS_FUZZ_PROGRAMS_GENERATOR_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <random>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "tests/fuzz/programs/choices.h"
+#include "tests/fuzz/programs/program_generator.h"
+#include "tests/fuzz/programs/types.h"
+
+namespace qptr::fuzz {
+
+// The shortest-lived memory that a value may point into. The variables of main last as globals do.
+enum class Life : uint8_t { kProgram, kCaller, kCall };
+
+struct Value {
+  const Type* pointee() const { return type->element; }
+  const Promise& promise() const { return type->promise; }
+
+  std::string id;
+  const Type* type = nullptr;
+  Life life = Life::kProgram;
+  uint32_t root = 0;  // A number for the one allocation that a pointer is into, if that is known.
+};
+
+// What a program may use, and how it is written.
+struct Style {
+  bool int8 = false, int16 = false, int64 = false, floats = false, narrow_storage = false;
+  bool selects_composites = false;
+  bool untyped = false;       // It has untyped chains.
+  bool in_memory = false;     // Every local and argument has a variable, as at -O0.
+  bool true_classes = false;  // Pointer types start with their variable's class, not Generic.
+  uint32_t casts = 0;         // How often, in percent, memory is seen as another type.
+  uint32_t lanes = 1;         // Invocations, each with its own bytes of the shared memory.
+};
+
+class Generator {
+ public:
+  explicit Generator(std::span<const uint8_t> bytes);
+  Program Generate();
+
+ private:
+  struct Local {
+    Value value;
+    std::string slot;  // The variable that holds it, if it is in memory.
+  };
+
+  struct Root {
+    enum Form : uint8_t { kDirect, kInBlock, kBehindAddress };
+
+    Value variable;
+    const Type* pointer = nullptr;  // To one invocation's part.
+    Form form = kDirect;
+    bool has_lanes = false;
+    bool is_buffer = false;
+    bool needs_store = false;
+  };
+
+  struct Function {
+    std::string id;
+    const Type* result = nullptr;  // Null is void.
+    std::vector<const Type*> parameters;
+    uint32_t cost = 0;  // How many instructions a call runs, at most.
+  };
+
+  using Carry = std::function<Value(const Value& carried, const Value& counter)>;
+
+  // program_generator.cc: code, and the frame of the module.
+  Options ChooseOptions();
+  Style ChooseStyle();
+  std::string Header() const;
+  std::string NewId() { return absl::StrCat("%v", ++last_id_); }
+  template <typename... Operands>
+  void Do(const char* op, const Operands&... operands) {
+    std::string& line = code_.emplace_back(op);
+    (absl::StrAppend(&line, " ", operands), ...);
+    function_.cost += repeats_;
+    --fuel_;
+  }
+  template <typename... Operands>
+  Value Emit(const char* op, const Type* type, const Operands&... operands) {
+    Value result{NewId(), type};
+    Do(absl::StrCat(result.id, " = ", op).c_str(), type->id, operands...);
+    return result;
+  }
+  void Label(const std::string& label);
+  std::string Word(int64_t value) { return types_.Constant(word_, value); }
+  void AddFunction();
+  void AddMain();
+  void BeginFunction(std::string id, const Type* result);
+  void EndFunction(const std::string& parameters);
+
+  // values.cc.
+  const Type* AnyScalar();
+  const Type* AnyData(int depth = 2);
+  const Type* AnyType(int depth = 2);
+  const Type* AnyStruct(const std::function<const Type*()>& member);
+  const Type* AddressInteger();
+  void Remember(const Value& value);
+  Value Recall(const Local& local);
+  std::optional<Value> Find(const std::function<bool(const Value&)>& fits);
+  Value Make(const Type* type, Life life, int depth = 3);
+  Value Construct(const Type* type, Life life, const std::function<Value(const Type*)>& part);
+  Value Select(const Type* type, Life life, int depth);
+  Value FromWord(const Type* type, const Value& word);
+  Value AnyWord();
+  Value Below(uint32_t bound);
+  Value Condition();
+  Value AnyPart(const Value& composite);
+  void Observe(const Value& value);
+
+  // pointers.cc.
+  const Type* AnyPointerType(int depth);
+  Value AnyPointer(Life life = Life::kCall);
+  Value MakePointer(const Type* type, Life life);
+  Value Derive(const Value& pointer);
+  Value Descend(const Value& pointer);
+  std::optional<Value> CastWithin(const Value& pointer, const Type* pointee, Promise least);
+  Value Advance(const Value& pointer, const Type* unit, const Value& count, uint32_t alignment);
+  Value Retype(const Value& pointer, const Type* type);
+  Value ToAddress(const Value& pointer, const Type* integer);
+  Value FromAddress(const Value& address, const Type* pointer);
+  std::string Aligned(const Value& pointer);
+  Value Load(const Value& pointer);
+  void Store(const Value& pointer, const Value& value);
+  Life LifeToStore(const Value& pointer) const;
+  const Type* Unit(uint32_t alignment);
+
+  // roots.cc.
+  std::string ClassFor(const std::string& storage) const;
+  Value NewVariable(const Type* type);
+  Value NewRoot(const Type* pointee, Promise least, Life life);
+  Root NewGlobal(const Type* pointee, const std::string& storage);
+  Root NewBuffer(const Type* pointee, Promise least);
+  Value Bind(const Type* type, interpret::Buffer::Kind kind, uint32_t size);
+  size_t AddRandomBuffer(uint32_t size);
+  Value Reach(const Root& root);
+  Value Initial(const Type* type);
+  void WalkHeap();
+
+  // statements.cc.
+  void Statements();
+  void Statement();
+  void Block(const std::function<void()>& body);
+  Value Branch(const Value& condition, const Type* type, Life life,
+               const std::function<Value(bool)>& arm);
+  Value Loop(const Value& count, const Value& first, const Carry& carry,
+             const std::function<Value(const Value&)>& goes_on = nullptr);
+  void WalkArray();
+  void GuardNull();
+  void ComparePointers();
+  void Atomic();
+  void Copy();
+  void CopyBytes();
+  void Call();
+  void Return();
+
+  Choices choices_;
+  Program program_;
+  Style style_;
+  Types types_;
+  const Type* word_;
+  std::minstd_rand random_;  // For data, on which the shape of the program does not depend.
+  uint32_t last_id_ = 0;
+  uint32_t last_root_ = 0;
+  uint32_t bindings_ = 0;
+  bool has_push_constants_ = false;
+  int fuel_ = 0;  // Once it is used up, every choice is the one that ends soonest.
+  std::vector<Root> roots_;
+  Root input_, checksum_;
+  std::string lane_;
+  std::vector<Function> functions_;
+  std::string text_;
+
+  // Of the function that is being written.
+  Function function_;
+  Life own_life_ = Life::kCall;
+  std::vector<uint32_t> own_roots_;
+  std::string variables_;
+  std::vector<std::string> code_;
+  std::string block_;
+  std::vector<Local> scope_;
+  uint32_t repeats_ = 1;
+  int nesting_ = 0;
+};
+
+}  // namespace qptr::fuzz
+
+#endif  // QPTR_TESTS_FUZZ_PROGRAMS_GENERATOR_H_

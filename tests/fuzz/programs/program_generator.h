@@ -1,0 +1,30 @@
+// Loose compute shaders that do nothing undefined, with their inputs and options.
+
+#ifndef QPTR_TESTS_FUZZ_PROGRAMS_PROGRAM_GENERATOR_H_
+#define QPTR_TESTS_FUZZ_PROGRAMS_PROGRAM_GENERATOR_H_
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/qptr.h"
+#include "interpret/job.h"
+
+namespace qptr::fuzz {
+
+struct Program {
+  std::string assembly;
+  Options options;
+  interpret::Job job;
+};
+
+// Any bytes give a program. Fewer and smaller ones give a simpler one.
+Program GenerateProgram(std::span<const uint8_t> bytes);
+
+// The bytes that stand for a seed.
+std::vector<uint8_t> BytesOfSeed(uint32_t seed);
+
+}  // namespace qptr::fuzz
+
+#endif  // QPTR_TESTS_FUZZ_PROGRAMS_PROGRAM_GENERATOR_H_
