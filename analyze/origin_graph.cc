@@ -56,6 +56,12 @@ void OriginGraph::Blur(Node to, Node from, Node other) {
 void OriginGraph::Load(Node value, Node pointer, Offsets delta, int64_t size) {
   Constrain({Constraint::kLoad, value, pointer, 0, delta, size});
 }
+void OriginGraph::LoadPointer(Node value, Node pointer, Offsets delta) {
+  const Node low = AddNodes(1);
+  Load(low, pointer, delta, 4);
+  Load(value, pointer, delta + Offsets::Exactly(4), 4);
+  Constrain({Constraint::kLowWord, value, low, value});
+}
 void OriginGraph::Store(Node value, Node pointer, Offsets delta, int64_t size) {
   Constrain({Constraint::kStore, value, pointer, 0, delta, size});
 }
@@ -221,6 +227,11 @@ void OriginGraph::Transfer(const Constraint& constraint) {
         blurred.flags |= Origins::kNumber;
       }
       return Merge(constraint.to, blurred, Offsets::MultiplesOf(1));
+    }
+    case Constraint::kLowWord: {
+      Origins low = origins_[constraint.from];
+      if (!origins_[constraint.other].Has(Origins::kSmall)) low = TargetsOf(low);
+      return Merge(constraint.to, low, {});
     }
     case Constraint::kLoad:
     case Constraint::kStore:

@@ -33,13 +33,15 @@ class OriginGraph {
   void Blur(Node to, Node from, Node other);
   // `value` is read from, or written to, `size` bytes at `delta` from `pointer`.
   void Load(Node value, Node pointer, Offsets delta, int64_t size);
+  // The same for a pointer of two words. Whether it is an address is for its high word to say.
+  void LoadPointer(Node value, Node pointer, Offsets delta);
   void Store(Node value, Node pointer, Offsets delta, int64_t size);
 
   void Solve();
 
  private:
   struct Constraint {
-    enum Kind : uint8_t { kCopy, kAdd, kSubtract, kAlignDown, kBlur, kLoad, kStore };
+    enum Kind : uint8_t { kCopy, kAdd, kSubtract, kAlignDown, kBlur, kLowWord, kLoad, kStore };
     Kind kind;
     Node to;  // Of a load or store: the value.
     Node from;

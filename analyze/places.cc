@@ -1,6 +1,7 @@
 #include "analyze/places.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace qptr::ir {
 
@@ -42,7 +43,7 @@ Id Places::Learn(Id pointer) {
        at = unknown.back()[0]) {
     unknown.push_back(module_->Def(at));
   }
-  std::for_each(unknown.rbegin(), unknown.rend(), [this](const Instruction& step) { Add(step); });
+  for (const Instruction& step : std::views::reverse(unknown)) Add(step);
   return pointer;
 }
 

@@ -53,6 +53,7 @@ class ProvenanceSolver {
   struct Part {
     Offsets offsets;
     int64_t size;
+    bool is_pointer = false;
   };
   struct Nodes {
     Node first;
@@ -65,15 +66,18 @@ class ProvenanceSolver {
     if (shape.kind == Shape::kArray) {
       const Offsets run = Offsets::Run(shape.stride, shape.length != 0 ? 0 : shape.count);
       for (const Part& part : PartsOf(*shape.element))
-        parts.push_back({part.offsets + run, part.size});
+        parts.push_back({part.offsets + run, part.size, part.is_pointer});
     }
     for (size_t number = 0; number < shape.fields.size() && parts.size() <= kMostParts; ++number) {
       const Field& field = shape.fields[number];
       for (const Part& part : PartsOf(*field.shape)) {
-        parts.push_back({part.offsets + Offsets::Exactly(field.offset), part.size});
+        parts.push_back(
+            {part.offsets + Offsets::Exactly(field.offset), part.size, part.is_pointer});
       }
     }
-    if (shape.kind < Shape::kArray || parts.size() > kMostParts) parts = {{{}, shape.extent}};
+    if (shape.kind < Shape::kArray || parts.size() > kMostParts) {
+      parts = {{{}, shape.extent, shape.kind == Shape::kPointer}};
+    }
     return parts_[&shape] = std::move(parts);
   }
 
@@ -117,9 +121,14 @@ class ProvenanceSolver {
     const Nodes nodes = NodesOf(value);
     const std::vector<Part>& parts = PartsOf(shape);
     for (uint32_t part = 0; part < std::min<size_t>(nodes.count, parts.size()); ++part) {
-      const auto transfer = writes ? &OriginGraph::Store : &OriginGraph::Load;
-      (graph_.*transfer)(nodes.first + part, NodeOf(pointer), parts[part].offsets,
-                         parts[part].size);
+      const auto& [offsets, size, is_pointer] = parts[part];
+      if (writes) {
+        graph_.Store(nodes.first + part, NodeOf(pointer), offsets, size);
+      } else if (is_pointer && size == 8) {
+        graph_.LoadPointer(nodes.first + part, NodeOf(pointer), offsets);
+      } else {
+        graph_.Load(nodes.first + part, NodeOf(pointer), offsets, size);
+      }
     }
   }
 

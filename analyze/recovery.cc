@@ -84,7 +84,7 @@ class Recovery {
         fuel_((1 << 20) + 64 * static_cast<int64_t>(demands)) {}
 
   std::vector<Field> Fields(Demands demands, int64_t size) {
-    for (Demand& demand : demands) demand.shape = &Storable(*demand.shape);
+    for (Demand& demand : demands) demand.shape = Storable(demand.shape);
     std::vector<Piece> pieces;
     AddPieces(std::move(demands), size, kEndless, pieces);
     return Assemble(pieces);
@@ -92,22 +92,22 @@ class Recovery {
 
  private:
   // What stands for a leaf that the class cannot hold, such as a bool in a buffer.
-  const Shape& Storable(const Shape& shape) {
-    if (!shape.IsLeaf() || shape.has_handle || rules_.Allows(shape)) return shape;
-    return shapes_.Unsigned(shape.scalar_size);
+  const Shape* Storable(const Shape* shape) {
+    if (!shape->IsLeaf() || shape->has_handle || rules_.Allows(*shape)) return shape;
+    return &shapes_.Unsigned(shape->scalar_size);
   }
 
   void Break(const Demand& demand, Demands& parts) {
     const Shape& shape = *demand.shape;
     if (demand.kind == Demand::kOptional) return;
     if (shape.kind == Shape::kArray) {
-      parts.push_back({demand.site.AnyElement(shape), &Storable(*shape.element)});
+      parts.push_back({demand.site.AnyElement(shape), Storable(shape.element)});
       return;
     }
     for (uint32_t number = 0; number < shape.parts() && --fuel_ > 0; ++number) {
       const Field part = shape.Part(number);
       if (part.shape->extent > 0)
-        parts.push_back({demand.site.Part(part.offset), &Storable(*part.shape)});
+        parts.push_back({demand.site.Part(part.offset), Storable(part.shape)});
     }
   }
 

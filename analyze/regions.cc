@@ -218,7 +218,8 @@ const Shape& Regions::ShapeToStore(const Instruction& instruction, const Access&
   const Id value = StoredValue(instruction);
   const bool is_traced = MayBeAddress(value) && places_.IsBase(value);
   if (shape.kind != Shape::kPointer) {
-    if (!is_traced || !retypes || shapes_.pointer_size() != 8) return shape;
+    if (!is_traced || !retypes || shapes_.pointer_size() != 8 || has_storage_only_types_)
+      return shape;
     const auto found = regions_.find(sets_.Find(NodeOf(value)));
     const bool is_aligned =
         places_.StrideAlignment(access.pointer) >= 8 && places_.Of(access.pointer).offset % 8 == 0;
@@ -258,7 +259,10 @@ const Shape& Regions::RecoverPointee(Node region) {
     const Shape& shape = ShapeToStore(instruction, access, /*retypes=*/true);
     const bool is_aligned =
         access.memory.alignment == 0 || access.memory.alignment >= shape.scalar_size;
-    if (shape.extent == 0 || !is_aligned) continue;
+    const bool is_left_to_casts =
+        shape.has_narrow && has_storage_only_types_ && module_.Has(Capability::Int64) &&
+        module_.addressing != spv::AddressingModel::PhysicalStorageBuffer64;
+    if (shape.extent == 0 || !is_aligned || is_left_to_casts) continue;
     AddDemands(module_, shapes_,
                {SiteBehindAddress(places_.Of(access.pointer)), &shape,
                 access.kind >= Access::kAtomic ? Demand::kExact : Demand::kPlain},

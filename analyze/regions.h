@@ -91,6 +91,9 @@ class Regions {
   absl::flat_hash_map<Node, Region> regions_;
   // The code as it was analyzed. Pointees are recovered when they are first asked for.
   absl::flat_hash_map<uint32_t, Instruction> accesses_;
+  // The validator counts what a pointer leads to as part of the variable that holds the pointer,
+  // whose class may not store such a type. So no new type leads to one.
+  const bool has_storage_only_types_ = HasStorageOnlyTypes(module_);
   bool integers_become_addresses_ = false;
   int64_t fuel_ = 1 << 22;  // For walks over types that have no useful size.
 };

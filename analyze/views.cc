@@ -187,7 +187,8 @@ class ViewPlanner {
     if (rules_.is_explicit()) return AsTop(shapes_, module_, allocation_, record);
     const bool is_wrapper =
         record.type == 0 && record.fields.size() == 1 && record.fields[0].offset == 0;
-    return is_wrapper ? *record.fields[0].shape : record;
+    const Shape* top = is_wrapper ? record.fields[0].shape : &record;
+    return *top;
   }
 
   void PlanFixed(const Requests& requests) {
@@ -246,11 +247,20 @@ class ViewPlanner {
   bool TakeServed(Requests& pending, bool in_pieces) {
     const auto view = static_cast<uint32_t>(allocation_.views.size() - 1);
     return 0 < std::erase_if(pending, [&](const Request* request) {
-             const bool is_served = Serves(*allocation_.views[view], *request,
-                                           in_pieces && !PrefersOwnLeaves(*request));
+             const Shape& top = *allocation_.views[view];
+             const bool is_served =
+                 PrefersOwnType(*request)
+                     ? Descend(top, request->site, *request->shape).is_exact
+                     : Serves(top, *request, in_pieces && !PrefersOwnLeaves(*request));
              if (is_served) Settle(*request, view);
              return is_served;
            });
+  }
+
+  // With untyped pointers a view costs nothing, so an access takes one wherever its type is legal.
+  bool PrefersOwnType(const Request& request) const {
+    return is_untyped_ && request.access.kind <= Access::kStore &&
+           rules_.Allows(*request.shape, request.site.first);
   }
 
   // A narrow store that the class allows is better off in a view of its own than with atomics.

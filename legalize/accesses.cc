@@ -54,7 +54,7 @@ class AccessRewriter {
 
     auto plan = layouts_.plans().begin();
     Id function = 0;
-    size_t body_start = 0;
+    size_t body_start = module_.code.size();
     for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
       Instruction instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;

@@ -115,8 +115,9 @@ void Homes::Reach(Id id, Id function, const Instruction& at) {
     promoted_groups_.insert(roots_.Group(id));
     return;
   }
+  // A parameter has no source line, but what makes the pointer has.
   reporter_.Error(
-      Problem::kInexpressible, at,
+      Problem::kInexpressible, at.op == Op::FunctionParameter ? module_.Def(id) : at,
       absl::StrCat("the pointer may come from ", reporter_.Name(id),
                    ", which is no variable and cannot be named again where the pointer is used"),
       "pass on what that pointer is made from, and make it where it is used");

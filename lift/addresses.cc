@@ -23,6 +23,7 @@ void AppendIndices(Builder& builder, const Path& path, Operands& indices) {
 void Addresses::Bind(Id base, Value value, const AddressType& type) {
   const Id lifted = types_.OfAddress(type);
   const Id cast = types_.Cast(value, lifted);
+  builder_.KeepName();
   bases_[base] = {{cast, lifted}, type};
 }
 
@@ -245,6 +246,7 @@ void Addresses::LiftFromAddress(const Instruction& conversion) {
   // An address that nothing is reached through stays the integer that it is until it is used.
   const AddressType type = TypeOf(conversion.result);
   if (type.pointee == nullptr) {
+    builder_.KeepName();
     bases_[conversion.result] = {integer, type};
   } else {
     Bind(conversion.result, integer, type);

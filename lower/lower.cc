@@ -245,7 +245,8 @@ class Lowerer : Lowering {
     operands.push_back(context.matrix.stride);
     operands.push_back(context.Flags() | chains.QualifiersWithin(shape));
     if (context.descriptor_levels > 0) {
-      reporter.Error(Problem::kInexpressible, at, "an array of buffers is accessed as a whole",
+      reporter.Error(Problem::kInexpressible, at,
+                     "the array of buffers " + reporter.Name(pointer) + " is accessed as a whole",
                      "index the descriptor array first");
     } else if (shape.size > std::numeric_limits<uint32_t>::max()) {
       reporter.Error(Problem::kLimit, at, "the value takes 4 GiB or more");

@@ -61,6 +61,9 @@ class Builder {
   // the uses of `result` when the code is committed.
   void Rename(Id value, Id result);
 
+  // For a value that is remembered elsewhere: it will not be renamed.
+  void KeepName() { latest_ = 0; }
+
   Id Bitcast(Id type, Id value);
   Id Extract(Id type, Id composite, uint32_t part) {
     return Emit(Op::CompositeExtract, type, {composite, part});
