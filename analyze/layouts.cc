@@ -74,9 +74,11 @@ void Layouts::AddAllocation(const Root& root) {
   allocation.rules =
       &RulesFor(root.storage, is_shared_block || is_buffer_block, narrow_runs_.contains(root.id));
   allocation.is_shared = IsSharedClass(root.storage);
-  const bool forbids_layout = root.storage == StorageClass::Workgroup ||
-                              root.storage == StorageClass::UniformConstant ||
-                              (IsLocalClass(root.storage) && module_->version >= kSpirv15);
+  // Offsets that count in another model's bools or pointers would mislead a reader of the output.
+  const bool is_foreign = module_->model.bool_size != 4 || module_->model.pointer_size != 8;
+  const bool forbids_layout =
+      root.storage == StorageClass::Workgroup || root.storage == StorageClass::UniformConstant ||
+      (IsLocalClass(root.storage) && (module_->version >= kSpirv15 || is_foreign));
   allocation.flavor = allocation.rules->is_explicit()    ? Flavor::kExplicit
                       : forbids_layout && target_.vulkan ? Flavor::kBare
                                                          : Flavor::kAsDeclared;

@@ -218,12 +218,12 @@ class ProvenanceSolver {
     switch (instruction.op) {
       case Op::Function:
         function_ = result;
-        is_called_from_outside_ =
-            calls_.Find(result).callers == 0 || module_.Has(result, Decoration::LinkageAttributes);
-        if (module_.Has(result, Decoration::LinkageAttributes)) Flag(result, Origins::kNumber);
+        is_linked_ = module_.Has(result, Decoration::LinkageAttributes);
+        if (is_linked_) Flag(result, Origins::kNumber);
         return;
       case Op::FunctionParameter:
-        if (is_called_from_outside_) Flag(result, Origins::kNumber);
+        if (is_linked_ || (calls_.Find(function_).callers == 0 && IsPointer(module_, result)))
+          Flag(result, Origins::kNumber);
         return;
       case Op::FunctionCall:
         return ConstrainCall(instruction);
@@ -309,7 +309,7 @@ class ProvenanceSolver {
   OriginGraph graph_;
   std::map<const Shape*, std::vector<Part>> parts_;
   Id function_ = 0;
-  bool is_called_from_outside_ = false;
+  bool is_linked_ = false;
 };
 
 Provenance::Provenance(const Module& module, const CallGraph& calls, const Roots& roots) {

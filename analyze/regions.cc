@@ -260,8 +260,7 @@ const Shape& Regions::RecoverPointee(Node region) {
     const bool is_aligned =
         access.memory.alignment == 0 || access.memory.alignment >= shape.scalar_size;
     const bool is_left_to_casts =
-        shape.has_narrow && has_storage_only_types_ && module_.Has(Capability::Int64) &&
-        module_.addressing != spv::AddressingModel::PhysicalStorageBuffer64;
+        shape.has_narrow && has_storage_only_types_ && module_.Has(Capability::Int64);
     if (shape.extent == 0 || !is_aligned || is_left_to_casts) continue;
     AddDemands(module_, shapes_,
                {SiteBehindAddress(places_.Of(access.pointer)), &shape,

@@ -40,7 +40,7 @@ StorageClass Addresses::StorageOf(const Base& base) const {
 }
 
 bool Addresses::CanStep(const Shape& pointee, int64_t stride) const {
-  if (is_kernel_ || steps_by_integers_) return is_kernel_ && stride == pointee.size;
+  if (is_kernel_) return stride == pointee.size;
   return pointee.block == Shape::kNoBlock && stride >= pointee.extent &&
          stride % pointee.scalar_size == 0 && pointee.matrix.stride == 0 &&
          !MatrixLayoutOf(pointee);
@@ -119,8 +119,7 @@ Value Addresses::ByCasts(const Base& base, const Place& place) {
   for (const Term& term : place.terms) unit = std::gcd(unit, term.stride);
   if (unit == 2 && !module_.Has(Capability::Int16)) unit = 1;
   const bool has_unit = unit == 4 || (is_kernel_ && (unit == 2 || module_.Has(Capability::Int8)));
-  if (!has_unit || !FitsInWord(place.offset) || (steps_by_integers_ && !IsAtBase(place)))
-    return ByIntegers(base, place);
+  if (!has_unit || !FitsInWord(place.offset)) return ByIntegers(base, place);
   Value pointer = base.value;
   const auto step = [&](Id index, uint32_t stride) {
     Id pointee = 0;

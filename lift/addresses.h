@@ -28,10 +28,7 @@ class Addresses {
         module_(builder.module()),
         layouts_(layouts),
         types_(types),
-        is_kernel_(module_.IsKernel()),
-        steps_by_integers_(types.has_untyped_addresses() &&
-                           std::ranges::count(module_.globals, Op::TypeMatrix, &Instruction::op) >
-                               0) {}
+        is_kernel_(module_.IsKernel()) {}
 
   // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
   void Bind(Id base, Value value, const AddressType& type);
@@ -74,8 +71,6 @@ class Addresses {
   Layouts& layouts_;
   LiftedTypes& types_;
   const bool is_kernel_;
-  // The validator takes an untyped step for a variable pointer, which may not lead to a matrix.
-  const bool steps_by_integers_;
   absl::flat_hash_map<Id, Base> bases_;
 };
 

@@ -32,7 +32,11 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
       module_(builder.module()),
       layouts_(layouts),
       is_kernel_(module_.IsKernel()),
-      has_untyped_addresses_(target.untyped_pointers && !is_kernel_),
+      // The validator takes untyped addresses for variable pointers, which may not lead to a
+      // matrix.
+      has_untyped_addresses_(
+          target.untyped_pointers && !is_kernel_ &&
+          std::ranges::count(module_.globals, Op::TypeMatrix, &Instruction::op) == 0),
       casts_through_integers_(HasStorageOnlyTypes(module_) && module_.Has(Capability::Int64) &&
                               !has_untyped_addresses_) {
   if (!is_kernel_) return;
