@@ -8,3 +8,19 @@ filegroup(
     ]),
     visibility = ["//:__subpackages__"],
 )
+
+# Cases that mean something else without the pointer model in their `flags` line.
+filegroup(
+    name = "models",
+    testonly = True,
+    srcs = glob(["models/*.spvasm"]),
+    visibility = ["//tests:__pkg__"],
+)
+
+# Cases whose buffers are the elements of one descriptor array, at binding 0.
+filegroup(
+    name = "descriptors",
+    testonly = True,
+    srcs = glob(["descriptors/*.spvasm"]),
+    visibility = ["//tests:__pkg__"],
+)

@@ -1,0 +1,178 @@
+// Legalizes every case of tests/cases and runs the output, on lavapipe and on the interpreter. The
+// interpreter also catches accesses that are undefined but happen to work on the driver.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "api/pipeline.h"
+#include "gtest/gtest.h"
+#include "interpret/interpreter.h"
+#include "tests/driver.h"
+#include "tests/support/case.h"
+#include "tests/support/files.h"
+#include "tests/support/is_ok.h"
+#include "tests/support/isolated_device.h"
+#include "tests/support/shader.h"
+
+namespace qptr::test {
+namespace {
+
+enum class Bindings : uint8_t { kOneForEachBuffer, kOneDescriptorArray };
+
+absl::Status Fill(interpret::Buffer& buffer, const Contents& contents, const Outcome& outcome) {
+  const absl::StatusOr<Words> words = contents.Resolve(outcome.addresses);
+  if (!words.ok()) return words.status();
+  for (size_t i = 0; i < words->size(); ++i) buffer.Write(4 * i, 4, (*words)[i]);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Outcome> Interpret(const Words& spirv, const Job& given, Bindings bindings) {
+  Pipeline pipeline({});
+  if (!pipeline.Load(spirv) || !pipeline.Lower()) {
+    return absl::InvalidArgumentError(Describe(pipeline.diagnostics()));
+  }
+  const size_t count = given.buffers.size();
+  interpret::Job job{.groups = given.groups};
+  Outcome outcome;
+  for (uint32_t i = 0; i < count; ++i) {
+    interpret::Buffer& buffer =
+        job.Add(std::to_string(i), 4 * given.buffers[i].contents.words.size());
+    buffer.binding = bindings == Bindings::kOneDescriptorArray ? interpret::Binding{.element = i}
+                                                               : interpret::Binding{.binding = i};
+    if (given.buffers[i].kind == BufferKind::kUniform) buffer.kind = interpret::Buffer::kUniform;
+    outcome.addresses.push_back(buffer.address);
+  }
+  interpret::Buffer& push = job.Add("push", 4 * given.push_constants.words.size());
+  push.kind = interpret::Buffer::kPushConstants;
+  absl::Status filled = Fill(push, given.push_constants, outcome);
+  for (size_t i = 0; i < count; ++i) {
+    filled.Update(Fill(job.buffers[i], given.buffers[i].contents, outcome));
+  }
+  if (!filled.ok()) return filled;
+
+  if (const auto fault = interpret::Run(pipeline.module(), {.fill = 0xA5}, job)) {
+    return absl::InternalError(fault->diagnostic.message + ": " + fault->diagnostic.instruction);
+  }
+  outcome.buffers.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t at = 0; at < job.buffers[i].bytes.size(); at += 4) {
+      outcome.buffers[i].push_back(job.buffers[i].Read(at, 4));
+    }
+  }
+  return outcome;
+}
+
+std::set<std::string> Capabilities(const Words& spirv) {
+  const absl::StatusOr<std::string> text = Disassemble(spirv);
+  EXPECT_TRUE(IsOk(text));
+  std::set<std::string> names;
+  for (std::string_view line : absl::StrSplit(text.value_or(""), '\n')) {
+    if (absl::ConsumePrefix(&line, "OpCapability ")) names.emplace(line);
+  }
+  return names;
+}
+
+void ExpectNoNewCapability(const Words& input, const Words& output, Pointers pointers) {
+  std::set<std::string> allowed = Capabilities(input);
+  allowed.insert("PhysicalStorageBufferAddresses");
+  allowed.erase("UntypedPointersKHR");
+  if (pointers == Pointers::kUntyped) allowed.insert("UntypedPointersKHR");
+  for (const std::string& name : Capabilities(output)) {
+    EXPECT_TRUE(allowed.contains(name)) << "the output has the capability " << name;
+  }
+}
+
+class CaseTest : public testing::TestWithParam<std::filesystem::path> {
+ protected:
+  void SetUp() override {
+    const absl::StatusOr<Case> loaded = Case::Load(GetParam());
+    ASSERT_TRUE(IsOk(loaded));
+    case_ = *loaded;
+    const absl::StatusOr<Words> input = case_.Compile();
+    ASSERT_TRUE(IsOk(input));
+    input_ = *input;
+    const absl::StatusOr<Options> options = ParseFlags(case_.flags);
+    ASSERT_TRUE(IsOk(options));
+    options_ = *options;
+  }
+
+  void Check(Interface interface, Pointers pointers) const {
+    Options options = options_;
+    options.interface = interface;
+    if (pointers == Pointers::kUntyped) options.pointers = pointers;
+    // Assembly takes its version from the target, so that a case can be for an older one.
+    const Result result = case_.language == Case::Language::kAssembly
+                              ? LegalizeBytes(case_.source, options)
+                              : Legalize(input_, options);
+    if (!result.ok()) {
+      EXPECT_TRUE(IsOk(case_.CheckRefusal(Describe(result.diagnostics))));
+      return;
+    }
+    ASSERT_TRUE(case_.refuse.empty()) << "the module was not refused";
+    ASSERT_TRUE(IsOk(Validate(result.words, case_.flags)));
+    ExpectNoNewCapability(input_, result.words, options.pointers);
+    // The patterns describe the kind of output that the case's own flags give.
+    if (options.pointers == options_.pointers) {
+      EXPECT_TRUE(IsOk(case_.CheckPatterns(result.words, interface == Interface::kKeep
+                                                             ? Case::Interface::kKeep
+                                                             : Case::Interface::kRecover)));
+    }
+    ExpectResult(result.words);
+  }
+
+ private:
+  absl::Status Compare(const absl::StatusOr<Outcome>& outcome) const {
+    return outcome.ok() ? case_.CheckBuffers(*outcome) : outcome.status();
+  }
+
+  void ExpectResult(const Words& output) const {
+    // The device's jobs have no descriptor arrays.
+    const Bindings bindings = GetParam().parent_path().filename() == "descriptors"
+                                  ? Bindings::kOneDescriptorArray
+                                  : Bindings::kOneForEachBuffer;
+    EXPECT_TRUE(IsOk(Compare(Interpret(output, case_.job, bindings)))) << "on the interpreter";
+    if (bindings == Bindings::kOneDescriptorArray) return;
+
+    const std::set<std::string> capabilities = Capabilities(output);
+    // Through an untyped chain, lavapipe takes a row-major matrix's column to be contiguous.
+    if (capabilities.contains("UntypedPointersKHR") &&
+        absl::StrContains(Disassemble(output).value_or(""), " RowMajor")) {
+      GTEST_SKIP() << "the driver ignores RowMajor here, so only the interpreter ran this output";
+    }
+
+    // The driver inlines every call, which is slow for the deep call chain on a busy machine.
+    static IsolatedDevice device(std::chrono::minutes(2));
+    const absl::StatusOr<Outcome> outcome = device.Run(output, case_.job);
+    // Lavapipe loads through addresses on paths that are not taken. Nothing else may crash it.
+    if (IsDriverCrash(outcome.status()) &&
+        capabilities.contains("PhysicalStorageBufferAddresses")) {
+      GTEST_SKIP() << "the driver crashed, so only the interpreter ran this output";
+    }
+    EXPECT_TRUE(IsOk(Compare(outcome))) << "on the device";
+  }
+
+  Case case_;
+  Words input_;
+  Options options_;
+};
+
+TEST_P(CaseTest, Keep) { Check(Interface::kKeep, Pointers::kTyped); }
+
+TEST_P(CaseTest, Recover) { Check(Interface::kRecover, Pointers::kTyped); }
+
+TEST_P(CaseTest, Untyped) { Check(Interface::kKeep, Pointers::kUntyped); }
+
+INSTANTIATE_TEST_SUITE_P(All, CaseTest, testing::ValuesIn(ListDataFiles("tests/cases").value()),
+                         [](const auto& test) { return TestName(test.param); });
+
+}  // namespace
+}  // namespace qptr::test

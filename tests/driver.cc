@@ -1,0 +1,52 @@
+#include "tests/driver.h"
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace qptr::test {
+
+absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
+  Options options;
+  options.target.environment = "vulkan1.2";
+  for (std::string_view flag : flags) {
+    if (absl::ConsumePrefix(&flag, "--target-env=")) {
+      options.target.environment = flag;
+    } else if (flag == "--scalar-block-layout") {
+      options.target.scalar_block_layout = true;
+    } else if (flag == "--interface=recover") {
+      options.interface = Interface::kRecover;
+    } else if (flag == "--pointers=untyped") {
+      options.pointers = Pointers::kUntyped;
+    } else if (flag == "--pointer-size=4") {
+      options.model.pointer_size = 4;
+    } else if (flag == "--bool-size=1") {
+      options.model.bool_size = 1;
+    } else if (flag == "--default-layout=std430") {
+      options.model.default_layout = DefaultLayout::kStd430;
+    } else if (flag == "--default-layout=std140") {
+      options.model.default_layout = DefaultLayout::kStd140;
+    } else {
+      return absl::InvalidArgumentError(absl::StrCat("the tests do not know the flag ", flag));
+    }
+  }
+  return options;
+}
+
+std::string Describe(std::span<const Diagnostic> diagnostics) {
+  constexpr std::array kProblems = {"malformed", "inexpressible", "limit", "options", "warning"};
+  std::string text;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    absl::StrAppend(&text, diagnostic.file.empty() ? "<input>" : diagnostic.file, ":",
+                    diagnostic.line, ": ", kProblems.at(static_cast<size_t>(diagnostic.problem)),
+                    ": ", diagnostic.message, "\n    ", diagnostic.instruction,
+                    "\n  hint: ", diagnostic.hint, "\n");
+  }
+  return text;
+}
+
+}  // namespace qptr::test
