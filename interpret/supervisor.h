@@ -35,14 +35,16 @@ class Supervisor {
     return Spend(1 + instruction.count / 8);
   }
   bool Spend(uint64_t steps) {
-    if (!fault_ && (steps_ += steps) > step_limit_) {
+    steps_ += steps;
+    if (!fault_ && steps_ > step_limit_) {
       Fail(Fault::kLimit, absl::StrCat("the run is past the limit of ", step_limit_, " steps"),
            "raise the limit with --max-steps");
     }
     return !fault_;
   }
   bool Reserve(uint64_t count, uint64_t size = 1) {
-    if (!fault_ && (count > memory_limit_ || (memory_ += count * size) > memory_limit_)) {
+    memory_ += std::min(count, memory_limit_ + 1) * size;
+    if (!fault_ && memory_ > memory_limit_) {
       Fail(Fault::kLimit, absl::StrCat("the run is past the limit of ", memory_limit_, " bytes"),
            "raise the limit with --max-memory");
     }
