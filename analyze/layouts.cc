@@ -6,6 +6,19 @@
 
 namespace qptr::ir {
 
+namespace {
+
+// Says yes when the fuel runs out.
+bool MayHaveRowMajor(const Shape& shape, int& fuel) {
+  if (shape.kind < Shape::kArray) return shape.matrix.row_major;
+  if (--fuel < 0) return true;
+  if (shape.kind == Shape::kArray) return MayHaveRowMajor(*shape.element, fuel);
+  return std::ranges::any_of(
+      shape.fields, [&](const Field& field) { return MayHaveRowMajor(*field.shape, fuel); });
+}
+
+}  // namespace
+
 Field TailOf(const Shape& shape) {
   Field tail{0, &shape};
   while (tail.shape->kind == Shape::kStruct && !tail.shape->by_offset.empty()) {
@@ -128,6 +141,10 @@ bool Layouts::IsDirect(const Allocation& allocation, const Access& access, const
 bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment) {
   const bool is_aligned = alignment == 0 ? shape.natural : alignment >= shape.scalar_size;
   if (!is_aligned || shape.extent == 0) return false;
+  // Behind a pointer to an array, the validator takes the matrices of its structs as column-major.
+  if (int fuel = 256;
+      shape.kind == Shape::kArray && !MatrixLayoutOf(shape) && MayHaveRowMajor(shape, fuel))
+    return false;
   if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
     const Site site = SiteBehindAddress(place);
     const Path path = Descend(*pointee, site, shape);

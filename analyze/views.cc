@@ -40,15 +40,23 @@ class ViewPlanner {
     Gather();
     Requests pending;
     for (const Request& request : requests_) pending.push_back(&request);
-    const StorageClass storage = allocation_.root.storage;
-    const bool is_single =
-        storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
     if (allocation_.root.is_fixed) return PlanFixed(pending);
-    if (rules_.is_explicit() && (is_untyped_ || !is_single)) return PlanMany(std::move(pending));
+    if (HasManyViews()) return PlanMany(std::move(pending));
     PlanOne(pending);
   }
 
  private:
+  bool HasManyViews() const {
+    const StorageClass storage = allocation_.root.storage;
+    const bool is_single =
+        storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
+    return rules_.is_explicit() && !allocation_.root.is_fixed && (is_untyped_ || !is_single);
+  }
+
+  static bool IsHuge(const Shape& shape) {
+    return shape.IsSplittable() && shape.unrolled > 4 * kMostUnrolledScalars;
+  }
+
   void Gather() {
     requests_.reserve(allocation_.accesses.size() + 1);
     for (const uint32_t position : allocation_.accesses) {
@@ -68,9 +76,9 @@ class ViewPlanner {
         continue;
       }
       const bool is_whole =
-          !shape.IsSplittable() || shape.unrolled <= kMostUnrolledScalars ||
-          (allocation_.is_kept ? Descend(*allocation_.views[0], site, shape).is_exact
-                               : rules_.Allows(shape));
+          !IsHuge(shape) ||
+          (allocation_.is_kept && Descend(*allocation_.views[0], site, shape).is_exact) ||
+          ((!allocation_.is_kept || HasManyViews()) && rules_.Allows(shape, site.first));
       if (!is_whole && !layouts_.MaySplit(shape)) {
         plans_.push_back({position, Plan::kTooLarge});
         continue;
@@ -257,9 +265,9 @@ class ViewPlanner {
            });
   }
 
-  // With untyped pointers a view costs nothing, so an access takes one wherever its type is legal.
+  // A view is better than splitting a huge value, and with untyped pointers it costs nothing.
   bool PrefersOwnType(const Request& request) const {
-    return is_untyped_ && request.access.kind <= Access::kStore &&
+    return (is_untyped_ || IsHuge(*request.shape)) && request.access.kind <= Access::kStore &&
            rules_.Allows(*request.shape, request.site.first);
   }
 

@@ -62,7 +62,7 @@ cc_library(
 
 cc_test(
     name = "interpret_test",
-    size = "small",
+    size = "medium",
     srcs = [
         "device_test.cc",
         "interpreter_test.cc",

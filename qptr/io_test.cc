@@ -199,7 +199,7 @@ TEST(Grammar, AnswersQuestions) {
   EXPECT_EQ(SetOf(module, printf), ExtSet::kNonSemantic);
   EXPECT_EQ(MinimumVersion(module), kSpirv15);  // For MakePointerVisible.
   module.Require("SPV_KHR_vulkan_memory_model");
-  EXPECT_EQ(MinimumVersion(module), 0x10100);  // For OpModuleProcessed.
+  EXPECT_EQ(MinimumVersion(module), kSpirv13);  // For the extension itself.
 }
 
 TEST(Binary, IsWrittenAsItWasReadInEitherByteOrder) {

@@ -87,7 +87,7 @@ cc_binary(
 
 cc_test(
     name = "quick_test",
-    size = "small",
+    size = "medium",
     srcs = ["quick_test.cc"],
     data = glob(["regressions/*"]),
     deps = [

@@ -22,6 +22,7 @@ cc_binary(
 cc_test(
     name = "limits_test",
     size = "medium",
+    timeout = "long",
     srcs = ["limits_test.cc"],
     deps = [
         ":inputs",

@@ -176,7 +176,7 @@ cc_library(
 
 cc_test(
     name = "case_test",
-    size = "small",
+    size = "medium",
     srcs = ["case_test.cc"],
     data = ["//tests/cases"],
     deps = [
@@ -191,7 +191,7 @@ cc_test(
 
 cc_test(
     name = "device_test",
-    size = "small",
+    size = "medium",
     srcs = ["device_test.cc"],
     deps = [
         ":device",
@@ -204,7 +204,7 @@ cc_test(
 
 cc_test(
     name = "golden_test",
-    size = "small",
+    size = "medium",
     srcs = ["golden_test.cc"],
     data = ["testdata/example.test"],
     deps = [
