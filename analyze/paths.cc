@@ -138,7 +138,7 @@ Site::Site(int64_t offset, Terms terms, int64_t extent, int64_t allocation_size)
   ResetRange();
   int64_t period = 0;
   for (const Term& term : this->terms) period = std::gcd<int64_t>(period, term.stride);
-  const int64_t greatest = allocation_size - extent;
+  const int64_t greatest = allocation_size == kEndless ? kEndless : allocation_size - extent;
   if (period == 0) {
     if (offset < 0 || offset > greatest) last = first - 1;
     return;

@@ -48,7 +48,7 @@ class AccessRewriter {
       const Root* root =
           variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;
       if (root != nullptr && LosesInitializer(module_, layouts_, *root))
-        variable = module_.With(variable, VariableOp::kInitializer, 0);
+        variable = WithoutInitializer(module_, variable);
     };
     for (Instruction& global : module_.globals) strip_initializer(global);
 

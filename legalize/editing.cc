@@ -152,6 +152,13 @@ Instruction MoveInitializer(Module& module, const Instruction& variable, Id owne
     prologues[function].push_back(
         module.Make(Op::QStore, 0, 0, {variable.result, initializer, 0, 0}, variable.origin));
   }
+  return WithoutInitializer(module, variable);
+}
+
+Instruction WithoutInitializer(Module& module, const Instruction& variable) {
+  module.RemoveAnnotations(variable.result, [](const Instruction& annotation) {
+    return annotation.op == Op::Decorate && annotation[1] == Word(Decoration::NonWritable);
+  });
   return module.With(variable, VariableOp::kInitializer, 0);
 }
 

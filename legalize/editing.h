@@ -43,6 +43,9 @@ std::vector<Id> InitializingFunctions(const Module& module, Id owner);
 Instruction MoveInitializer(Module& module, const Instruction& variable, Id owner,
                             Prologues& prologues);
 
+// For a variable that a store will initialize, and that is therefore writable.
+Instruction WithoutInitializer(Module& module, const Instruction& variable);
+
 // Removes the arithmetic and the derived pointers that nothing uses, among those that `may_go`.
 void RemoveUnused(Module& module, absl::FunctionRef<bool(Id)> may_go);
 

@@ -100,8 +100,12 @@ class Lifter {
       return;
     if (global.op != Op::ExtInst) return Keep(global);
     ForEachId(module_, global, [&](size_t operand, Id id) {
-      // A variable that has moved may be lifted later.
-      if (!NamesLostPointer(global, id) || module_.Def(id).op == Op::QVariable) return;
+      // A variable that has moved may be lifted later. The validator takes no untyped one here.
+      const Allocation* allocation = layouts_.AllocationOf(id);
+      const bool is_lost = allocation != nullptr
+                               ? variables_.IsUntyped(*allocation) && IsDebugInfo(module_, global)
+                               : NamesLostPointer(global, id);
+      if (!is_lost) return;
       constexpr uint32_t kDebugInfoNone = 0;
       global = module_.With(global, operand,
                             builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}));

@@ -4,7 +4,9 @@
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "qptr/grammar.h"
+#include "qptr/layout_rules.h"
 
 namespace qptr::ir {
 namespace {
@@ -126,10 +128,50 @@ class GlobalOrder {
   std::vector<Id> operands_;  // That the open frames have yet to visit.
 };
 
+bool IsStorageOnly(const Module& module, const Instruction& type) {
+  if (type.op == Op::TypeFloat) return type[0] == 16 && !module.Has(Capability::Float16);
+  if (type.op != Op::TypeInt || type[0] >= 32) return false;
+  return !module.Has(type[0] == 8 ? Capability::Int8 : Capability::Int16);
+}
+
+// The validator counts what a pointer member leads to as part of the variable that holds it, unless
+// the pointer is declared forward. That variable's class may not be able to store such a type.
+std::vector<Instruction> HideStorageOnlyTypes(Module& module,
+                                              const std::vector<Instruction>& globals) {
+  absl::flat_hash_set<Id> members;
+  for (const Instruction& type : globals) {
+    if (type.op != Op::TypeStruct && type.op != Op::TypeArray && type.op != Op::TypeRuntimeArray)
+      continue;
+    members.insert(type.operands().begin(), type.operands().end());
+  }
+  absl::flat_hash_set<Id> narrow;
+  absl::flat_hash_set<Id> forward;
+  std::vector<Instruction> declared;
+  for (const Instruction& global : globals) {
+    if (global.op == Op::TypeForwardPointer) forward.insert(global[0]);
+    bool is_narrow = IsStorageOnly(module, global);
+    ForEachId(module, global, [&](size_t, Id part) { is_narrow |= narrow.contains(part); });
+    if (is_narrow && IsType(global.op) && !forward.contains(global.result)) {
+      const bool hides =
+          global.op == Op::TypePointer && global[0] == Word(StorageClass::PhysicalStorageBuffer) &&
+          module.Def(global[1]).op == Op::TypeStruct && members.contains(global.result);
+      if (hides) {
+        declared.push_back(module.Make(Op::TypeForwardPointer, 0, 0, {global.result, global[0]}));
+      } else {
+        narrow.insert(global.result);
+      }
+    }
+    declared.push_back(global);
+  }
+  return declared;
+}
+
 }  // namespace
 
 std::vector<Instruction> OrderGlobals(Module& module, const std::vector<Instruction>& globals) {
-  return GlobalOrder(module, globals).Run();
+  std::vector<Instruction> ordered = GlobalOrder(module, globals).Run();
+  if (HasStorageOnlyTypes(module)) return HideStorageOnlyTypes(module, ordered);
+  return ordered;
 }
 
 }  // namespace qptr::ir

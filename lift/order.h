@@ -10,7 +10,7 @@
 namespace qptr::ir {
 
 // Keeps the order that they have wherever it can. Each cycle of types gets an OpTypeForwardPointer,
-// and nothing else does.
+// and so does a pointer member that leads to a narrow type which the module can only store.
 std::vector<Instruction> OrderGlobals(Module& module, const std::vector<Instruction>& globals);
 
 }  // namespace qptr::ir

@@ -142,7 +142,10 @@ bool IsBufferClass(StorageClass storage) {
 
 void HoistQualifiers(Module& module, Id block, Id variable) {
   const Instruction type = module.Def(block);
-  if (type.op != Op::TypeStruct) return;
+  const auto storage = static_cast<StorageClass>(module.Def(variable)[0]);
+  const bool never_changes =
+      storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
+  if (type.op != Op::TypeStruct || never_changes) return;
   for (const Decoration qualifier :
        {Decoration::Coherent, Decoration::Volatile, Decoration::Aliased, Decoration::NonWritable,
         Decoration::NonReadable, Decoration::Restrict}) {
