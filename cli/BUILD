@@ -25,10 +25,10 @@ cc_library(
         "//interpret",
         "//interpret:inputs",
         "//interpret:job_json",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/strings",
         "//report",
         "//report:render",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
     ],
 )
 
