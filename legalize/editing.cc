@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 #include "qptr/grammar.h"
 
@@ -44,8 +45,9 @@ void Linear::Add(const Linear& other, int64_t factor) {
     const auto same = std::ranges::find(terms, index, &std::pair<Id, int64_t>::first);
     if (same == terms.end()) {
       terms.emplace_back(index, scale * factor);
-    } else if ((same->second += scale * factor) == 0) {
-      terms.erase(same);
+    } else {
+      same->second += scale * factor;
+      if (same->second == 0) terms.erase(same);
     }
   }
 }
@@ -170,11 +172,10 @@ void RemoveUnused(Module& module, absl::FunctionRef<bool(Id)> may_go) {
     });
   };
   for (const Instruction& instruction : module.code) count(instruction, 1);
-  for (auto at = module.code.rbegin(); at != module.code.rend(); ++at) {
-    if (at->result == 0 || uses[at->result] != 0 || !IsPure(at->op) || !may_go(at->result))
-      continue;
-    count(*at, -1U);
-    *at = {};
+  for (Instruction& at : std::views::reverse(module.code)) {
+    if (at.result == 0 || uses[at.result] != 0 || !IsPure(at.op) || !may_go(at.result)) continue;
+    count(at, -1U);
+    at = {};
   }
   std::erase_if(module.code,
                 [](const Instruction& instruction) { return instruction.op == Op::Nop; });

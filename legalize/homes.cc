@@ -107,26 +107,26 @@ const Root& Homes::RootOf(Id id) const {
   return pool != pools_.end() ? *pool : *roots_.Find(id);
 }
 
-void Homes::Reach(Id id, Id function, const Instruction& at) {
-  const Root& root = RootOf(id);
-  if (root.function == 0 || root.function == function) return;
-  const Op op = module_.Def(id).op;
-  if (op == Op::QVariable || (op == Op::FunctionParameter && !root.is_fixed)) {
-    promoted_groups_.insert(roots_.Group(id));
+void Homes::Reach(Id root, Id function, const Instruction& at) {
+  const Root& found = RootOf(root);
+  if (found.function == 0 || found.function == function) return;
+  const Op op = module_.Def(root).op;
+  if (op == Op::QVariable || (op == Op::FunctionParameter && !found.is_fixed)) {
+    promoted_groups_.insert(roots_.Group(root));
     return;
   }
   // A parameter has no source line, but what makes the pointer has.
   reporter_.Error(
-      Problem::kInexpressible, at.op == Op::FunctionParameter ? module_.Def(id) : at,
-      absl::StrCat("the pointer may come from ", reporter_.Name(id),
+      Problem::kInexpressible, at.op == Op::FunctionParameter ? module_.Def(root) : at,
+      absl::StrCat("the pointer may come from ", reporter_.Name(root),
                    ", which is no variable and cannot be named again where the pointer is used"),
       "pass on what that pointer is made from, and make it where it is used");
 }
 
-bool Homes::Moves(Id id) const {
-  const Root* root = roots_.Find(id);
-  return root != nullptr && !root->is_bound &&
-         (homes_.contains(id) || promoted_groups_.contains(roots_.Group(id)));
+bool Homes::Moves(Id root) const {
+  const Root* found = roots_.Find(root);
+  return found != nullptr && !found->is_bound &&
+         (homes_.contains(root) || promoted_groups_.contains(roots_.Group(root)));
 }
 
 void Homes::Finish() {

@@ -32,8 +32,8 @@ class Lifter {
 
   Diagnostics Run() {
     // The builder adds types and constants to the globals meanwhile, and these need no lifting.
-    for (size_t at = 0; at < module_.globals.size(); ++at)
-      LiftGlobal(Instruction(module_.globals[at]));
+    size_t lifted = 0;
+    while (lifted < module_.globals.size()) LiftGlobal(module_.globals[lifted++]);
     module_.globals = std::exchange(builder_.code, {});
     for (const Instruction& instruction : module_.code) {
       if (instruction.op == Op::Phi && IsPointer(module_, instruction.result))

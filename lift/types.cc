@@ -270,8 +270,11 @@ void LiftedTypes::Finish() {
     module_.globals[at] = type;
   }
   // Each declared type and each region is promised once.
-  for (size_t at = 0; at < promised_.size(); ++at)
-    DefinePointer(promised_[at].first, AddressType(promised_[at].second));
+  size_t defined = 0;
+  while (defined < promised_.size()) {
+    const auto [id, address] = promised_[defined++];
+    DefinePointer(id, address);
+  }
   std::erase_if(module_.globals, [](const Instruction& global) {
     return global.op == Op::QType || global.op == Op::QDeclared;
   });

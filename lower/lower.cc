@@ -46,8 +46,8 @@ class Lowerer : Lowering {
     CheckCalls();
     chains.PropagateMatrixLayouts(calls_);
     // The builder adds constants to the globals meanwhile, and these need no lowering.
-    for (size_t at = 0; at < module.globals.size(); ++at)
-      LowerGlobal(Instruction(module.globals[at]));
+    size_t lowered = 0;
+    while (lowered < module.globals.size()) LowerGlobal(Instruction(module.globals[lowered++]));
     module.globals = std::exchange(builder.code, {});
     builder.code.reserve(module.code.size() + module.code.size() / 4);
     for (const Instruction& instruction : module.code) LowerInstruction(instruction);

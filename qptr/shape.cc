@@ -390,7 +390,7 @@ const Shape& Shapes::CarrierWord(uint32_t size) {
 const Shape& Shapes::Struct(std::vector<Field> fields) { return Keep(Record(std::move(fields))); }
 
 const Shape& Shapes::AsBlock(const Shape& shape, Shape::Block block) {
-  if (shape.block == block) return shape;
+  if (shape.block == block) return shapes_[shape.index];
   const Shape*& top = blocks_[{shape.index, block}];
   if (top == nullptr) {
     Shape copy = shape.kind == Shape::kStruct ? shape : Record({{0, &shape}});

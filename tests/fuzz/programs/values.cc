@@ -138,10 +138,12 @@ Value Generator::Make(const Type* type, Life life, int depth) {
   switch (depth <= 0 || fuel_ <= 0 ? 0 : choices_.Below(8)) {
     case 1:
     case 2:
-      if ((found = Find(has_type))) return *found;
+      found = Find(has_type);
+      if (found) return *found;
       break;
     case 3:
-      if ((found = Find(holds_type))) return Load(*found);
+      found = Find(holds_type);
+      if (found) return Load(*found);
       if (type->has_pointer) break;
       return Load(MakePointer(types_.Pointer(type, "Generic", {.writable = false}), life));
     case 4:
