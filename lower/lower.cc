@@ -157,6 +157,8 @@ class Lowerer : Lowering {
         return is_kernel_ ? LowerForeign(instruction) : Alias(instruction, true);
       case Op::CopyObject:
         return IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
+      case Op::GraphEntryPointARM:  // It lists variables, as any entry point does.
+        return Keep(instruction);
       case Op::LifetimeStart:
       case Op::LifetimeStop:
         if (is_kernel_) LowerForeign(instruction);

@@ -143,7 +143,8 @@ class Verifier {
         ExpectOptionalLength(at_[4]);
         const Op within = module_.Def(at_[5]).op;
         Expect(at_[5] == 0 || within == Op::TypeVector || within == Op::TypeVectorIdEXT ||
-                   within == Op::TypeMatrix,
+                   within == Op::TypeMatrix || within == Op::TypeCooperativeMatrixKHR ||
+                   within == Op::TypeCooperativeMatrixNV || within == Op::TypeNodePayloadArrayAMDX,
                at_[5], "a vector or matrix type");
         [[fallthrough]];
       }
