@@ -28,11 +28,12 @@ Field TailOf(const Shape& shape) {
   return tail;
 }
 
-LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block, bool is_narrow) {
+LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block, Leeway leeway) {
   LayoutRules& rules =
-      rules_.try_emplace({storage, is_block, is_narrow}, *module_, target_, storage, is_block)
+      rules_.try_emplace({storage, is_block, leeway}, *module_, target_, storage, is_block)
           .first->second;
-  if (is_narrow) rules.AllowNarrowTypes();
+  if (leeway == Leeway::kNarrowTypes) rules.AllowNarrowTypes();
+  if (leeway == Leeway::kAsValidator) rules.TolerateAsValidator();
   return rules;
 }
 
@@ -47,10 +48,10 @@ void Layouts::FindNarrowRuns() {
   }
 }
 
-const Allocation* Layouts::AllocationOf(Id base) const {
-  const Id group = roots().Group(base);
-  const bool has_one = group < allocation_number_.size() && allocation_number_[group] != 0;
-  return has_one ? &allocations_[allocation_number_[group] - 1] : nullptr;
+void Layouts::Refresh() {
+  pointers_->calls = CallGraph(*module_);
+  pointers_->order = pointers_->calls.Sort();
+  pointers_->places = Places(*module_);
 }
 
 bool Layouts::KeepsType(const Shape& node, Flavor flavor) {
@@ -73,8 +74,7 @@ bool Layouts::MaySplit(const Shape& shape) {
 void Layouts::AddAllocation(const Root& root) {
   Allocation& allocation = allocations_.emplace_back();
   allocation.root = root;
-  if (root.id >= allocation_number_.size()) allocation_number_.resize(module_->bound());
-  allocation_number_[root.id] = static_cast<uint32_t>(allocations_.size());
+  by_group_[root.id] = &allocation;
 
   const Shape* declared = root.declared == 0 ? nullptr
                           : IsPointerType(*module_, root.declared)
@@ -83,9 +83,10 @@ void Layouts::AddAllocation(const Root& root) {
   const bool is_shared_block = root.storage == StorageClass::Workgroup && declared != nullptr &&
                                declared->block != Shape::kNoBlock &&
                                module_->Has(Capability::WorkgroupMemoryExplicitLayoutKHR);
-  const bool is_buffer_block = (root.flags & kBufferBlockVariable) != 0;
+  const bool is_block = is_shared_block || (root.flags & kBufferBlockVariable) != 0;
   allocation.rules =
-      &RulesFor(root.storage, is_shared_block || is_buffer_block, narrow_runs_.contains(root.id));
+      &RulesFor(root.storage, is_block,
+                narrow_runs_.contains(root.id) ? Leeway::kNarrowTypes : Leeway::kNone);
   allocation.is_shared = IsSharedClass(root.storage);
   // Offsets that count in another model's bools or pointers would mislead a reader of the output.
   const bool is_foreign = module_->model.bool_size != 4 || module_->model.pointer_size != 8;
@@ -113,10 +114,9 @@ void Layouts::AddAllocation(const Root& root) {
   allocation.is_kept = allocation.root.is_fixed || allocation.rules->Allows(*declared);
   if (!allocation.is_kept && allocation.rules->is_explicit() && !declared->lacks_layout) {
     // A block that the validator takes stays, so that reflection sees no change.
-    LayoutRules tolerant(*module_, target_, root.storage, is_shared_block || is_buffer_block);
-    tolerant.TolerateAsValidator();
-    allocation.is_kept = tolerant.Allows(*declared);
+    allocation.is_kept = RulesFor(root.storage, is_block, Leeway::kAsValidator).Allows(*declared);
   }
+  allocation.is_settled = allocation.is_kept;
   if (allocation.is_kept) allocation.views = {declared};
 }
 
@@ -129,12 +129,18 @@ void Layouts::AddTemporary(Id variable, Id type) {
   allocations_.back().views = {&shapes_.Of(type)};
 }
 
-bool Layouts::IsDirect(const Allocation& allocation, const Access& access, const Place& place) {
+bool Layouts::IsDirect(const Allocation& allocation, const Access& access) {
   if (access.kind == Access::kLength || (access.flags & kRunAccess) != 0) return false;
   const Shape& shape = shapes_.Of(access);
-  Site site(place.offset, place.terms, shape.extent, allocation.size);
+  const Shape& view = *allocation.views[0];
+  if (places().IsBase(access.pointer) && &shape == &view && shape.extent > 0 &&
+      shape.extent <= allocation.size) {
+    return ConvertsCheaply(view, allocation.flavor, shape);
+  }
+  Place place = places().Of(access.pointer);
+  Site site(place.offset, std::move(place.terms), shape.extent, allocation.size);
   if (!site.IsReachable() || shape.extent == 0) return false;
-  const Path path = Descend(*allocation.views[0], std::move(site), shape);
+  const Path path = Descend(view, std::move(site), shape);
   return path.is_exact && path.IsDirect() && ConvertsCheaply(*path.node, allocation.flavor, shape);
 }
 
@@ -145,6 +151,8 @@ bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint3
   if (int fuel = 256;
       shape.kind == Shape::kArray && !MatrixLayoutOf(shape) && MayHaveRowMajor(shape, fuel))
     return false;
+  // It also checks an aggregate behind a pointer as if it started a block, wherever it lies.
+  if (shape.kind >= Shape::kArray && !address_rules().Allows(shape)) return false;
   if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
     const Site site = SiteBehindAddress(place);
     const Path path = Descend(*pointee, site, shape);
@@ -197,42 +205,34 @@ void Layouts::Analyze(const Module& module, const Target& target,
   if (module.IsKernel()) return;
 
   FindNarrowRuns();
-
   for (const Root& root : roots().all()) {
     if (roots().Group(root.id) == root.id) AddAllocation(root);
   }
   for (const Root& root : roots().all()) {
     const Instruction variable = module.Def(root.id);
     if (variable.op != Op::QVariable || VariableOp(variable).initializer == 0) continue;
-    allocations_[allocation_number_[roots().Group(root.id)] - 1].is_initialized = true;
+    by_group_[roots().Group(root.id)]->is_initialized = true;
   }
-  std::vector<bool> is_settled(allocations_.size());
-  for (size_t number = 0; number < allocations_.size(); ++number)
-    is_settled[number] = allocations_[number].is_kept;
   std::vector<uint32_t> through_addresses;
   bool has_addresses = false;
   for (uint32_t position = 0; position < module.code.size(); ++position) {
     const auto access = DecodeAccess(module, module.code[position]);
     if (!access) continue;
-    const Id group = roots().Group(places().Base(access->pointer));
-    if (AllocationOf(group) == nullptr) {
+    Allocation* allocation = by_group_.ValueOr(roots().Group(places().Base(access->pointer)));
+    if (allocation == nullptr) {
       through_addresses.push_back(position);
       continue;
     }
-    const uint32_t number = allocation_number_[group] - 1;
-    Allocation& allocation = allocations_[number];
-    allocation.accesses.push_back(position);
+    allocation->accesses.push_back(position);
     has_addresses |= shapes_.Of(*access).has_pointer;
-    if (is_settled[number])
-      is_settled[number] = IsDirect(allocation, *access, places().Of(access->pointer));
+    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, *access);
   }
   has_addresses |= !through_addresses.empty();
 
   if (has_addresses) regions_->Connect(pointers_->calls);
-  for (size_t number = 0; number < allocations_.size(); ++number) {
-    Allocation& allocation = allocations_[number];
-    allocation.uses_first_view = is_settled[number] && !allocation.accesses.empty();
-    if (!is_settled[number]) PlanViews(module, target, *this, allocation, plans_);
+  for (Allocation& allocation : allocations_) {
+    allocation.uses_first_view = allocation.is_settled && !allocation.accesses.empty();
+    if (!allocation.is_settled) PlanViews(module, target, *this, allocation, plans_);
   }
   if (has_addresses) ConnectStoredPointers();
   PlanAddressAccesses(through_addresses);

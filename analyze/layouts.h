@@ -21,6 +21,7 @@
 #include "analyze/regions.h"
 #include "analyze/roots.h"
 #include "qptr/call_graph.h"
+#include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
 #include "qptr/shape.h"
 
@@ -29,9 +30,10 @@ namespace qptr::ir {
 // The facts that every stage needs about a module's pointers. They hold until its code changes.
 struct Pointers {
   explicit Pointers(const Module& module)
-      : calls(module), places(module), roots(module, calls, places) {}
+      : calls(module), order(calls.Sort()), places(module), roots(module, calls, order, places) {}
 
   CallGraph calls;
+  CallGraph::Order order;
   Places places;
   Roots roots;
 };
@@ -46,7 +48,8 @@ struct Allocation {
   LayoutRules* rules = nullptr;
   Flavor flavor = Flavor::kAsDeclared;
   absl::InlinedVector<const Shape*, 1> views;
-  bool is_kept = false;  // The first view is the declared type.
+  bool is_kept = false;     // The first view is the declared type.
+  bool is_settled = false;  // And plain chains on it make all the accesses.
   bool uses_first_view = false;
   bool is_initialized = false;
   bool is_shared = false;                     // Other invocations see it.
@@ -83,6 +86,7 @@ class Layouts {
   void Analyze(const Module& module, const Target& target, std::unique_ptr<Pointers> pointers);
 
   Shapes& shapes() { return shapes_; }
+  const CallGraph& calls() const { return pointers_->calls; }
   Places& places() { return pointers_->places; }
   const Roots& roots() const { return pointers_->roots; }
   Regions& regions() { return *regions_; }
@@ -90,7 +94,7 @@ class Layouts {
 
   const std::deque<Allocation>& allocations() const { return allocations_; }
   // Null if `base` is an address.
-  const Allocation* AllocationOf(Id base) const;
+  const Allocation* AllocationOf(Id base) const { return by_group_.ValueOr(roots().Group(base)); }
   // In the order of the code.
   const std::vector<Plan>& plans() const { return plans_; }
   bool addresses_share_words() const { return addresses_share_words_; }
@@ -106,15 +110,19 @@ class Layouts {
   // on the parts is in proportion to that count, and so is bounded with it.
   bool MaySplit(const Shape& shape);
 
+  // Takes in the pointers and functions of code that has been rewritten by the plans.
+  void Refresh();
   // For what legalizing adds: a temporary variable, and a parameter that is bound to a root.
   void AddTemporary(Id variable, Id type);
   void AddParameter(Id parameter, Id root) { pointers_->roots.AddParameter(parameter, root); }
 
  private:
-  LayoutRules& RulesFor(StorageClass storage, bool is_block, bool is_narrow = false);
+  enum class Leeway : uint8_t { kNone, kNarrowTypes, kAsValidator };
+
+  LayoutRules& RulesFor(StorageClass storage, bool is_block, Leeway leeway = Leeway::kNone);
   void FindNarrowRuns();
   void AddAllocation(const Root& root);
-  bool IsDirect(const Allocation& allocation, const Access& access, const Place& place);
+  bool IsDirect(const Allocation& allocation, const Access& access);
   void PlanAddressAccesses(const std::vector<uint32_t>& positions);
   void ConnectStoredPointers();
 
@@ -122,11 +130,11 @@ class Layouts {
   Target target_;
   std::unique_ptr<Pointers> pointers_;
   Shapes shapes_;
-  std::map<std::tuple<StorageClass, bool, bool>, LayoutRules> rules_;
+  std::map<std::tuple<StorageClass, bool, Leeway>, LayoutRules> rules_;
   absl::flat_hash_set<Id> narrow_runs_;  // The groups that cooperative matrices read as narrow.
   std::unique_ptr<Regions> regions_;
   std::deque<Allocation> allocations_;
-  std::vector<uint32_t> allocation_number_;  // By the id of a group, from 1.
+  IdMap<Allocation*> by_group_;
   std::vector<Plan> plans_;
   bool addresses_share_words_ = false;
   int64_t split_parts_ = 0;

@@ -71,7 +71,9 @@ void OriginGraph::Connect(Node to, Node from) {
 }
 
 void OriginGraph::JoinCrowd(Id root) {
-  if (in_crowd_.insert(root).second) crowd_.push_back(root);
+  if (root >= in_crowd_.size()) in_crowd_.resize(root + 1);
+  if (!in_crowd_[root]) crowd_.push_back(root);
+  in_crowd_[root] = true;
 }
 
 void OriginGraph::Merge(Node node, const Origins& origins, const Offsets& delta) {

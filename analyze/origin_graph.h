@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyze/provenance.h"
 #include "analyze/solver.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -81,11 +82,11 @@ class OriginGraph {
   std::vector<Id>& crowd_;
   Solver<Constraint> solver_;
   std::vector<uint8_t> changes_;  // By node, for widening.
-  absl::flat_hash_set<Id> in_crowd_;
+  std::vector<bool> in_crowd_;    // By root.
   size_t connected_crowd_ = 0;
   Node crowd_read_ = 0;
   Node crowd_written_ = 0;
-  absl::flat_hash_map<Id, Memory> memories_;
+  IdMap<Memory> memories_;
   absl::flat_hash_set<std::pair<Node, Node>> edges_;
 };
 

@@ -5,13 +5,15 @@
 
 namespace qptr::ir {
 
-Places::Places(const Module& module) : module_(&module), derivations_(module.bound()) {
-  for (const Instruction& global : module.globals) Add(global);
-  for (const Instruction& instruction : module.code) Add(instruction);
+Places::Places(const Module& module) : module_(&module) {
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& instruction : *section) {
+      if (IsDerivation(instruction.op)) Add(instruction);
+    }
+  }
 }
 
 void Places::Add(const Instruction& instruction) {
-  if (!IsDerivation(instruction.op)) return;
   Derivation derived = Find(instruction[0]);
   switch (instruction.op) {
     case Op::QOffset:
@@ -20,6 +22,7 @@ void Places::Add(const Instruction& instruction) {
     case Op::QIndex:
     case Op::QStep:
       derived.stride_bits |= instruction[2];
+      has_fine_strides_ |= instruction[2] % 8 != 0;
       derived.dynamic = instruction.result;
       break;
     case Op::QElement:
@@ -33,7 +36,7 @@ void Places::Add(const Instruction& instruction) {
       break;
   }
   derived.non_uniform |= module_->Has(instruction.result, Decoration::NonUniform) ? 1 : 0;
-  if (instruction.result >= derivations_.size()) derivations_.resize(module_->bound());
+
   derivations_[instruction.result] = derived;
 }
 

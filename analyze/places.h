@@ -4,9 +4,9 @@
 #define QPTR_ANALYZE_PLACES_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "qptr/id_map.h"
 #include "qptr/module.h"
 #include "qptr/shape.h"
 
@@ -57,6 +57,8 @@ class Places {
     const uint32_t bits = Find(pointer).stride_bits | 1U << 31;
     return bits & (~bits + 1);
   }
+  // Whether any stride is no multiple of the largest scalar.
+  bool has_fine_strides() const { return has_fine_strides_; }
   Place Of(Id pointer) const;
 
  private:
@@ -70,13 +72,11 @@ class Places {
   };
 
   void Add(const Instruction& instruction);
-  Derivation Find(Id pointer) const {
-    const bool is_derived = pointer < derivations_.size() && derivations_[pointer].base != 0;
-    return is_derived ? derivations_[pointer] : Derivation{.base = pointer};
-  }
+  Derivation Find(Id pointer) const { return derivations_.ValueOr(pointer, {.base = pointer}); }
 
   const Module* module_ = nullptr;
-  std::vector<Derivation> derivations_;
+  IdMap<Derivation> derivations_;
+  bool has_fine_strides_ = false;
 };
 
 }  // namespace qptr::ir

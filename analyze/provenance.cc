@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "absl/container/flat_hash_map.h"
 #include "analyze/origin_graph.h"
 #include "qptr/grammar.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -25,14 +25,18 @@ class ProvenanceSolver {
   void Run() {
     out_.first_node_.resize(module_.bound());
     out_.node_count_.resize(module_.bound());
+    uint32_t nodes = 0;
+    const Node first = graph_.AddNodes(0);
     for (const auto* section : {&module_.globals, &module_.code}) {
       for (const Instruction& instruction : *section) {
         if (instruction.type == 0) continue;
         const auto count = static_cast<uint8_t>(PartsOf(shapes_.Of(instruction.type)).size());
-        out_.first_node_[instruction.result] = count == 0 ? 0 : graph_.AddNodes(count);
+        out_.first_node_[instruction.result] = count == 0 ? 0 : first + nodes;
         out_.node_count_[instruction.result] = count;
+        nodes += count;
       }
     }
+    graph_.AddNodes(nodes);
     // A call's result is its callee's, so that both choose one form for it.
     for (const Instruction& call : module_.code) {
       if (call.op != Op::FunctionCall || module_.TypeOf(call[0]) != call.type) continue;
@@ -60,8 +64,9 @@ class ProvenanceSolver {
     uint32_t count;
   };
 
-  const std::vector<Part>& PartsOf(const Shape& shape) {
-    if (const auto found = parts_.find(&shape); found != parts_.end()) return found->second;
+  // Moving a vector leaves its items in place, so the result stays valid.
+  std::span<const Part> PartsOf(const Shape& shape) {
+    if (const std::vector<Part>* known = parts_.Find(shape.index)) return *known;
     std::vector<Part> parts;
     if (shape.kind == Shape::kArray) {
       const Offsets run = Offsets::Run(shape.stride, shape.length != 0 ? 0 : shape.count);
@@ -70,6 +75,7 @@ class ProvenanceSolver {
     }
     for (size_t number = 0; number < shape.fields.size() && parts.size() <= kMostParts; ++number) {
       const Field& field = shape.fields[number];
+      first_parts_[shape.index].push_back(static_cast<uint8_t>(parts.size()));
       for (const Part& part : PartsOf(*field.shape)) {
         parts.push_back(
             {part.offsets + Offsets::Exactly(field.offset), part.size, part.is_pointer});
@@ -78,7 +84,7 @@ class ProvenanceSolver {
     if (shape.kind < Shape::kArray || parts.size() > kMostParts) {
       parts = {{{}, shape.extent, shape.kind == Shape::kPointer}};
     }
-    return parts_[&shape] = std::move(parts);
+    return parts_[shape.index] = std::move(parts);
   }
 
   Nodes NodesOf(Id value) const {
@@ -93,9 +99,7 @@ class ProvenanceSolver {
     const Shape* shape = &shapes_.Of(module_.TypeOf(value));
     for (const uint32_t index : indices) {
       if (nodes.count <= 1 || (shape->kind == Shape::kStruct && index >= shape->parts())) break;
-      for (uint32_t number = 0; shape->kind == Shape::kStruct && number < index; ++number) {
-        nodes.first += PartsOf(*shape->fields[number].shape).size();
-      }
+      if (shape->kind == Shape::kStruct) nodes.first += first_parts_[shape->index][index];
       shape = shape->Part(index).shape;
       nodes.count = static_cast<uint32_t>(PartsOf(*shape).size());
     }
@@ -119,7 +123,7 @@ class ProvenanceSolver {
 
   void Transfer(Id value, Id pointer, const Shape& shape, bool writes) {
     const Nodes nodes = NodesOf(value);
-    const std::vector<Part>& parts = PartsOf(shape);
+    const std::span<const Part> parts = PartsOf(shape);
     for (uint32_t part = 0; part < std::min<size_t>(nodes.count, parts.size()); ++part) {
       const auto& [offsets, size, is_pointer] = parts[part];
       if (writes) {
@@ -307,7 +311,8 @@ class ProvenanceSolver {
   Provenance& out_;
   Shapes shapes_;
   OriginGraph graph_;
-  std::map<const Shape*, std::vector<Part>> parts_;
+  IdMap<std::vector<Part>> parts_;           // By shape.
+  IdMap<std::vector<uint8_t>> first_parts_;  // Of each member, in a struct that has several.
   Id function_ = 0;
   bool is_linked_ = false;
 };

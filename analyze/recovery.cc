@@ -12,6 +12,7 @@ namespace qptr::ir {
 namespace {
 
 using Demands = std::vector<Demand>;
+using Cluster = std::span<const Demand>;
 
 constexpr int kMaxDepth = 600;
 
@@ -58,7 +59,7 @@ auto Preference(const Demand& demand) {
                     !shape.has_bool);
 }
 
-uint32_t WordSize(const Demands& demands) {
+uint32_t WordSize(Cluster demands) {
   const bool has_wide_atomic = std::ranges::any_of(demands, [](const Demand& demand) {
     return demand.kind == Demand::kExact && demand.shape->IsLeaf() && demand.shape->size == 8 &&
            demand.shape->kind == Shape::kInteger;
@@ -86,6 +87,7 @@ class Recovery {
   std::vector<Field> Fields(Demands demands, int64_t size) {
     for (Demand& demand : demands) demand.shape = Storable(demand.shape);
     std::vector<Piece> pieces;
+    pieces.reserve(demands.size());
     AddPieces(std::move(demands), size, kEndless, pieces);
     return Assemble(pieces);
   }
@@ -112,7 +114,7 @@ class Recovery {
   }
 
   template <typename Predicate>
-  Demands BreakIf(const Demands& demands, Predicate chosen) {
+  Demands BreakIf(Cluster demands, Predicate chosen) {
     Demands parts;
     for (const Demand& demand : demands) {
       if (IsBreakable(demand) && chosen(demand)) {
@@ -127,21 +129,21 @@ class Recovery {
   // Cuts `demands` into clusters. They lie within `size`, and the next field starts at `next`.
   void AddPieces(Demands demands, int64_t size, int64_t next, std::vector<Piece>& pieces) {
     fuel_ -= static_cast<int64_t>(demands.size());
-    std::ranges::stable_sort(demands, {}, Begin);
+    if (!std::ranges::is_sorted(demands, {}, Begin)) std::ranges::stable_sort(demands, {}, Begin);
     ++depth_;
     for (auto first = demands.begin(); first != demands.end();) {
       int64_t end = End(*first);
       auto last = first + 1;
       for (; last != demands.end() && Begin(*last) < end; ++last) end = std::max(end, End(*last));
       const Piece range{Begin(*first), std::min(end, size)};
-      AddCluster(Demands(std::make_move_iterator(first), std::make_move_iterator(last)), range,
-                 size, last == demands.end() ? next : Begin(*last), pieces);
+      AddCluster(Cluster(first, last), range, size, last == demands.end() ? next : Begin(*last),
+                 pieces);
       first = last;
     }
     --depth_;
   }
 
-  void AddCluster(const Demands& cluster, Piece range, int64_t size, int64_t next,
+  void AddCluster(Cluster cluster, Piece range, int64_t size, int64_t next,
                   std::vector<Piece>& pieces) {
     range.word_size = WordSize(cluster);
     if (fuel_ <= 0 || depth_ > kMaxDepth) return pieces.push_back(range);
@@ -170,7 +172,7 @@ class Recovery {
   }
 
   // The access at a fixed place whose bytes include those of all the others.
-  static const Demand* FindCover(const Demands& cluster) {
+  static const Demand* FindCover(Cluster cluster) {
     const Demand* best = nullptr;
     for (const Demand& demand : cluster) {
       if (!demand.site.terms.empty() || demand.kind == Demand::kRoom) continue;
@@ -183,7 +185,7 @@ class Recovery {
     return covers ? best : nullptr;
   }
 
-  bool Serves(const Demand& cover, const Demands& cluster, int64_t next) {
+  bool Serves(const Demand& cover, Cluster cluster, int64_t next) {
     const Field field{cover.site.offset, cover.shape};
     if (!rules_.Allows(*field.shape, field.offset) || rules_.End(field) > next ||
         (scalars_only_ && IsBreakable(cover))) {
@@ -201,7 +203,8 @@ class Recovery {
 
   // Starts with the largest stride, which is the outermost array's, and lowers it to a common
   // divisor whenever an index crosses from one element to the next.
-  const Shape* FindArray(Demands cluster, int64_t begin) {
+  const Shape* FindArray(Cluster given, int64_t begin) {
+    Demands cluster(given.begin(), given.end());
     Shape array;
     array.element = &shapes_.Unsigned(4);
     int64_t end = begin;
@@ -222,6 +225,8 @@ class Recovery {
       if (array.count == 0) array.length = 0;
       Demands inner;
       Demands outer;
+      inner.reserve(cluster.size());
+      outer.reserve(cluster.size());
       const uint32_t stride = array.stride;
       bool is_settled = true;
       for (const Demand& demand : cluster) {
@@ -256,10 +261,10 @@ class Recovery {
     if (inner.empty()) {
       inner.push_back({Site(), &shapes_.Unsigned(std::gcd(array.stride, 4U))});
     }
-    std::vector<Field> fields = Fields(std::move(inner), array.stride);
+    const std::vector<Field> fields = Fields(std::move(inner), array.stride);
     if (fields.empty()) return nullptr;
     const bool is_bare = fields.size() == 1 && fields[0].offset == 0;
-    const Shape& element = is_bare ? *fields[0].shape : shapes_.Struct(std::move(fields));
+    const Shape& element = is_bare ? *fields[0].shape : shapes_.Struct(fields);
     const bool misplaces_words = element.has_carrier && (begin % 4 != 0 || array.stride % 4 != 0);
     if (element.extent > array.stride || misplaces_words) return nullptr;
     const Shape& made = shapes_.Array(element, array.count, array.stride, array.length);
@@ -277,6 +282,7 @@ class Recovery {
   // Merges pieces that collide into carriers. Each merge removes a piece, so this is linear.
   std::vector<Field> Assemble(const std::vector<Piece>& pieces) {
     std::vector<Piece> settled;
+    settled.reserve(pieces.size());
     for (Piece piece : pieces) {
       if (piece.shape == nullptr && !options_.carriers) continue;
       if (piece.shape == nullptr) {
@@ -297,6 +303,7 @@ class Recovery {
       settled.push_back(piece);
     }
     std::vector<Field> fields;
+    fields.reserve(settled.size());
     for (const Piece& piece : settled) {
       const int64_t size = piece.end - piece.begin;
       if (piece.shape != nullptr) {
@@ -322,13 +329,22 @@ class Recovery {
 
 }  // namespace
 
+bool Demand::Equals(const Demand& other) const {
+  const auto key = [](const Term& term) {
+    return std::tie(term.stride, term.count, term.length, term.is_step, term.lead);
+  };
+  return shape == other.shape && kind == other.kind && site.offset == other.site.offset &&
+         site.first == other.site.first && site.last == other.site.last &&
+         std::ranges::equal(site.terms, other.site.terms, {}, key, key);
+}
+
 const Shape& Recover(Shapes& shapes, LayoutRules& rules, std::vector<Demand> demands,
                      const RecoveryOptions& options) {
   Recovery recovery(shapes, rules, options, demands.size());
-  std::vector<Field> fields = recovery.Fields(std::move(demands), options.size);
+  const std::vector<Field> fields = recovery.Fields(std::move(demands), options.size);
   const bool is_one_struct =
       fields.size() == 1 && fields[0].offset == 0 && fields[0].shape->kind == Shape::kStruct;
-  return is_one_struct ? *fields[0].shape : shapes.Struct(std::move(fields));
+  return is_one_struct ? *fields[0].shape : shapes.Struct(fields);
 }
 
 const Shape& AllWords(Shapes& shapes, const LayoutRules& rules, int64_t size, uint32_t word_size) {

@@ -28,6 +28,9 @@ struct Demand {
     kRoom,   // It needs an array to be there, and no scalar in it.
   };
 
+  // Which values the indices are makes no difference.
+  bool Equals(const Demand& other) const;
+
   Site site;
   const Shape* shape = nullptr;
   Kind kind = kPlain;

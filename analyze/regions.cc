@@ -41,7 +41,8 @@ void AddDemands(const Module& module, Shapes& shapes, Demand demand, std::vector
         unclamped.first == demand.site.first && unclamped.last == demand.site.last;
     if (is_whole && whole.site.first >= 0) demands.push_back(std::move(whole));
   }
-  demands.push_back(std::move(demand));
+  // Code that works through an array asks the same again and again.
+  if (demands.empty() || !demands.back().Equals(demand)) demands.push_back(std::move(demand));
 }
 
 bool Regions::MayBeAddress(Id value) const {
@@ -57,25 +58,27 @@ bool Regions::MayBeAddress(Id value) const {
   return type.op == Op::TypeVector && shapes_.Of(type.result).IsWordPair();
 }
 
+bool Regions::IsAccessed(Node node) const {
+  const Region* region = regions_.Find(sets_.Find(node));
+  return region != nullptr && !region->accesses.empty();
+}
+
 void Regions::Join(Node a, Node b) {
-  std::vector<std::pair<Node, Node>> pending = {{a, b}};
+  absl::InlinedVector<std::pair<Node, Node>, 4> pending = {{a, b}};
   while (!pending.empty()) {
     Node kept = sets_.Find(pending.back().first);
     Node other = sets_.Find(pending.back().second);
     pending.pop_back();
     if (kept == other) continue;
     const auto weight = [&](Node node) {
-      const auto found = regions_.find(node);
-      return found == regions_.end()
-                 ? 0
-                 : 1 + found->second.pointers.size() + found->second.accesses.size();
+      const Region* region = regions_.Find(node);
+      return region == nullptr ? 0 : 1 + region->pointers.size() + region->accesses.size();
     };
     if (weight(kept) < weight(other)) std::swap(kept, other);
     sets_.Join(kept, other);
-    auto absorbed = regions_.extract(other);
-    if (!absorbed) continue;
+    if (!regions_.contains(other)) continue;
+    const Region small = std::exchange(regions_[other], {});
     Region& region = regions_[kept];
-    const Region& small = absorbed.mapped();
     region.accesses.insert(region.accesses.end(), small.accesses.begin(), small.accesses.end());
     if (region.step == 0) region.step = small.step;
     for (const auto& [offset, pointer] : small.pointers) {
@@ -151,12 +154,7 @@ void Regions::ConnectAccess(uint32_t position, const Access& access) {
 
 void Regions::ConnectPart(Id composite_type, Words indices, Id value) {
   if (!IsPointer(module_, value)) return;
-  const Shape* shape = &shapes_.Of(composite_type);
-  for (const uint32_t index : indices) {
-    if (shape->IsLeaf() || (shape->kind == Shape::kStruct && index >= shape->parts())) return;
-    shape = shape->Part(index).shape;
-  }
-  Flow(NodeOf(*shape), value);
+  Flow(NodeOf(shapes_.Of(composite_type).PartAt(indices)), value);
 }
 
 void Regions::Connect(const CallGraph& calls) {
@@ -220,10 +218,10 @@ const Shape& Regions::ShapeToStore(const Instruction& instruction, const Access&
   if (shape.kind != Shape::kPointer) {
     if (!is_traced || !retypes || shapes_.pointer_size() != 8 || has_storage_only_types_)
       return shape;
-    const auto found = regions_.find(sets_.Find(NodeOf(value)));
+
     const bool is_aligned =
         places_.StrideAlignment(access.pointer) >= 8 && places_.Of(access.pointer).offset % 8 == 0;
-    if (found == regions_.end() || found->second.accesses.empty() || !is_aligned) return shape;
+    if (!IsAccessed(NodeOf(value)) || !is_aligned) return shape;
   }
   // A value that says nothing about its region, such as null, leaves the choice to the others.
   if (!is_traced) return shapes_.Of(access.type);
@@ -251,7 +249,7 @@ const Shape* Regions::DeclaredPointee(Id declared, int depth) {
 
 const Shape& Regions::RecoverPointee(Node region) {
   std::vector<Demand> demands;
-  std::vector<uint32_t> positions = regions_[region].accesses;
+  auto positions = regions_[region].accesses;
   std::ranges::sort(positions);
   for (const uint32_t position : positions) {
     const Instruction instruction = accesses_[position];
@@ -300,9 +298,8 @@ AddressType Regions::TypeOf(Id declared, Node node) {
     return {pointee, declared, 0, stride == 0 && module_.IsKernel() ? size : stride};
   }
   const Node region = sets_.Find(node);
-  const auto found = regions_.find(region);
-  if (found == regions_.end() || found->second.accesses.empty()) return {};
-  if (found->second.pointee == nullptr) {
+  if (!IsAccessed(region)) return {};
+  if (regions_[region].pointee == nullptr) {
     const Shape* pointee = &RecoverPointee(region);
     regions_[region].pointee = pointee;
   }

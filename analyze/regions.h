@@ -12,12 +12,13 @@
 #include <map>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "analyze/places.h"
 #include "analyze/recovery.h"
 #include "analyze/roots.h"
 #include "qptr/call_graph.h"
 #include "qptr/disjoint_sets.h"
+#include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
 
 namespace qptr::ir {
@@ -54,8 +55,9 @@ class Regions {
   AddressType TypeOf(const Shape& pointer_leaf);
 
   // The accesses through addresses of this type, as positions in the code.
-  const std::vector<uint32_t>& AccessesOf(const AddressType& type) {
-    return regions_[type.region].accesses;
+  Words AccessesOf(const AddressType& type) const {
+    const Region* region = regions_.Find(type.region);
+    return region != nullptr ? Words(region->accesses) : Words();
   }
 
  private:
@@ -63,7 +65,7 @@ class Regions {
 
   struct Region {
     std::map<int64_t, Node> pointers;  // By offset.
-    std::vector<uint32_t> accesses;
+    absl::InlinedVector<uint32_t, 4> accesses;
     uint32_t step = 0;
     const Shape* pointee = nullptr;
   };
@@ -71,6 +73,7 @@ class Regions {
   static Node NodeOf(Id value) { return 2 * value; }
   static Node NodeOf(const Shape& leaf) { return 2 * leaf.index + 1; }
   bool MayBeAddress(Id value) const;
+  bool IsAccessed(Node node) const;
   void Join(Node a, Node b);
   void Flow(Node to, Id value);
   void ConnectField(Node region, int64_t offset, Node pointer);
@@ -88,9 +91,9 @@ class Regions {
   const Roots& roots_;
   LayoutRules& rules_;
   DisjointSets sets_;
-  absl::flat_hash_map<Node, Region> regions_;
+  IdMap<Region> regions_;
   // The code as it was analyzed. Pointees are recovered when they are first asked for.
-  absl::flat_hash_map<uint32_t, Instruction> accesses_;
+  IdMap<Instruction> accesses_;  // By position.
   // The validator counts what a pointer leads to as part of the variable that holds the pointer,
   // whose class may not store such a type. So no new type leads to one.
   const bool has_storage_only_types_ = HasStorageOnlyTypes(module_);

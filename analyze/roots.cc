@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-
 namespace qptr::ir {
 
 bool Root::IsWritable() const {
@@ -24,12 +21,6 @@ bool Root::IsWritable() const {
   }
 }
 
-void Roots::Add(const Root& root) {
-  if (root.id >= number_.size()) number_.resize(root.id + 1);
-  roots_.push_back(root);
-  number_[root.id] = static_cast<uint32_t>(roots_.size());
-}
-
 void Roots::AddParameter(Id parameter, Id root) {
   if (Find(root) == nullptr) return;
   Root bound = *Find(root);
@@ -44,8 +35,7 @@ class RootFinder {
   RootFinder(const Module& module, const CallGraph& calls, const Places& places, Roots& roots)
       : module_(module), calls_(calls), places_(places), roots_(roots) {}
 
-  void Run() {
-    roots_.number_.resize(module_.bound());
+  void Run(const CallGraph::Order& order) {
     for (const Instruction& global : module_.globals) AddIfRoot(global, 0);
     Id function = 0;
     for (const Instruction& instruction : module_.code) {
@@ -56,10 +46,12 @@ class RootFinder {
         flowing_.push_back(places_.Base(instruction[operand]));
       });
     }
-    for (const Function* caller : calls_.Sort().callers_first) {
+    for (const Function* caller : order.callers_first) {
       for (const Instruction& call : caller->calls) BindArguments(call);
     }
-    KeepParameters();
+    if (!bindings_.empty()) KeepParameters();
+    roots_.any_flows_ =
+        std::ranges::any_of(flowing_, [&](Id base) { return roots_.Find(base) != nullptr; });
   }
 
  private:
@@ -101,9 +93,7 @@ class RootFinder {
   // What a parameter would be if it were only ever bound to `argument`.
   std::optional<Root> AsParameter(const Place& argument) const {
     const Root* source = roots_.Find(argument.base);
-    if (const auto found = candidates_.find(argument.base); found != candidates_.end()) {
-      source = &found->second;
-    }
+    if (source == nullptr) source = candidates_.Find(argument.base);
     if (source == nullptr || argument.offset != 0) return std::nullopt;
     Root root = *source;
     const bool is_handle = root.storage == StorageClass::UniformConstant;
@@ -133,7 +123,8 @@ class RootFinder {
       root->id = parameter;
       root->function = call[0];
       root->is_bound = true;
-      const Root& first = candidates_.try_emplace(parameter, *root).first->second;
+      if (!candidates_.contains(parameter)) candidates_[parameter] = *root;
+      const Root& first = candidates_[parameter];
       if (first.storage != root->storage || first.declared != root->declared)
         demoted_.push_back(parameter);
     });
@@ -141,31 +132,30 @@ class RootFinder {
 
   // Parameters that are passed to one another stay or go together.
   void KeepParameters() {
-    absl::flat_hash_set<Id> lost;
+    std::vector<bool> is_lost(module_.bound());
     for (const auto* bases : {&demoted_, &flowing_}) {
-      for (const Id base : *bases) lost.insert(fates_.Find(base));
+      for (const Id base : *bases) is_lost[fates_.Find(base)] = true;
     }
     for (const Binding& binding : bindings_) {
-      if (lost.contains(fates_.Find(binding.parameter))) {
+      if (is_lost[fates_.Find(binding.parameter)]) {
         flowing_.push_back(binding.argument);
         continue;
       }
       if (roots_.Find(binding.parameter) == nullptr) roots_.Add(candidates_[binding.parameter]);
       if (binding.is_whole) roots_.groups_.Join(binding.argument, binding.parameter);
     }
-    roots_.any_flows_ =
-        std::ranges::any_of(flowing_, [&](Id base) { return roots_.Find(base) != nullptr; });
-    if (!bindings_.empty()) FindAliasing();
+    FindAliasing();
   }
 
   // Variables of the caller's own alias only if one call passes the same one twice.
   void FindAliasing() {
     roots_.may_alias_.resize(module_.bound());
-    absl::flat_hash_set<std::pair<Id, Id>> passed;
+    IdMap<Id> latest_call;  // By argument.
     for (const Binding& binding : bindings_) {
       const Root* argument = roots_.Find(binding.argument);
       if (argument == nullptr || roots_.Find(binding.parameter) == nullptr) continue;
-      if (!passed.insert({binding.call, binding.argument}).second || argument->function == 0) {
+      if (std::exchange(latest_call[binding.argument], binding.call) == binding.call ||
+          argument->function == 0) {
         roots_.may_alias_[roots_.Group(binding.argument)] = true;
       }
     }
@@ -178,13 +168,14 @@ class RootFinder {
   std::vector<Id> flowing_;  // The bases of pointers that are used as values.
   std::vector<Id> demoted_;
   std::vector<Binding> bindings_;
-  absl::flat_hash_map<Id, Root> candidates_;
+  IdMap<Root> candidates_;
   DisjointSets fates_;
 };
 
-Roots::Roots(const Module& module, const CallGraph& calls, const Places& places) {
+Roots::Roots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
+             const Places& places) {
   // A kernel's pointers are all physical: each is an address with a declared type.
-  if (!module.IsKernel()) RootFinder(module, calls, places, *this).Run();
+  if (!module.IsKernel()) RootFinder(module, calls, places, *this).Run(order);
 }
 
 }  // namespace qptr::ir

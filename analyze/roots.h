@@ -14,6 +14,7 @@
 #include "analyze/places.h"
 #include "qptr/call_graph.h"
 #include "qptr/disjoint_sets.h"
+#include "qptr/id_map.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
@@ -40,13 +41,12 @@ struct Root {
 class Roots {
  public:
   Roots() = default;
-  Roots(const Module& module, const CallGraph& calls, const Places& places);
+  Roots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
+        const Places& places);
 
-  const std::vector<Root>& all() const { return roots_; }
+  const std::vector<Root>& all() const { return roots_.values(); }
   // Null if `base` is no root.
-  const Root* Find(Id base) const {
-    return base < number_.size() && number_[base] != 0 ? &roots_[number_[base] - 1] : nullptr;
-  }
+  const Root* Find(Id base) const { return roots_.Find(base); }
   // One root of the group, the same for all its members.
   Id Group(Id root) const { return groups_.Find(root); }
   // Whether two pointers in one function may name the same member of the group.
@@ -57,15 +57,14 @@ class Roots {
   // Whether a pointer into a root is used as a value. If not, all other pointers are addresses.
   bool any_flows() const { return any_flows_; }
 
-  void Add(const Root& root);
+  void Add(const Root& root) { roots_[root.id] = root; }
   // Takes in a parameter of a generated function that is always bound to `root`.
   void AddParameter(Id parameter, Id root);
 
  private:
   friend class RootFinder;
 
-  std::vector<Root> roots_;
-  std::vector<uint32_t> number_;  // By id, from 1.
+  IdMap<Root> roots_;
   DisjointSets groups_;
   std::vector<bool> may_alias_;
   bool any_flows_ = false;

@@ -39,6 +39,7 @@ class ViewPlanner {
   void Run() {
     Gather();
     Requests pending;
+    pending.reserve(requests_.size());
     for (const Request& request : requests_) pending.push_back(&request);
     if (allocation_.root.is_fixed) return PlanFixed(pending);
     if (HasManyViews()) return PlanMany(std::move(pending));
@@ -164,6 +165,7 @@ class ViewPlanner {
 
   const Shape& RecoverView(std::span<const Request* const> requests, bool carriers,
                            std::vector<Demand> demands = {}) {
+    demands.reserve(requests.size());
     for (const Request* request : requests) {
       const Access::Kind kind = request->access.kind;
       Demand demand{Reach(*request), request->shape,

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "legalize/atomics.h"
 #include "legalize/dispatch.h"
 #include "legalize/editing.h"
@@ -26,7 +26,7 @@ bool LosesInitializer(const Module& module, const Layouts& layouts, const Root& 
   return IsLocalClass(root.storage) && (!is_null || view.has_pointer);
 }
 
-// Where a function reads `value == 0` it loads and gives the value, and otherwise stores it.
+// Given a `value` of 0, these functions load and give the result. Given another, they store it.
 class AccessRewriter {
  public:
   AccessRewriter(Module& module, Layouts& layouts)
@@ -38,12 +38,11 @@ class AccessRewriter {
 
   void Run() {
     const Id first_new = module_.bound();
-    absl::flat_hash_map<Id, std::vector<Instruction>> initialized;
     for (const Root& root : layouts_.roots().all()) {
-      if (!LosesInitializer(module_, layouts_, root)) continue;
-      for (const Id function : InitializingFunctions(module_, root.function))
-        initialized[function].push_back(module_.Def(root.id));
+      if (LosesInitializer(module_, layouts_, root))
+        initialized_[root.function].push_back(module_.Def(root.id));
     }
+    const std::vector<bool> is_entry_point = MarkEntryPoints(module_);
     const auto strip_initializer = [&](Instruction& variable) {
       const Root* root =
           variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;
@@ -53,13 +52,15 @@ class AccessRewriter {
     for (Instruction& global : module_.globals) strip_initializer(global);
 
     auto plan = layouts_.plans().begin();
-    Id function = 0;
+    builder_.Reserve();
+    Id function = 0;  // Until the body of its first block is reached.
     size_t body_start = module_.code.size();
     for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
       Instruction instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;
-      if (at == body_start) {
-        if (auto variables = initialized.extract(function)) Initialize(variables.mapped());
+      if (at == body_start && function != 0) {
+        if (is_entry_point[function]) Initialize(0);
+        Initialize(std::exchange(function, 0));
       }
       if (instruction.op == Op::Label) body_start = BodyStart(module_.code, at);
       builder_.origin = instruction.origin;
@@ -72,7 +73,7 @@ class AccessRewriter {
     }
     builder_.Commit();
     RemoveUnused(module_, [&](Id id) { return id >= first_new; });
-    layouts_.places() = Places(module_);
+    layouts_.Refresh();
   }
 
  private:
@@ -89,8 +90,10 @@ class AccessRewriter {
     return cursor;
   }
 
-  void Initialize(const std::vector<Instruction>& variables) {
-    for (const Instruction& variable : variables) {
+  void Initialize(Id owner) {
+    const std::vector<Instruction>* variables = initialized_.Find(owner);
+    if (variables == nullptr) return;
+    for (const Instruction& variable : *variables) {
       builder_.origin = variable.origin;
       const Id value = VariableOp(variable).initializer;
       const Access access{.kind = Access::kStore,
@@ -266,6 +269,7 @@ class AccessRewriter {
   Shapes& shapes_;
   Builder builder_;
   Pieces pieces_;
+  IdMap<std::vector<Instruction>> initialized_;  // By the function that owns them, or 0.
 };
 
 }  // namespace

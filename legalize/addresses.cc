@@ -20,6 +20,7 @@ class AddressRecovery {
 
   void Run(const absl::flat_hash_set<Id>& chosen) {
     const Id first_new = module_.bound();
+    builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
       builder_.origin = instruction.origin;
       if (chosen.contains(instruction.result)) {

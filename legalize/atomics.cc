@@ -100,6 +100,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
   };
   if (std::ranges::none_of(module.code, is_local_atomic)) return false;
   Builder builder(module);
+  builder.Reserve();
   for (const Instruction& atomic : module.code) {
     if (!is_local_atomic(atomic)) {
       builder.code.push_back(atomic);

@@ -38,9 +38,8 @@ class ConstantSinker {
     Prologues constants;
     for (Instruction& instruction : module_.code) {
       if (instruction.op == Op::Function) function = instruction.result;
-      ForEachId(module_, instruction, [&](size_t operand, Id id) {
-        if (IsSunk(id) && !module_.Exhausted())
-          instruction = module_.With(instruction, operand, Sink(id));
+      instruction = MapIds(module_, instruction, [&](size_t, Id id) {
+        return IsSunk(id) && !module_.Exhausted() ? Sink(id) : id;
       });
       if (instruction.op != Op::FunctionEnd || builder_.code.empty()) continue;
       constants[function] = std::exchange(builder_.code, {});
@@ -60,7 +59,7 @@ class ConstantSinker {
   // Marks the types that hold a pointer, and the constants that have to go.
   bool Mark() {
     for (const Instruction& global : module_.globals)
-      marked_[global.result] = IsPointerType(module_, global.result);
+      marked_[global.result] = global.op == Op::QType || global.op == Op::QDeclared;
     bool has_work = false;
     for (const Instruction& global : module_.globals) {
       if (global.op == Op::QVariable)
@@ -80,7 +79,7 @@ class ConstantSinker {
   }
 
   Id Null(Id type) {
-    if (!IsMarked(type)) return builder_.Null(type);
+    if (!IsMarked(type) || module_.Exhausted()) return builder_.Null(type);
     if (const auto found = copies_.find(type); found != copies_.end()) return found->second;
     const Instruction definition = module_.Def(type);
     std::vector<Id> parts;

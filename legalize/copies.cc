@@ -21,8 +21,10 @@ class CopyExpander {
       : module_(module), pointers_(pointers), builder_(module), shapes_(module) {}
 
   void Run() {
+    builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
       builder_.origin = instruction.origin;
+      if (module_.Exhausted()) break;
       if (instruction.op == Op::QCopy) {
         ExpandTyped(instruction);
       } else if (instruction.op == Op::QCopyBytes && !module_.IsKernel()) {

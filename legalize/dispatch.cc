@@ -1,6 +1,6 @@
 #include "legalize/dispatch.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "legalize/outline.h"
 #include "qptr/grammar.h"
@@ -24,6 +24,7 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
 // Leaves out the targets on which the access would be undefined.
 Targets Dispatcher::Candidates(const Access& access, const Origins& origins) {
   const Targets& all = homes_.TargetsOf(origins);
+  module_.MayGrow(all.size());  // The work counts even where few cases come of it.
   const bool wants_handle = access.kind != Access::kLength && shapes_.Of(access).has_handle;
   Targets targets;
   for (const PointerTarget& target : all) {
@@ -97,11 +98,9 @@ void Dispatcher::Emit(const Instruction& user, size_t operand, const Origins& or
   });
   for (const auto& [root, offsets] : origins.targets)
     key.insert(key.end(), {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
-  if (!functions_.contains(key)) {
-    const Id function = Generate(user, operand, origins);
-    functions_[key] = function;
-  }
-  call[0] = functions_[key];
+  Id& function = functions_[std::move(key)];
+  if (function == 0) function = Generate(user, operand, origins);
+  call[0] = function;
   builder_.EmitAs(user.result != 0 ? user.result : module_.NewId(), Op::FunctionCall,
                   user.type != 0 ? user.type : builder_.Void(), call);
 }

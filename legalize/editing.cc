@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "qptr/grammar.h"
 
@@ -115,45 +116,42 @@ size_t BodyStart(const std::vector<Instruction>& code, size_t label) {
 
 void InsertPrologues(Module& module, const Prologues& prologues) {
   if (prologues.empty()) return;
-  std::vector<Instruction> code;
-  const std::vector<Instruction>* pending = nullptr;
-  size_t start = 0;
+  const std::vector<bool> is_entry_point = MarkEntryPoints(module);
+  Builder builder(module);
+  builder.Reserve();
+  const auto insert = [&](Id owner) {
+    const std::vector<Instruction>* prologue = prologues.Find(owner);
+    if (prologue != nullptr && module.MayGrow(prologue->size()))
+      builder.code.insert(builder.code.end(), prologue->begin(), prologue->end());
+  };
+  size_t copied = 0;
+  Id function = 0;  // Until its first block is reached.
   for (size_t at = 0; at < module.code.size(); ++at) {
-    const Instruction& instruction = module.code[at];
-    if (instruction.op == Op::Function) {
-      const auto found = prologues.find(instruction.result);
-      pending = found != prologues.end() ? &found->second : nullptr;
-      start = 0;
-    }
-    if (pending != nullptr && start == 0 && instruction.op == Op::Label)
-      start = BodyStart(module.code, at);
-    if (pending != nullptr && start != 0 && at == start)
-      code.insert(code.end(), pending->begin(), pending->end());
-    code.push_back(instruction);
+    if (module.code[at].op == Op::Function) function = module.code[at].result;
+    if (module.code[at].op != Op::Label || function == 0) continue;
+    const size_t start = BodyStart(module.code, at);
+    builder.Copy(std::exchange(copied, start), start);
+    if (is_entry_point[function]) insert(0);
+    insert(std::exchange(function, 0));
   }
-  module.code = std::move(code);
+  builder.Copy(copied, module.code.size());
+  builder.Commit();
 }
 
-std::vector<Id> InitializingFunctions(const Module& module, Id owner) {
-  if (owner != 0) return {owner};
-  std::vector<Id> functions;
+std::vector<bool> MarkEntryPoints(const Module& module) {
+  std::vector<bool> marks(module.bound());
   for (const Instruction& entry : module.entry_points) {
-    if (entry.op == Op::EntryPoint) functions.push_back(entry[1]);
+    if (entry.op == Op::EntryPoint) marks[entry[1]] = true;
   }
-  std::ranges::sort(functions);
-  functions.erase(std::ranges::unique(functions).begin(), functions.end());
-  return functions;
+  return marks;
 }
 
 Instruction MoveInitializer(Module& module, const Instruction& variable, Id owner,
                             Prologues& prologues) {
   const Id initializer = VariableOp(variable).initializer;
   if (initializer == 0) return variable;
-  for (const Id function : InitializingFunctions(module, owner)) {
-    if (module.Exhausted()) break;
-    prologues[function].push_back(
-        module.Make(Op::QStore, 0, 0, {variable.result, initializer, 0, 0}, variable.origin));
-  }
+  prologues[owner].push_back(
+      module.Make(Op::QStore, 0, 0, {variable.result, initializer, 0, 0}, variable.origin));
   return WithoutInitializer(module, variable);
 }
 

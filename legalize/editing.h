@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "analyze/places.h"
 #include "qptr/builder.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -33,13 +33,14 @@ Id Rederive(Builder& builder, const Place& place, Id base, absl::FunctionRef<Id(
 // The position after the phis or variables that the block at `label` starts with.
 size_t BodyStart(const std::vector<Instruction>& code, size_t label);
 
-// Code to run first in functions, by function.
-using Prologues = absl::flat_hash_map<Id, std::vector<Instruction>>;
+// Code to run first in functions, by function. That of function 0 runs in every entry point.
+using Prologues = IdMap<std::vector<Instruction>>;
 void InsertPrologues(Module& module, const Prologues& prologues);
 
-// The functions at whose start a variable is initialized: its own, or every entry point.
-std::vector<Id> InitializingFunctions(const Module& module, Id owner);
-// Takes the initializer off a variable, and stores it in the prologues instead.
+// By id.
+std::vector<bool> MarkEntryPoints(const Module& module);
+
+// Takes the initializer off a variable, and stores it in the prologue of its owner instead.
 Instruction MoveInitializer(Module& module, const Instruction& variable, Id owner,
                             Prologues& prologues);
 

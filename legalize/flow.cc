@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "legalize/dispatch.h"
 #include "legalize/editing.h"
 #include "legalize/homes.h"
@@ -45,10 +45,11 @@ class FlowRemover {
         homes_(builder_, roots_, provenance, reporter),
         dispatcher_(builder_, homes_, reporter) {}
 
-  uint32_t Run() {
+  FlowResult Run() {
     for (const Instruction& global : module_.globals) ChooseFormOfRoot(global);
     for (const Instruction& instruction : module_.code) ChooseFormOfRoot(instruction);
     for (const Instruction& instruction : module_.code) ChooseForm(instruction);
+    builder_.Reserve();
     size_t body_start = 0;
     for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
       const Instruction& instruction = module_.code[at];
@@ -67,15 +68,13 @@ class FlowRemover {
       return id >= first_new_ ||
              (IsPointer(module_, id) && roots_.Find(module_.Def(id)[0]) == nullptr);
     });
-    return homes_.tag_count();
+    result_.tags = homes_.tag_count();
+    return std::move(result_);
   }
 
  private:
   // Null for an address.
-  Form* FormOf(Id base) {
-    const auto found = forms_.find(base);
-    return found != forms_.end() ? &found->second : nullptr;
-  }
+  Form* FormOf(Id base) { return forms_.Find(base); }
   Form* FormBehind(Id pointer) { return FormOf(places_.Base(pointer)); }
 
   void ChooseFormOfRoot(const Instruction& instruction) {
@@ -113,6 +112,10 @@ class FlowRemover {
       return annotation.op == Op::QDeclare || annotation[1] != Word(Decoration::NonUniform);
     });
     forms_[result] = form;
+    result_.forms[result] = !form.IsDirect() ? PointerForm::kTagged
+                            : form.has_words ? PointerForm::kWords
+                            : form.type != 0 ? PointerForm::kIndex
+                                             : PointerForm::kNothing;
   }
 
   static bool IsMerge(Op op) {
@@ -181,7 +184,6 @@ class FlowRemover {
 
   // `pointer` as a quasi-pointer that only carries its two words.
   Id Carried(Id pointer, const Instruction& at) {
-    if (FormBehind(pointer) == nullptr) return pointer;
     homes_.CheckPackable(provenance_.Of(pointer), at);
     return homes_.Pack(WordsOf(pointer));
   }
@@ -265,9 +267,15 @@ class FlowRemover {
   // Accesses, composites and the rest: pointer operands become carried words.
   void RewriteUser(Instruction instruction) {
     const Instruction original = instruction;
+    Operands carried;
     ForEachPointerValue(module_, original, [&](size_t operand) {
-      instruction = module_.With(instruction, operand, Carried(original[operand], original));
+      if (FormBehind(original[operand]) == nullptr) return;
+      if (carried.empty()) carried.assign(original.words, original.words + original.count);
+      carried[operand] = Carried(original[operand], original);
     });
+    if (!carried.empty())
+      instruction =
+          module_.Make(original.op, original.type, original.result, carried, original.origin);
     Form* form = FormOf(instruction.result);
     const bool is_unpacked = form != nullptr && !form->is_root;
     if (is_unpacked) {
@@ -378,15 +386,16 @@ class FlowRemover {
   Homes homes_;
   Dispatcher dispatcher_;
   PhiEdges phis_;
-  absl::flat_hash_map<Id, Form> forms_;
+  IdMap<Form> forms_;
+  FlowResult result_;
   std::vector<Instruction> pending_;  // Phis and parameters, to be defined where code may stand.
   Id function_ = 0;
 };
 
 }  // namespace
 
-uint32_t RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
-                           Reporter& reporter) {
+FlowResult RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
+                             Reporter& reporter) {
   return FlowRemover(module, pointers, provenance, reporter).Run();
 }
 

@@ -13,12 +13,25 @@
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
 #include "qptr/diagnostic.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
-// Gives the number of tags.
-uint32_t RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
-                           Reporter& reporter);
+// What is left of a logical pointer that flowed.
+enum class PointerForm : uint8_t {
+  kNothing,  // It has one place.
+  kIndex,
+  kWords,   // Its accesses have one target.
+  kTagged,  // They dispatch.
+};
+
+struct FlowResult {
+  IdMap<PointerForm> forms;  // Of the pointers that were derived from no other.
+  uint32_t tags = 0;
+};
+
+FlowResult RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
+                             Reporter& reporter);
 
 }  // namespace qptr::ir
 

@@ -46,6 +46,7 @@ Homes::Homes(Builder& builder, const Roots& roots, const Provenance& provenance,
     });
   }
   packed_offset_bits_ = 32 - std::bit_width(flowing.size() + crowd_.size() + 1);
+  is_crowd_too_wide_ = IsTooWideToPack(crowd_);
 }
 
 void Homes::Pool(StorageClass storage) {
@@ -84,9 +85,8 @@ void Homes::Pool(StorageClass storage) {
 
 Targets Homes::Pooled(Targets targets) const {
   for (PointerTarget& target : targets) {
-    const auto home = homes_.find(target.root);
-    if (home != homes_.end())
-      target = {home->second.pool, target.offsets + Offsets::Exactly(home->second.offset)};
+    if (const Home* home = homes_.Find(target.root))
+      target = {home->pool, target.offsets + Offsets::Exactly(home->offset)};
   }
   std::ranges::stable_sort(targets, {}, &PointerTarget::root);
   Targets merged;
@@ -144,11 +144,11 @@ void Homes::Finish() {
       module_.RemoveAnnotations(root.id, [](const Instruction&) { return true; });
     }
     variable = MoveInitializer(module_, variable, root.function, initializers);
-    if (const auto home = homes_.find(root.id); home != homes_.end()) {
+    if (const Home* home = homes_.Find(root.id)) {
       module_.RemoveAnnotations(root.id, [](const Instruction&) { return true; });
-      variable = module_.Make(Op::QOffset, variable.type, root.id,
-                              {home->second.pool, static_cast<uint32_t>(home->second.offset), 0},
-                              variable.origin);
+      variable =
+          module_.Make(Op::QOffset, variable.type, root.id,
+                       {home->pool, static_cast<uint32_t>(home->offset), 0}, variable.origin);
     } else if (root.storage == StorageClass::Function) {
       variable = module_.With(variable, VariableOp::kStorage, Word(StorageClass::Private));
     }
@@ -232,16 +232,19 @@ Id Homes::Unpack(Id pointer) {
   return builder_.Emit(Op::CompositeConstruct, builder_.WordPair(), {offset, tag});
 }
 
+bool Homes::IsTooWideToPack(const Targets& targets) const {
+  return std::ranges::any_of(targets, [&](const PointerTarget& target) {
+    const Instruction variable = module_.Def(target.root);
+    const uint32_t size = variable.op == Op::QVariable ? VariableOp(variable).size : 0;
+    return RootOf(target.root).is_descriptor_array || size >> packed_offset_bits_ != 0;
+  });
+}
+
 void Homes::CheckPackable(const Origins& origins, const Instruction& at) {
   if (packed_offset_bits_ == 0) return;
   const bool is_too_wide =
       origins.MayBeAddress() ||
-      std::ranges::any_of(TargetsOf(origins), [&](const PointerTarget& target) {
-        const uint32_t size = module_.Def(target.root).op == Op::QVariable
-                                  ? VariableOp(module_.Def(target.root)).size
-                                  : 0;
-        return RootOf(target.root).is_descriptor_array || size >> packed_offset_bits_ != 0;
-      });
+      (origins.Has(Origins::kCrowd) ? is_crowd_too_wide_ : IsTooWideToPack(TargetsOf(origins)));
   if (!is_too_wide) return;
   reporter_.Error(Problem::kInexpressible, at,
                   "four bytes cannot hold this pointer: beside a logical pointer it may be an "

@@ -14,6 +14,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/diagnostic.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -58,12 +59,13 @@ class Homes {
 
  private:
   struct Home {
-    Id pool;
-    int64_t offset;
+    Id pool = 0;
+    int64_t offset = 0;
   };
 
   void Pool(StorageClass storage);
   Targets Pooled(Targets targets) const;
+  bool IsTooWideToPack(const Targets& targets) const;
 
   Builder& builder_;
   Module& module_;
@@ -71,12 +73,13 @@ class Homes {
   const Provenance& provenance_;
   Reporter& reporter_;
   std::vector<Root> pools_;
-  absl::flat_hash_map<Id, Home> homes_;
+  IdMap<Home> homes_;
   absl::flat_hash_set<Id> promoted_groups_;
   absl::flat_hash_map<Id, uint32_t> tags_;
   uint32_t array_tags_ = 0;
   uint32_t packed_offset_bits_ = 0;
   Targets crowd_;
+  bool is_crowd_too_wide_ = false;
   std::deque<Targets> pooled_targets_;
 };
 

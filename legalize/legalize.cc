@@ -12,7 +12,7 @@
 #include "legalize/atomics.h"
 #include "legalize/constants.h"
 #include "legalize/copies.h"
-#include "legalize/flow.h"
+#include "legalize/derivations.h"
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 
@@ -39,8 +39,19 @@ void CountCarriers(const Shape& shape, absl::flat_hash_set<const Shape*>& seen, 
   for (const Field& field : shape.fields) CountCarriers(*field.shape, seen, count);
 }
 
-uint32_t CountFunctions(const Module& module) {
-  return static_cast<uint32_t>(std::ranges::count(module.code, Op::Function, &Instruction::op));
+// Says whether the module changed.
+bool RemoveFlow(Module& module, const Pointers& pointers, Reporter& reporter, Legalized& out) {
+  std::optional<Provenance> provenance;
+  if (pointers.roots.any_flows()) {
+    const Stopwatch stopwatch(out.statistics.analyze_seconds);
+    provenance.emplace(module, pointers.calls, pointers.roots);
+  }
+  RefuseStores(module, pointers, provenance ? &*provenance : nullptr, reporter);
+  if (!provenance) return false;
+  FlowResult result = RemovePointerFlow(module, pointers, *provenance, reporter);
+  out.forms = std::move(result.forms);
+  out.statistics.tags = result.tags;
+  return true;
 }
 
 }  // namespace
@@ -50,27 +61,28 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
   Reporter reporter(module);
   std::unique_ptr<Pointers> pointers;
   const auto refresh = [&](bool changed) {
+    if (!changed || module.Exhausted()) return;
     const Stopwatch stopwatch(statistics.analyze_seconds);
-    if (changed) pointers = std::make_unique<Pointers>(module);
+    pointers.reset();  // First, so that the new facts take the memory of the old.
+    pointers = std::make_unique<Pointers>(module);
   };
   const bool is_shader = !module.IsKernel();
   if (is_shader) SinkPointerConstants(module);
+  CutLongDerivations(module);
+  if (module.Exhausted()) return reporter.Finish();
   refresh(true);
   const size_t functions = pointers->calls.functions().size();
-  if (is_shader) RefuseRecursion(pointers->calls, reporter);
-  refresh(ExpandCopies(module, *pointers));
+  if (is_shader) RefuseRecursion(pointers->order, reporter);
+  // A pass that exhausts the module leaves it unfinished, so none may follow.
+  const auto run = [&](bool (*pass)(Module&, const Pointers&)) {
+    if (!module.Exhausted()) refresh(pass(module, *pointers));
+  };
+  run(ExpandCopies);
   if (is_shader && !module.Exhausted()) {
-    std::optional<Provenance> provenance;
-    if (pointers->roots.any_flows()) {
-      const Stopwatch stopwatch(statistics.analyze_seconds);
-      provenance.emplace(module, pointers->calls, pointers->roots);
-    }
-    RefuseStores(module, *pointers, provenance ? &*provenance : nullptr, reporter);
-    if (provenance) statistics.tags = RemovePointerFlow(module, *pointers, *provenance, reporter);
-    refresh(provenance.has_value());
-    refresh(RecoverAddressArithmetic(module, *pointers));
-    refresh(RemoveLocalAtomics(module, *pointers));
-    refresh(Realign(module, *pointers));
+    refresh(RemoveFlow(module, *pointers, reporter, out));
+    run(RecoverAddressArithmetic);
+    run(RemoveLocalAtomics);
+    run(Realign);
   }
   statistics.functions_added =
       static_cast<uint32_t>(pointers->calls.functions().size() - functions);
@@ -90,9 +102,9 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
 
 Diagnostics LegalizeAccesses(Module& module, Legalized& out) {
   if (NeedsRewriting(module, out.layouts)) {
-    const uint32_t functions = CountFunctions(module);
+    const size_t functions = out.layouts.calls().functions().size();
     RewriteAccesses(module, out.layouts);
-    out.statistics.functions_added += CountFunctions(module) - functions;
+    out.statistics.functions_added += out.layouts.calls().functions().size() - functions;
   }
   return Reporter(module).Finish();
 }

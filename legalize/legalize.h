@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "analyze/layouts.h"
+#include "legalize/flow.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
 #include "qptr/options.h"
@@ -26,6 +27,7 @@ struct Statistics {
 
 struct Legalized {
   Layouts layouts;
+  IdMap<PointerForm> forms;
   Statistics statistics;
 };
 

@@ -52,6 +52,7 @@ Id EmitRealigned(Builder& builder, Place place, uint32_t unit) {
 }  // namespace
 
 bool Realign(Module& module, const Pointers& pointers) {
+  if (!pointers.places.has_fine_strides()) return false;
   Builder builder(module);
   Shapes shapes(module);
   size_t copied = 0;
@@ -67,15 +68,14 @@ bool Realign(Module& module, const Pointers& pointers) {
     if (pointers.roots.Find(place.base) == nullptr) continue;
     const uint32_t unit = KnownAlignment(module, place, shape, *access);
     if (unit <= stride_alignment) continue;
-    builder.code.insert(builder.code.end(), module.code.begin() + copied,
-                        module.code.begin() + position);
+    builder.Copy(copied, position);
     builder.origin = instruction.origin;
     const Id pointer = EmitRealigned(builder, place, unit);
     builder.code.push_back(pointer != 0 ? module.With(instruction, 0, pointer) : instruction);
     copied = position + 1;
   }
   if (copied == 0) return false;
-  builder.code.insert(builder.code.end(), module.code.begin() + copied, module.code.end());
+  builder.Copy(copied, module.code.size());
   builder.Commit();
   return true;
 }

@@ -103,8 +103,8 @@ class StoreChecker {
 
 }  // namespace
 
-void RefuseRecursion(const CallGraph& calls, Reporter& reporter) {
-  for (const Instruction& call : calls.Sort().recursive_calls) {
+void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
+  for (const Instruction& call : order.recursive_calls) {
     reporter.Error(Problem::kInexpressible, call,
                    absl::StrCat("the function ", reporter.Name(call[0]),
                                 " calls itself, and a shader has no call stack"),

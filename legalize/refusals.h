@@ -9,7 +9,7 @@
 
 namespace qptr::ir {
 
-void RefuseRecursion(const CallGraph& calls, Reporter& reporter);
+void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter);
 
 // Writes to read-only memory, and logical pointers that are stored where others can read them.
 // `provenance` may be null if no logical pointer flows.

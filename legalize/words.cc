@@ -1,7 +1,5 @@
 #include "legalize/words.h"
 
-#include <algorithm>
-
 #include "spirv/unified1/GLSL.std.450.h"
 
 namespace qptr::ir {
@@ -16,17 +14,6 @@ bool CanCompute(const Module& module, const Shape& shape) {
   return shape.size == 1 || module.Def(shape.type).count > 1 || module.Has(Capability::Float16);
 }
 
-Id Glsl(Builder& builder) {
-  Module& module = builder.module();
-  const auto found = std::ranges::find_if(module.imports, [&](const Instruction& import) {
-    return SetOf(module, import.result) == ExtSet::kGlsl;
-  });
-  if (found != module.imports.end()) return found->result;
-  return module.imports
-      .emplace_back(module.Make(Op::ExtInstImport, 0, module.NewId(), EncodeString("GLSL.std.450")))
-      .result;
-}
-
 Id NarrowFloatToWord(Builder& builder, Id value, const Shape& shape) {
   const uint32_t lanes = 4 / shape.scalar_size;
   if (CanCompute(builder.module(), shape)) {
@@ -37,7 +24,7 @@ Id NarrowFloatToWord(Builder& builder, Id value, const Shape& shape) {
   const Id f32 = builder.Global(Op::TypeFloat, 0, {32});
   const Id wide = builder.Emit(Op::FConvert, f32, {value});
   const Id pair = builder.Emit(Op::CompositeConstruct, builder.Vector(f32, 2), {wide, wide});
-  return builder.Emit(Op::ExtInst, builder.Uint(), {Glsl(builder), GLSLstd450PackHalf2x16, pair});
+  return builder.Emit(Op::ExtInst, builder.Uint(), {builder.Glsl(), GLSLstd450PackHalf2x16, pair});
 }
 
 Id WordToNarrowFloat(Builder& builder, Id word, const Shape& shape) {
@@ -47,7 +34,7 @@ Id WordToNarrowFloat(Builder& builder, Id word, const Shape& shape) {
   }
   const Id f32 = builder.Global(Op::TypeFloat, 0, {32});
   const Id pair = builder.Emit(Op::ExtInst, builder.Vector(f32, 2),
-                               {Glsl(builder), GLSLstd450UnpackHalf2x16, word});
+                               {builder.Glsl(), GLSLstd450UnpackHalf2x16, word});
   return builder.Emit(Op::FConvert, shape.type, {builder.Extract(f32, pair, 0)});
 }
 

@@ -29,7 +29,7 @@ void Addresses::Bind(Id base, Value value, const AddressType& type) {
 
 // Phis, parameters and globals are lifted under their own ids, and may be used before that.
 Addresses::Base Addresses::BaseOf(Id base) {
-  if (const auto found = bases_.find(base); found != bases_.end()) return found->second;
+  if (const Base* bound = bases_.Find(base)) return *bound;
   const AddressType type = TypeOf(base);
   return {{base, types_.OfAddress(type)}, type};
 }

@@ -8,10 +8,10 @@
 
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
 #include "analyze/layouts.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -71,7 +71,7 @@ class Addresses {
   Layouts& layouts_;
   LiftedTypes& types_;
   const bool is_kernel_;
-  absl::flat_hash_map<Id, Base> bases_;
+  IdMap<Base> bases_;
 };
 
 // Appends the indices of a direct path.

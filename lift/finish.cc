@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "lift/order.h"
 #include "qptr/grammar.h"
+#include "qptr/id_map.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -23,7 +25,7 @@ class Finisher {
     }
     ScanCode();
     for (Instruction& entry : module_.entry_points) {
-      if (entry.op == Op::EntryPoint) CompleteInterface(entry);
+      if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
     }
     DropUnusedGlobals();
     module_.globals = OrderGlobals(module_, module_.globals);
@@ -53,7 +55,6 @@ class Finisher {
   }
 
   void ScanCode() {
-    by_id_.resize(module_.bound());
     Id function = 0;
     for (const Instruction& instruction : module_.code) {
       marks_[instruction.result] |= kDefined;
@@ -75,10 +76,10 @@ class Finisher {
     const uint32_t visit = ++visits_;
     const size_t header =
         std::min<size_t>(2 + DecodeString(entry.operands(2)).size() / 4 + 1, entry.count);
-    std::vector<uint32_t> operands(entry.words, entry.words + header);
-    std::vector<Id> pending;
+    absl::InlinedVector<uint32_t, 32> operands(entry.words, entry.words + header);
+    absl::InlinedVector<Id, 16> pending;
     const auto reach = [&](Id id) {
-      if (id >= by_id_.size() || std::exchange(by_id_[id].visit, visit) == visit) return;
+      if (id >= marks_.size() || std::exchange(by_id_[id].visit, visit) == visit) return;
       if ((marks_[id] & kVariable) == 0) return pending.push_back(id);
       const auto storage = static_cast<StorageClass>(module_.Def(id)[0]);
       if (module_.version >= kSpirv14 || storage == StorageClass::Input ||
@@ -86,11 +87,16 @@ class Finisher {
         operands.push_back(id);
     };
     for (const Id listed : entry.operands(header)) reach(listed);
+    // Each entry point goes through all that it reaches, which the limit on growth has to bound.
+    constexpr uint32_t kStepsPerInstruction = 16;
+    uint64_t steps = 0;
     for (reach(entry[1]); !pending.empty();) {
       const References function = by_id_[pending.back()];
       pending.pop_back();
       for (uint32_t at = function.begin; at < function.end; ++at) reach(references_[at]);
+      steps += function.end - function.begin;
     }
+    module_.MayGrow(steps / kStepsPerInstruction);
     if (!std::ranges::equal(operands, entry.operands()))
       entry = module_.Make(entry.op, 0, 0, operands, entry.origin);
   }
@@ -189,9 +195,9 @@ class Finisher {
 
   Module& module_;
   std::vector<uint8_t> marks_;  // By id.
-  std::vector<Id> newly_used_;
-  std::vector<References> by_id_;
-  std::vector<Id> references_;
+  absl::InlinedVector<Id, 64> newly_used_;
+  IdMap<References> by_id_;
+  absl::InlinedVector<Id, 64> references_;
   uint32_t visits_ = 0;
 };
 

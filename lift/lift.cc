@@ -23,7 +23,7 @@ class Lifter {
         shapes_(layouts.shapes()),
         is_kernel_(module.IsKernel()),
         reporter_(module),
-        calls_(module),
+        calls_(layouts.calls()),
         builder_(module),
         types_(builder_, target, layouts),
         addresses_(builder_, layouts, types_),
@@ -32,6 +32,7 @@ class Lifter {
 
   Diagnostics Run() {
     // The builder adds types and constants to the globals meanwhile, and these need no lifting.
+    builder_.code.reserve(module_.globals.size() + kSpareGlobals);
     size_t lifted = 0;
     while (lifted < module_.globals.size()) LiftGlobal(module_.globals[lifted++]);
     module_.globals = std::exchange(builder_.code, {});
@@ -41,6 +42,7 @@ class Lifter {
     }
     builder_.code.reserve(module_.code.size());
     for (const Instruction& instruction : module_.code) {
+      if (module_.Exhausted()) return reporter_.Finish();
       builder_.origin = instruction.origin;
       phis_.Visit(instruction,
                   [&](Id value, Id phi) { return addresses_.As(value, addresses_.TypeOf(phi)); });
@@ -99,18 +101,15 @@ class Lifter {
         (global.op == Op::ConstantNull && !is_kernel_ && IsPointer(module_, global.result)))
       return;
     if (global.op != Op::ExtInst) return Keep(global);
-    ForEachId(module_, global, [&](size_t operand, Id id) {
+    Keep(MapIds(module_, global, [&](size_t, Id id) {
       // A variable that has moved may be lifted later. The validator takes no untyped one here.
       const Allocation* allocation = layouts_.AllocationOf(id);
       const bool is_lost = allocation != nullptr
                                ? variables_.IsUntyped(*allocation) && IsDebugInfo(module_, global)
                                : NamesLostPointer(global, id);
-      if (!is_lost) return;
       constexpr uint32_t kDebugInfoNone = 0;
-      global = module_.With(global, operand,
-                            builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}));
-    });
-    Keep(global);
+      return is_lost ? builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}) : id;
+    }));
   }
 
   Reached Reach(const Instruction& user, Id pointer, const Shape& wanted) {
@@ -210,9 +209,8 @@ class Lifter {
     for (const Id parameter : calls_.Find(function_).parameters)
       signature.push_back(TypeOfParameter(parameter));
     const bool is_same = std::ranges::equal(signature, module_.Def(function[1]).operands());
-    KeepWith(function,
-             Operands{function[0],
-                      is_same ? function[1] : builder_.Global(Op::TypeFunction, 0, signature)});
+    if (is_same) return Keep(function);
+    KeepWith(function, Operands{function[0], builder_.Global(Op::TypeFunction, 0, signature)});
   }
 
   void LiftParameter(const Instruction& parameter) {
@@ -248,23 +246,14 @@ class Lifter {
     addresses_.Bind(call.result, {call.result, type}, addresses_.TypeOf(call.result));
   }
 
-  const Shape& PartAt(Id composite_type, Words indices) {
-    const Shape* shape = &shapes_.Of(composite_type);
-    for (const uint32_t index : indices) {
-      if (!shape->IsLeaf() && (shape->IsSequence() || index < shape->parts()))
-        shape = shape->Part(index).shape;
-    }
-    return *shape;
-  }
-
   void LiftComposite(const Instruction& composite) {
     if (!shapes_.Of(composite.type).has_pointer) return Keep(composite);
     Operands operands(composite.operands().begin(), composite.operands().end());
     ForEachPointerValue(module_, composite, [&](size_t operand) {
       const auto part = static_cast<uint32_t>(operand);
-      const Shape& slot =
-          PartAt(composite.type,
-                 composite.op == Op::CompositeInsert ? composite.operands(2) : Words(&part, 1));
+      const Shape& slot = shapes_.Of(composite.type)
+                              .PartAt(composite.op == Op::CompositeInsert ? composite.operands(2)
+                                                                          : Words(&part, 1));
       operands[operand] = addresses_.As(composite[operand], layouts_.regions().TypeOf(slot));
     });
     KeepWith(composite, operands);
@@ -352,7 +341,8 @@ class Lifter {
         return IsPointer(module_, result) ? LiftChoice(instruction) : Keep(instruction);
       case Op::CompositeExtract: {
         if (!IsPointer(module_, result)) return builder_.code.push_back(instruction);
-        const Shape& slot = PartAt(module_.TypeOf(instruction[0]), instruction.operands(1));
+        const Shape& slot =
+            shapes_.Of(module_.TypeOf(instruction[0])).PartAt(instruction.operands(1));
         EmitLifted(builder_, result, instruction.op, types_.Of({&slot}), instruction.operands());
         return BindResult(result, {result, types_.Of({&slot})}, slot);
       }
@@ -391,7 +381,7 @@ class Lifter {
   Shapes& shapes_;
   const bool is_kernel_;
   Reporter reporter_;
-  const CallGraph calls_;
+  const CallGraph& calls_;
   Builder builder_;
   LiftedTypes types_;
   Addresses addresses_;

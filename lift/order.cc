@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <span>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "qptr/grammar.h"
+#include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
 
 namespace qptr::ir {
@@ -39,6 +40,11 @@ class GlobalOrder {
     size_t first_operand;
   };
 
+  struct Cyclic {
+    uint32_t missing = 0;  // Operands that are not yet declared.
+    absl::InlinedVector<Id, 4> users;
+  };
+
   // Debug instructions may refer forward to one another.
   template <typename Visit>
   void ForEachPending(Id id, Visit visit) const {
@@ -59,6 +65,12 @@ class GlobalOrder {
   }
 
   void Visit(Id root) {
+    bool is_ready = true;
+    ForEachPending(root, [&](Id) { is_ready = false; });
+    if (is_ready) {
+      state_[root] = kDone;
+      return ordered_.push_back(module_.Def(root));
+    }
     Open(root);
     while (!frames_.empty()) {
       Frame& frame = frames_.back();
@@ -87,24 +99,22 @@ class GlobalOrder {
 
   // Emits whatever is ready, and declares one more pointer forward each time that nothing is.
   void EmitCycle(std::span<const Id> component) {
-    absl::flat_hash_map<Id, uint32_t> missing;
-    absl::flat_hash_map<Id, std::vector<Id>> users;
     for (const Id id : component) {
       ForEachPending(id, [&](Id operand) {
-        ++missing[id];
-        users[operand].push_back(id);
+        ++cyclic_[id].missing;
+        cyclic_[operand].users.push_back(id);
       });
     }
     std::vector<Id> ready;
     const auto provide = [&](Id id) {
-      for (const Id user : std::exchange(users[id], {})) {
-        if (--missing[user] == 0) ready.push_back(user);
+      for (const Id user : std::exchange(cyclic_[id].users, {})) {
+        if (--cyclic_[user].missing == 0) ready.push_back(user);
       }
     };
     for (const Id id : component) {
       const Instruction pointer = module_.Def(id);
       if (pointer.op != Op::TypePointer || module_.Def(pointer[1]).op != Op::TypeStruct ||
-          missing[id] == 0)
+          cyclic_[id].missing == 0)
         continue;
       ordered_.push_back(module_.Make(Op::TypeForwardPointer, 0, 0, {id, pointer[0]}));
       for (provide(id); !ready.empty();) {
@@ -115,7 +125,7 @@ class GlobalOrder {
       }
     }
     for (const Id id : component) {
-      if (missing[id] != 0) ordered_.push_back(module_.Def(id));
+      if (cyclic_[id].missing != 0) ordered_.push_back(module_.Def(id));
     }
   }
 
@@ -123,9 +133,10 @@ class GlobalOrder {
   const std::vector<Instruction>& globals_;
   std::vector<uint32_t> state_;  // By id.
   std::vector<Instruction> ordered_;
-  std::vector<Id> stack_;
-  std::vector<Frame> frames_;
-  std::vector<Id> operands_;  // That the open frames have yet to visit.
+  IdMap<Cyclic> cyclic_;
+  absl::InlinedVector<Id, 16> stack_;
+  absl::InlinedVector<Frame, 8> frames_;
+  absl::InlinedVector<Id, 16> operands_;  // That the open frames have yet to visit.
 };
 
 bool IsStorageOnly(const Module& module, const Instruction& type) {

@@ -39,6 +39,8 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
           std::ranges::count(module_.globals, Op::TypeMatrix, &Instruction::op) == 0),
       casts_through_integers_(HasStorageOnlyTypes(module_) && module_.Has(Capability::Int64) &&
                               !has_untyped_addresses_) {
+  constexpr size_t kUsualPointerTypes = 24;
+  interned_.reserve(kUsualPointerTypes);
   if (!is_kernel_) return;
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
@@ -56,10 +58,10 @@ Id LiftedTypes::Of(Held held) {
     held.shape = &layouts_.shapes().AsBlock(shape, Shape::kNoBlock);
   }
   if (Layouts::KeepsType(*held.shape, held.flavor)) return shape.type;
-  const std::pair key(held.shape->index, held.flavor);
-  if (const auto found = built_.find(key); found != built_.end()) return found->second;
+  const uint32_t index = held.shape->index;
+  if (const Id built = built_[index][Word(held.flavor)]) return built;
   const Id type = Build(held);
-  return built_[key] = type;
+  return built_[index][Word(held.flavor)] = type;
 }
 
 Id LiftedTypes::LengthOf(const Shape& array) {
@@ -81,7 +83,7 @@ Id LiftedTypes::Build(Held held) {
 // A twin of a declared struct has its names and its decorations, with another layout.
 Id LiftedTypes::BuildStruct(Held held) {
   const Shape& shape = *held.shape;
-  std::vector<Id> members(shape.parts());
+  Operands members(shape.parts());
   for (uint32_t number = 0; number < shape.parts(); ++number)
     members[number] = Of(held.Part(number));
   const Id type = builder_.NewGlobal(Op::TypeStruct, 0, members);
@@ -161,7 +163,8 @@ Id LiftedTypes::OfAddress(const AddressType& address) {
   if (has_untyped_addresses_) return UntypedPointer(kAddressClass, address.step);
   if (address.declared == 0 && !address.pointee->has_pointer)
     return PointerTo(kAddressClass, Of(Pointee(address)), address.step);
-  Id& type = addresses_[{address.declared, address.region}];
+  Id& type = address.declared != 0 ? declared_addresses_[address.declared]
+                                   : region_addresses_[address.region];
   if (type == 0) {
     type = address.declared != 0 ? address.declared : module_.NewId();
     promised_.emplace_back(type, address);

@@ -3,6 +3,7 @@
 #ifndef QPTR_LIFT_TYPES_H_
 #define QPTR_LIFT_TYPES_H_
 
+#include <array>
 #include <cstdint>
 #include <tuple>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "analyze/layouts.h"
 #include "qptr/builder.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -69,13 +71,15 @@ class LiftedTypes {
   const bool is_kernel_;
   const bool has_untyped_addresses_;
   const bool casts_through_integers_;
-  absl::flat_hash_map<std::pair<uint32_t, Flavor>, Id> built_;
+  IdMap<std::array<Id, 3>> built_;  // By shape, and then by flavor.
+
   absl::flat_hash_map<std::tuple<Op, uint32_t, Id, uint32_t>, Id> interned_;
-  absl::flat_hash_map<uint32_t, Id> closed_lengths_;            // By shape.
-  absl::flat_hash_map<std::pair<Id, uint32_t>, Id> addresses_;  // By declared type or region.
+  absl::flat_hash_map<uint32_t, Id> closed_lengths_;  // By shape.
+  IdMap<Id> declared_addresses_;
+  IdMap<Id> region_addresses_;
   // A pointee may lead back to its own pointer, so these get their ids before their definitions.
   std::vector<std::pair<Id, AddressType>> promised_;
-  absl::flat_hash_map<Id, std::vector<Instruction>> names_;  // Of structs, once one needs a twin.
+  IdMap<std::vector<Instruction>> names_;  // Of structs, once one needs a twin.
 };
 
 }  // namespace qptr::ir

@@ -26,8 +26,7 @@ Variables::Variables(Builder& builder, const Target& target, Layouts& layouts, L
       module_(builder.module()),
       layouts_(layouts),
       types_(types),
-      is_untyped_(target.untyped_pointers),
-      chain_numbers_(module_.bound()) {
+      is_untyped_(target.untyped_pointers) {
   bool adds_shared_block = false;
   for (const Allocation& allocation : layouts.allocations()) {
     const Root& root = allocation.root;
@@ -74,6 +73,11 @@ void Variables::Alias(Id variable) {
   if (!module_.Has(variable, Decoration::Aliased)) module_.Decorate(variable, Decoration::Aliased);
 }
 
+void Variables::Hoist(const Allocation& allocation, Id variable) {
+  if (allocation.root.declared != 0)
+    HoistQualifiers(module_, layouts_.shapes().Of(allocation.root.declared), variable);
+}
+
 // Vulkan takes declarations not to alias unless they say so, and C takes the opposite.
 void Variables::DecorateAliasing(Id root) {
   const Allocation& allocation = *layouts_.AllocationOf(root);
@@ -98,7 +102,7 @@ void Variables::LiftView(const Instruction& variable, const Allocation& allocati
                          Id result) {
   const Id data = DataType(variable, allocation, view);
   const Id type = PointerType(allocation, data);
-  if (view != 0 || !allocation.is_kept) HoistQualifiers(module_, allocation.root.declared, result);
+  if (view != 0 || !allocation.is_kept) Hoist(allocation, result);
   if (variable.op == Op::QHeapBuffer)
     return EmitLifted(builder_, result, Op::BufferPointerEXT, type, Operands{variable[4]});
   Operands operands = {Word(StorageOf(allocation))};
@@ -116,8 +120,7 @@ void Variables::Lift(const Instruction& variable) {
   const Allocation& allocation = *layouts_.AllocationOf(variable.result);
   const bool has_aliases = allocation.views.size() > 1 && !IsUntyped(allocation);
   if (has_aliases && variable.op == Op::QVariable) Alias(variable.result);
-  if (allocation.views.size() > 1 && IsUntyped(allocation))
-    HoistQualifiers(module_, allocation.root.declared, variable.result);
+  if (allocation.views.size() > 1 && IsUntyped(allocation)) Hoist(allocation, variable.result);
   for (uint32_t view = 1; has_aliases && view < allocation.views.size(); ++view) {
     const Id alias = views_[{variable.result, view}] = module_.NewId();
     module_.ForEachAnnotation(variable.result, [&](const Instruction& annotation) {
@@ -192,10 +195,13 @@ Value Variables::EmitLongChain(const Place& place, const Allocation& allocation,
 
 std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation,
                                         const Shape& wanted) {
-  if (pointer >= chain_numbers_.size()) return std::nullopt;
-  uint32_t& number = chain_numbers_[pointer];
-  if (number != 0 && chains_[number - 1].block == block_ && chains_[number - 1].wanted == &wanted)
-    return chains_[number - 1].reached;
+  const Chain* latest = chains_.Find(pointer);
+  if (latest != nullptr && latest->block == block_ && latest->wanted == &wanted)
+    return latest->reached;
+  if (pointer == layouts_.places().Base(pointer) && &wanted == allocation.views[0]) {
+    const Held whole{&wanted, allocation.flavor, true};
+    return Reached{{pointer, PointerType(allocation, types_.Of(whole))}, whole};
+  }
   const Place place = layouts_.places().Of(pointer);
   if (place.view >= allocation.views.size()) return std::nullopt;
   const Path path =
@@ -206,17 +212,12 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
   AppendIndices(builder_, path, indices);
   const Held node{path.node, allocation.flavor, path.steps.empty()};
   // The first chain takes the pointer's id, and with it the name.
-  const Id result = number == 0 && pointer != place.base ? pointer : 0;
+  const Id result = latest == nullptr && pointer != place.base ? pointer : 0;
   const Reached reached{indices.size() <= kMostIndices
                             ? EmitChain(place, allocation, indices, types_.Of(node), result)
                             : EmitLongChain(place, allocation, path, indices),
                         node};
-  if (reached.pointer.id == place.base) return reached;
-  if (number == 0) {
-    chains_.emplace_back();
-    number = static_cast<uint32_t>(chains_.size());
-  }
-  chains_[number - 1] = {block_, &wanted, reached};
+  if (reached.pointer.id != place.base) chains_[pointer] = {block_, &wanted, reached};
   return reached;
 }
 

@@ -3,7 +3,7 @@
 #ifndef QPTR_LIFT_VARIABLES_H_
 #define QPTR_LIFT_VARIABLES_H_
 
-#include <vector>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -11,6 +11,7 @@
 #include "lift/addresses.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -53,6 +54,7 @@ class Variables {
   void LiftView(const Instruction& variable, const Allocation& allocation, uint32_t view,
                 Id result);
   void Alias(Id variable);
+  void Hoist(const Allocation& allocation, Id variable);
   // Emits the chain from the root of `place` along `indices`, under `result` if that is not 0.
   Value EmitChain(const Place& place, const Allocation& allocation, const Operands& indices,
                   Id pointee, Id result);
@@ -66,8 +68,7 @@ class Variables {
   const bool is_untyped_;
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
-  std::vector<uint32_t> chain_numbers_;  // By pointer, from 1.
-  std::vector<Chain> chains_;
+  IdMap<Chain> chains_;  // The latest of each pointer.
   uint32_t block_ = 0;
 };
 

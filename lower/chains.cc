@@ -3,15 +3,12 @@
 #include <limits>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "qptr/grammar.h"
 
 namespace qptr::ir {
 namespace {
-
-// Later stages list a pointer's dynamic offsets at each access. A copy after this many starts the
-// list anew, which keeps that work linear.
-constexpr uint8_t kMaxSteps = 24;
 
 bool IsUntyped(Op op) {
   return op == Op::UntypedAccessChainKHR || op == Op::UntypedInBoundsAccessChainKHR ||
@@ -38,8 +35,7 @@ Chains::Chains(Builder& builder, Shapes& shapes, const PointerTypes& types, Repo
       module_(builder.module()),
       shapes_(shapes),
       types_(types),
-      reporter_(reporter),
-      contexts_(module_.bound()) {
+      reporter_(reporter) {
   for (const Instruction& annotation : module_.annotations()) {
     if (annotation.op != Op::MemberDecorate) continue;
     const auto decoration = static_cast<Decoration>(annotation[2]);
@@ -51,6 +47,11 @@ Chains::Chains(Builder& builder, Shapes& shapes, const PointerTypes& types, Repo
   }
 }
 
+uint8_t Chains::QualifiersOf(const Shape& record, uint32_t member) const {
+  const auto found = member_qualifiers_.find({record.type, member});
+  return found != member_qualifiers_.end() ? found->second : 0;
+}
+
 uint32_t Chains::QualifiersWithin(const Shape& shape) {
   if (member_qualifiers_.empty() || shape.kind < Shape::kArray) return 0;
   if (shape.kind == Shape::kArray) return QualifiersWithin(*shape.element);
@@ -59,9 +60,7 @@ uint32_t Chains::QualifiersWithin(const Shape& shape) {
   }
   uint32_t qualifiers = 0;
   for (uint32_t number = 0; number < shape.parts(); ++number) {
-    const auto found = member_qualifiers_.find({shape.type, number});
-    if (found != member_qualifiers_.end()) qualifiers |= found->second;
-    qualifiers |= QualifiersWithin(*shape.fields[number].shape);
+    qualifiers |= QualifiersOf(shape, number) | QualifiersWithin(*shape.fields[number].shape);
   }
   return qualifiers_within_[shape.type] = qualifiers;
 }
@@ -113,10 +112,10 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
   }
   if (!merges) return;
 
-  std::vector<bool> is_derived(contexts_.size());
+  std::vector<bool> is_derived(module_.bound());
   for (const Instruction& chain : chains) {
     if (const auto layout = LayoutAfter(chain)) {
-      context(chain.result).matrix = *layout;
+      contexts_[chain.result].matrix = *layout;
     } else {
       edges.emplace_back(chain[IsUntyped(chain.op) ? 1 : 0], chain.result);
     }
@@ -127,7 +126,7 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
     is_derived[to] = true;
   }
   std::vector<Id> pending;
-  std::vector<bool> is_set(contexts_.size());
+  std::vector<bool> is_set(module_.bound());
   for (const auto& [from, to] : edges) {
     const Op source = module_.Def(from).op;
     if (is_derived[from] || is_set[from] || source == Op::ConstantNull || source == Op::Undef)
@@ -139,13 +138,13 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
     const Id from = pending.back();
     pending.pop_back();
     for (const Id to : successors[from]) {
-      MatrixLayout layout = context(from).matrix;
+      MatrixLayout layout = ContextOf(from).matrix;
       if (types_.Pointee(to) != 0) layout = shapes_.Of(types_.Pointee(to), layout).matrix;
       if (!is_set[to]) {
         is_set[to] = true;
-        context(to).matrix = layout;
+        contexts_[to].matrix = layout;
         pending.push_back(to);
-      } else if (context(to).matrix != layout) {
+      } else if (ContextOf(to).matrix != layout) {
         reporter_.Error(Problem::kInexpressible, module_.Def(to),
                         reporter_.Name(to) + " points into matrices of different layouts",
                         "pass the matrix by value, or point at the struct that holds it");
@@ -193,10 +192,6 @@ void Chains::Step(Walk& walk, Id index, uint32_t stride) {
     }
   }
   Settle(walk);
-  if (++walk.context.steps > kMaxSteps && !module_.IsKernel()) {
-    walk.pointer = builder_.Emit(Op::CopyObject, types_.quasi(), {walk.pointer});
-    walk.context.steps = 1;
-  }
   walk.pointer = builder_.Emit(Op::QStep, types_.quasi(), {walk.pointer, index, stride});
 }
 
@@ -218,14 +213,13 @@ void Chains::Index(Walk& walk, const Shape& sequence, Id index) {
       Op::QIndex, types_.quasi(),
       {walk.pointer, index, sequence.stride, sequence.count, sequence.length,
        is_array ? 0 : sequence.type, matrix.stride, matrix.row_major ? kRowMajorAccess : 0});
-  if (walk.context.steps < kMaxSteps) ++walk.context.steps;
 }
 
 void Chains::Lower(const Instruction& chain) {
   size_t next = IsUntyped(chain.op) ? 1 : 0;
   const Id base = chain[next++];
   Id type = IsUntyped(chain.op) ? chain[0] : types_.Pointee(base);
-  Walk walk{.pointer = base, .context = context(base)};
+  Walk walk{.pointer = base, .context = ContextOf(base)};
   const auto malformed = [&](const std::string& message) {
     reporter_.Error(Problem::kMalformed, chain, message);
   };
@@ -254,8 +248,7 @@ void Chains::Lower(const Instruction& chain) {
                   reporter_.Name(shape->type));
         return;
       }
-      const auto qualifiers = member_qualifiers_.find({shape->type, number});
-      if (qualifiers != member_qualifiers_.end()) walk.context.qualifiers |= qualifiers->second;
+      walk.context.qualifiers |= QualifiersOf(*shape, static_cast<uint32_t>(number));
       walk.offset = WrappingMultiplyAdd(shape->fields[number].offset, 1, walk.offset);
       shape = shape->fields[number].shape;
     } else if (shape->IsSequence()) {
@@ -270,7 +263,7 @@ void Chains::Lower(const Instruction& chain) {
   Settle(walk);
   if (walk.pointer == base) walk.pointer = builder_.Emit(Op::QOffset, types_.quasi(), {base, 0, 0});
   builder_.Rename(walk.pointer, chain.result);
-  context(chain.result) = walk.context;
+  SetContext(chain.result, walk.context);
 }
 
 }  // namespace qptr::ir

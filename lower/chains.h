@@ -4,13 +4,13 @@
 #define QPTR_LOWER_CHAINS_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "lower/pointer_types.h"
 #include "qptr/builder.h"
 #include "qptr/call_graph.h"
 #include "qptr/diagnostic.h"
+#include "qptr/id_map.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
@@ -19,12 +19,12 @@ bool IsChain(Op op);
 
 // What a typed pointer knows that is in neither its type nor its address.
 struct PointerContext {
+  bool operator==(const PointerContext&) const = default;
   uint32_t Flags() const { return qualifiers | (matrix.row_major ? kRowMajorAccess : 0); }
 
   MatrixLayout matrix;
   uint8_t qualifiers = 0;         // Coherent and Volatile, of the members that it went through.
   uint8_t descriptor_levels = 0;  // Of a descriptor array, still to be indexed.
-  uint8_t steps = 0;              // How many dynamic offsets lead to it.
 };
 
 class Chains {
@@ -34,8 +34,9 @@ class Chains {
   // Gives phis, selects, parameters and results the matrix layout of what flows into them.
   void PropagateMatrixLayouts(const CallGraph& calls);
 
-  PointerContext& context(Id pointer) {
-    return contexts_[pointer < contexts_.size() ? pointer : 0];
+  PointerContext ContextOf(Id pointer) const { return contexts_.ValueOr(pointer); }
+  void SetContext(Id pointer, const PointerContext& context) {
+    if (context != ContextOf(pointer)) contexts_[pointer] = context;
   }
   // The bytes that one step of OpPtrAccessChain moves `pointer`.
   uint32_t StepOf(const Instruction& at, Id pointer, Id pointee);
@@ -51,6 +52,7 @@ class Chains {
     PointerContext context;
   };
 
+  uint8_t QualifiersOf(const Shape& record, uint32_t member) const;
   void Settle(Walk& walk);
   void Step(Walk& walk, Id index, uint32_t stride);
   void Index(Walk& walk, const Shape& sequence, Id index);
@@ -61,7 +63,7 @@ class Chains {
   Shapes& shapes_;
   const PointerTypes& types_;
   Reporter& reporter_;
-  std::vector<PointerContext> contexts_;
+  IdMap<PointerContext> contexts_;  // Of the few pointers that have any.
   absl::flat_hash_map<std::pair<Id, uint32_t>, uint8_t> member_qualifiers_;
   absl::flat_hash_map<Id, uint32_t> qualifiers_within_;
   bool has_matrix_layouts_ = false;

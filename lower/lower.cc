@@ -46,10 +46,11 @@ class Lowerer : Lowering {
     CheckCalls();
     chains.PropagateMatrixLayouts(calls_);
     // The builder adds constants to the globals meanwhile, and these need no lowering.
+    builder.code.reserve(module.globals.size() + kSpareGlobals);
     size_t lowered = 0;
     while (lowered < module.globals.size()) LowerGlobal(Instruction(module.globals[lowered++]));
     module.globals = std::exchange(builder.code, {});
-    builder.code.reserve(module.code.size() + module.code.size() / 4);
+    builder.Reserve();
     for (const Instruction& instruction : module.code) LowerInstruction(instruction);
     builder.Commit();
     types.Finish();
@@ -59,6 +60,7 @@ class Lowerer : Lowering {
 
  private:
   void CheckCalls() {
+    if (calls_.functions().size() <= module.limits.call_depth) return;
     const CallGraph::Order order = calls_.Sort();
     if (order.depth > module.limits.call_depth) {
       reporter.Error(Problem::kLimit, {},
@@ -207,18 +209,16 @@ class Lowerer : Lowering {
 
   void LowerCall(Instruction call) {
     if (!is_kernel_ && IsLinked(call[0])) {
-      for (size_t operand = 1; operand < call.count; ++operand) {
-        if (IsPointer(call[operand])) call = module.With(call, operand, Typed(call[operand]));
-      }
+      call = WithTypedPointers(call);
     }
     Keep(call);
   }
 
   // The result is the operand under another name.
   void Alias(const Instruction& instruction, bool keeps_context) {
-    PointerContext context = chains.context(instruction[0]);
+    PointerContext context = chains.ContextOf(instruction[0]);
     if (!keeps_context) context.matrix = {};
-    chains.context(instruction.result) = context;
+    chains.SetContext(instruction.result, context);
     builder.EmitAs(instruction.result, Op::QOffset, types.quasi(), {instruction[0], 0, 0});
   }
 
@@ -241,7 +241,7 @@ class Lowerer : Lowering {
 
   // The matrix stride and flags of an access to a `type` through `pointer`.
   void AppendLayout(Operands& operands, const Instruction& at, Id pointer, Id type) {
-    PointerContext context = chains.context(pointer);
+    PointerContext context = chains.ContextOf(pointer);
     const Shape& shape = shapes.Of(type, context.matrix);
     context.matrix = shape.matrix;
     operands.push_back(context.matrix.stride);
@@ -270,7 +270,7 @@ class Lowerer : Lowering {
     if (is_store) operands.push_back(access[1]);
     const Words memory = access.operands(operands.size());
     AppendLayout(operands, access, access[0], is_store ? module.TypeOf(access[1]) : access.type);
-    operands.insert(operands.end(), memory.begin(), memory.end());
+    for (const uint32_t word : memory) operands.push_back(word);
     Replace(access, is_store ? Op::QStore : Op::QLoad, operands);
   }
 
@@ -307,10 +307,13 @@ class Lowerer : Lowering {
     Replace(length, Op::QLength, {builder.Offset(length[pointer], offset), array->stride});
   }
 
-  Id Typed(Id pointer, uint32_t flags = 0) {
-    Id pointee = types.Pointee(pointer);
-    if (pointee == 0) pointee = builder.Uint();
-    return builder.Emit(Op::QTyped, types.quasi(), {pointer, pointee, flags});
+  Instruction WithTypedPointers(const Instruction& user) {
+    return MapIds(module, user, [&](size_t, Id id) {
+      if (!IsPointer(id) || module.Def(id).op == Op::Function) return id;
+      const Id pointee = types.Pointee(id) != 0 ? types.Pointee(id) : builder.Uint();
+      return builder.Emit(Op::QTyped, types.quasi(),
+                          {id, pointee, RunsOn(user.op) ? kRunAccess : 0});
+    });
   }
 
   // Modf and Frexp have twins that return both parts, which leaves an ordinary store.
@@ -339,11 +342,7 @@ class Lowerer : Lowering {
                                     {instruction[*stride], builder.Constant(2)});
       instruction = module.With(instruction, *stride, words);
     }
-    ForEachId(module, instruction, [&](size_t operand, Id id) {
-      if (!IsPointer(id) || module.Def(id).op == Op::Function) return;
-      instruction =
-          module.With(instruction, operand, Typed(id, RunsOn(instruction.op) ? kRunAccess : 0));
-    });
+    instruction = WithTypedPointers(instruction);
     if (instruction.op == Op::ImageTexelPointer && IsPointer(instruction.result) && !is_kernel_) {
       const Id texel = types.Pointee(instruction.result);
       types.Declare(instruction.result,

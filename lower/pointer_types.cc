@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/operations.h"
 
@@ -12,7 +11,6 @@ PointerTypes::PointerTypes(Module& module, Interface interface)
     : module_(module), interface_(interface), is_kernel_(module.IsKernel()) {
   quasi_ = module.NewId();
   of_value_.resize(module.bound());
-
   kept_.resize(module.bound());
   ConvertPointerTypes();
   for (const auto* section : {&module.globals, &module.code}) {
@@ -41,6 +39,11 @@ void PointerTypes::ConvertPointerTypes() {
 }
 
 void PointerTypes::MarkFixedTypes() {
+  const auto is_address = [](const Instruction& type) {
+    return type.op == Op::QDeclared && type[0] == Word(StorageClass::PhysicalStorageBuffer);
+  };
+  // Being fixed matters only for what holds an address.
+  if (std::ranges::none_of(module_.globals, is_address)) return;
   std::vector<Id> pending;
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::Variable) continue;
@@ -103,22 +106,15 @@ bool PointerTypes::IsAlwaysKept(Id type) const {
 void PointerTypes::RewriteMembers() {
   for (Instruction& type : module_.globals) {
     if (!IsType(type.op)) continue;
-    Operands operands;
-    ForEachId(module_, type, [&](size_t operand, Id part) {
-      if (!IsPointerType(part)) return;
+    type = MapIds(module_, type, [&](size_t, Id part) {
+      if (!IsPointerType(part)) return part;
       const bool is_address = module_.Def(part)[0] == Word(StorageClass::PhysicalStorageBuffer);
       const bool keeps = type.op == Op::TypeFunction
                              ? is_kernel_
-                             : IsAlwaysKept(part) || (fixed_[type.result] && is_address);
-      if (keeps) {
-        kept_[part] = true;
-        return;
-      }
-      if (operands.empty()) operands.assign(type.operands().begin(), type.operands().end());
-      operands[operand] = quasi_;
+                             : IsAlwaysKept(part) || (is_address && IsFixed(type.result));
+      if (keeps) kept_[part] = true;
+      return keeps ? part : quasi_;
     });
-    if (!operands.empty())
-      type = module_.Make(type.op, type.type, type.result, operands, type.origin);
   }
 }
 

@@ -39,6 +39,7 @@ class PointerTypes {
  private:
   void ConvertPointerTypes();
   void MarkFixedTypes();
+  bool IsFixed(Id type) const { return type < fixed_.size() && fixed_[type]; }
   void FindAddressTypes();
   std::vector<bool> Closure(std::vector<Id> types) const;
   void RewriteMembers();

@@ -63,8 +63,9 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
 
   Operands lengths;
   if (is_buffer && !is_heap_buffer) lengths = PeelDescriptorArray(module, type);
-  lowering.chains.context(variable.result).descriptor_levels =
-      static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255));
+  lowering.chains.SetContext(
+      variable.result,
+      {.descriptor_levels = static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255))});
   const Shape& shape = type != 0 ? lowering.shapes.Of(type) : lowering.shapes.Unsigned(4);
   const bool is_buffer_block =
       storage == StorageClass::Uniform && shape.block == Shape::kBufferBlock;
@@ -85,13 +86,13 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   }
   if (is_buffer && lowering.interface == Interface::kRecover && (is_heap_buffer || source == 0) &&
       !module.Has(variable.result, Decoration::LinkageAttributes)) {
-    HoistQualifiers(module, type, variable.result);
+    HoistQualifiers(module, shape, variable.result);
     type = 0;
   }
   if (is_untyped && lowering.types.IsPointerType(type)) type = lowering.types.quasi();
 
   Operands operands = {Word(storage), flags, static_cast<uint32_t>(size), type, source};
-  operands.insert(operands.end(), lengths.begin(), lengths.end());
+  for (const Id length : lengths) operands.push_back(length);
   lowering.builder.EmitAs(variable.result, is_heap_buffer ? Op::QHeapBuffer : Op::QVariable,
                           lowering.types.quasi(), operands);
 }

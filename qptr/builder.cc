@@ -1,6 +1,5 @@
 #include "qptr/builder.h"
 
-#include <bit>
 #include <utility>
 
 namespace qptr::ir {
@@ -8,7 +7,7 @@ namespace {
 
 Operands Key(Op op, Id type, Words operands) {
   Operands key = {Word(op), type};
-  key.insert(key.end(), operands.begin(), operands.end());
+  for (const uint32_t operand : operands) key.push_back(operand);
   return key;
 }
 
@@ -17,24 +16,17 @@ Operands Key(Op op, Id type, Words operands) {
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
   for (size_t at = 0; at < code.size() && !replacements_.empty(); ++at) {
-    Operands operands;
-    ForEachId(module_, code[at], [&](size_t operand, Id id) {
-      const auto found = replacements_.find(id);
-      if (found == replacements_.end()) return;
-      if (operands.empty()) operands.assign(code[at].words, code[at].words + code[at].count);
-      operands[operand] = found->second;
-    });
-    if (!operands.empty())
-      code[at] =
-          module_.Make(code[at].op, code[at].type, code[at].result, operands, code[at].origin);
+    code[at] =
+        MapIds(module_, code[at], [&](size_t, Id id) { return replacements_.ValueOr(id, id); });
   }
-  replacements_.clear();
+  replacements_ = {};
   module_.code = std::exchange(code, {});
   generated.clear();
 }
 
 void Builder::FindGlobals() {
   found_globals_ = true;
+  globals_.reserve(module_.globals.size());
   for (const Instruction& global : module_.globals) {
     const bool is_unique_type = (global.op >= Op::TypeVoid && global.op <= Op::TypeVector) ||
                                 global.op == Op::TypeFunction || global.op == Op::QType ||
@@ -80,6 +72,17 @@ Id Builder::Index(int64_t value) {
   return id;
 }
 
+Id Builder::Glsl() {
+  if (glsl_ != 0) return glsl_;
+  for (const Instruction& import : module_.imports) {
+    if (SetOf(module_, import.result) == ExtSet::kGlsl) return glsl_ = import.result;
+  }
+  glsl_ = module_.NewId();
+  module_.imports.push_back(
+      module_.Make(Op::ExtInstImport, 0, glsl_, EncodeString("GLSL.std.450")));
+  return glsl_;
+}
+
 Id Builder::Emit(Op op, Id type, Words operands) {
   const Id result = type != 0 ? module_.NewId() : 0;
   EmitAs(result, op, type, operands);
@@ -100,8 +103,7 @@ void Builder::Rename(Id value, Id result) {
   const Id type = module_.TypeOf(result) != 0 ? module_.TypeOf(result) : module_.TypeOf(value);
   const Instruction copy = module_.Make(Op::CopyObject, type, result, {value}, origin);
   if (module_.Has(result, Decoration::NonUniform)) return code.push_back(copy);
-  const auto earlier = replacements_.find(value);
-  const Id replacement = earlier != replacements_.end() ? earlier->second : value;
+  const Id replacement = replacements_.ValueOr(value, value);
   replacements_[result] = replacement;
 }
 

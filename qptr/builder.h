@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "qptr/id_map.h"
 #include "qptr/module.h"
 #include "qptr/operations.h"
 
@@ -16,6 +17,9 @@ namespace qptr::ir {
 
 using Operands = absl::InlinedVector<uint32_t, 8>;
 using WordList = std::initializer_list<uint32_t>;
+
+// Room for the types and constants that a pass adds to most modules.
+inline constexpr size_t kSpareGlobals = 32;
 
 // A pass reads `module.code` and has a builder write its replacement, `code`.
 class Builder {
@@ -29,6 +33,12 @@ class Builder {
 
   // Whole functions that a pass has generated. They follow the others.
   std::vector<Instruction> generated;
+  // Makes room for as much code as the module has, and some more.
+  void Reserve() { code.reserve(module_.code.size() + module_.code.size() / 4); }
+  // Passes on a stretch of the module's code as it is.
+  void Copy(size_t begin, size_t end) {
+    code.insert(code.end(), module_.code.begin() + begin, module_.code.begin() + end);
+  }
   // Makes `code` and `generated` the module's code.
   void Commit();
 
@@ -40,15 +50,18 @@ class Builder {
 
   Id Void() { return Global(Op::TypeVoid, 0, {}); }
   Id Bool() { return Global(Op::TypeBool, 0, {}); }
-  Id Uint(uint32_t bits = 32) { return Global(Op::TypeInt, 0, {bits, 0}); }
+  Id Uint(uint32_t bits) { return Global(Op::TypeInt, 0, {bits, 0}); }
+  Id Uint() { return uint_ != 0 ? uint_ : uint_ = Uint(32); }
   Id Vector(Id component, uint32_t count) { return Global(Op::TypeVector, 0, {component, count}); }
   Id WordPair() { return Vector(Uint(), 2); }
-  Id Pointer() { return Global(Op::QType, 0, {}); }
+  Id Pointer() { return pointer_ != 0 ? pointer_ : pointer_ = Global(Op::QType, 0, {}); }
   Id Null(Id type) { return Global(Op::ConstantNull, type, {}); }
   Id Constant(uint32_t value) { return Global(Op::Constant, Uint(), {value}); }
   Id Constant(Id type, int64_t value);
   // A 32-bit constant of either signedness, which is all that an index needs.
   Id Index(int64_t value);
+  // The import of GLSL.std.450.
+  Id Glsl();
 
   // Emits an instruction, with a new result if it has a type.
   Id Emit(Op op, Id type, Words operands);
@@ -94,10 +107,11 @@ class Builder {
   Module& module_;
   bool found_globals_ = false;
   bool found_indices_ = false;
+  Id uint_ = 0, pointer_ = 0, glsl_ = 0;
   Id latest_ = 0;  // The newest result, which nothing uses yet.
   absl::flat_hash_map<Operands, Id> globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
-  absl::flat_hash_map<Id, Id> replacements_;
+  IdMap<Id> replacements_;
 };
 
 }  // namespace qptr::ir

@@ -3,59 +3,71 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
+
 namespace qptr::ir {
 
-CallGraph::CallGraph(const Module& module) : number_(module.bound()) {
-  for (uint32_t at = 0; at < module.code.size(); ++at) {
-    const Instruction& instruction = module.code[at];
-    if (instruction.op == Op::Function) {
-      Function& function = functions_.emplace_back();
-      function.id = instruction.result;
-      function.begin = function.end = at;
-      number_[function.id] = static_cast<uint32_t>(functions_.size());
-    }
-    if (functions_.empty()) continue;
-    Function& function = functions_.back();
-    if (instruction.op == Op::FunctionParameter) function.parameters.push_back(instruction.result);
-    if (instruction.op == Op::FunctionCall) function.calls.push_back(instruction);
-    if (instruction.op == Op::FunctionEnd) function.end = at + 1;
+CallGraph::CallGraph(const Module& module) {
+  struct Start {
+    Id function;
+    size_t parameters;
+    size_t calls;
+  };
+  absl::InlinedVector<Start, 8> starts;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op < Op::Function || instruction.op > Op::FunctionCall) continue;
+    if (instruction.op == Op::Function)
+      starts.push_back({instruction.result, parameters_.size(), calls_.size()});
+    if (instruction.op == Op::FunctionParameter) parameters_.push_back(instruction.result);
+    if (instruction.op == Op::FunctionCall) calls_.push_back(instruction);
   }
-  for (const Function& function : functions_) {
-    for (const Instruction& call : function.calls) {
-      if (Find(call[0]).id != 0) ++functions_[number_[call[0]] - 1].callers;
-    }
+  starts.push_back({0, parameters_.size(), calls_.size()});
+  for (size_t number = 0; number + 1 < starts.size(); ++number) {
+    const Start& start = starts[number];
+    const Start& end = starts[number + 1];
+    functions_[start.function] = {
+        .id = start.function,
+        .parameters = Words(parameters_).first(end.parameters).subspan(start.parameters),
+        .calls = std::span(calls_).first(end.calls).subspan(start.calls)};
+  }
+  for (const Instruction& call : calls_) {
+    if (Function* callee = functions_.Find(call[0])) ++callee->callers;
   }
 }
 
 CallGraph::Order CallGraph::Sort() const {
   constexpr uint32_t kUnseen = 0, kOpen = ~0U;
   Order order;
-  std::vector<uint32_t> depth(functions_.size(), kUnseen);
-  const auto depth_of = [&](Id id) -> uint32_t& { return depth[number_[id] - 1]; };
-  std::vector<std::pair<const Function*, size_t>> stack;
-  for (const Function& root : functions_) {
-    if (depth_of(root.id) != kUnseen) continue;
-    depth_of(root.id) = kOpen;
-    stack.emplace_back(&root, 0);
-    while (!stack.empty()) {
-      const Function& function = *stack.back().first;
-      if (const size_t next = stack.back().second++; next < function.calls.size()) {
-        const Function& callee = Find(function.calls[next][0]);
-        if (callee.id == 0) continue;
-        if (depth_of(callee.id) == kOpen) order.recursive_calls.push_back(function.calls[next]);
-        if (depth_of(callee.id) != kUnseen) continue;
-        depth_of(callee.id) = kOpen;
-        stack.emplace_back(&callee, 0);
+  order.callers_first.reserve(functions().size());
+  absl::InlinedVector<uint32_t, 16> depths(functions().size(), kUnseen);
+  const auto depth_of = [&](const Function* function) -> uint32_t& {
+    return depths[function - functions().data()];
+  };
+  absl::InlinedVector<std::pair<const Function*, size_t>, 8> stack;
+  const auto open = [&](const Function* function) {
+    if (depth_of(function) != kUnseen) return;
+    depth_of(function) = kOpen;
+    stack.emplace_back(function, 0);
+  };
+  for (const Function& root : functions()) {
+    for (open(&root); !stack.empty();) {
+      const Function* function = stack.back().first;
+      if (const size_t next = stack.back().second++; next < function->calls.size()) {
+        const Function* callee = functions_.Find(function->calls[next][0]);
+        if (callee == nullptr) continue;
+        if (depth_of(callee) == kOpen) order.recursive_calls.push_back(function->calls[next]);
+        open(callee);
         continue;
       }
       uint32_t deepest = 0;
-      for (const Instruction& call : function.calls) {
-        if (Find(call[0]).id == 0 || depth_of(call[0]) == kOpen) continue;
-        deepest = std::max(deepest, depth_of(call[0]));
+      for (const Instruction& call : function->calls) {
+        const Function* callee = functions_.Find(call[0]);
+        if (callee != nullptr && depth_of(callee) != kOpen)
+          deepest = std::max(deepest, depth_of(callee));
       }
-      depth_of(function.id) = deepest + 1;
+      depth_of(function) = deepest + 1;
       order.depth = std::max(order.depth, deepest + 1);
-      order.callers_first.push_back(&function);
+      order.callers_first.push_back(function);
       stack.pop_back();
     }
   }

@@ -7,32 +7,31 @@
 #include <span>
 #include <vector>
 
+#include "qptr/id_map.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
 
 struct Function {
   Id id = 0;
-  uint32_t begin = 0;  // Its instructions in `Module::code`, from OpFunction to past its end.
-  uint32_t end = 0;
-  std::vector<Id> parameters;
-  std::vector<Instruction> calls;
   uint32_t callers = 0;  // How many calls name it.
+  Words parameters;
+  std::span<const Instruction> calls;
 };
 
-// Positions in the code hold until a pass replaces it.
 class CallGraph {
  public:
   explicit CallGraph(const Module& module);
+  // A copy's functions would refer to the original's lists.
+  CallGraph(CallGraph&&) = default;
+  CallGraph& operator=(CallGraph&&) = default;
 
-  const std::vector<Function>& functions() const { return functions_; }
+  const std::vector<Function>& functions() const { return functions_.values(); }
   // An id that is no function gives an empty one.
-  const Function& Find(Id id) const {
-    return id < number_.size() && number_[id] != 0 ? functions_[number_[id] - 1] : none_;
-  }
+  Function Find(Id id) const { return functions_.ValueOr(id); }
   // The parameter that operand `operand` of an OpFunctionCall binds, or 0.
   Id Parameter(const Instruction& call, size_t operand) const {
-    const std::vector<Id>& parameters = Find(call[0]).parameters;
+    const Words parameters = Find(call[0]).parameters;
     return operand - 1 < parameters.size() ? parameters[operand - 1] : 0;
   }
 
@@ -44,9 +43,9 @@ class CallGraph {
   Order Sort() const;
 
  private:
-  std::vector<Function> functions_;
-  std::vector<uint32_t> number_;  // By id, from 1.
-  Function none_;
+  IdMap<Function> functions_;
+  std::vector<Id> parameters_;  // Of all functions, in order.
+  std::vector<Instruction> calls_;
 };
 
 }  // namespace qptr::ir

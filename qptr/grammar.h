@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/container/inlined_vector.h"
 #include "qptr/grammar_tables.h"
 #include "qptr/module.h"
 #include "qptr/operands.h"
@@ -76,6 +77,22 @@ void ForEachId(const Module& module, const Instruction& instruction, Visit visit
     const Id id = copy.words[operand.index];
     if (operand.is_id() && id != 0) visit(size_t{operand.index}, id);
   });
+}
+
+// The instruction with each id operand replaced by `map(size_t index, Id id)`, and defined anew if
+// that changes it.
+template <typename Map>
+Instruction MapIds(Module& module, const Instruction& instruction, Map map) {
+  const Instruction copy = instruction;
+  absl::InlinedVector<uint32_t, 8> operands;
+  ForEachId(module, copy, [&](size_t index, Id id) {
+    const Id mapped = map(index, id);
+    if (mapped == id) return;
+    if (operands.empty()) operands.assign(copy.words, copy.words + copy.count);
+    operands[index] = mapped;
+  });
+  return operands.empty() ? copy
+                          : module.Make(copy.op, copy.type, copy.result, operands, copy.origin);
 }
 
 }  // namespace qptr::ir

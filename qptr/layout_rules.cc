@@ -132,7 +132,7 @@ LayoutRules::Placement LayoutRules::PlaceStruct(const Shape& shape) {
 }
 
 LayoutRules::Placement LayoutRules::Place(const Shape& shape) {
-  if (shape.index >= placements_.size()) placements_.resize(shape.index + 16);
+  if (shape.index >= placements_.size()) placements_.resize(shape.index + 48);
   if (placements_[shape.index].known) return placements_[shape.index];
   Placement placement;
   if (shape.IsLeaf()) {
@@ -149,7 +149,6 @@ LayoutRules::Placement LayoutRules::Place(const Shape& shape) {
     const uint32_t stride = by_rows ? column.stride : shape.stride;
     placement = PlaceElements(PlaceVector(*column.element, by_rows ? shape.count : column.count),
                               lines, stride);
-
   } else if (shape.IsSequence()) {
     placement = PlaceElements(Place(*shape.element), shape.count, shape.stride);
     if (shape.element->extent == kEndless) placement.starts = 0;

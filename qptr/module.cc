@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMaxOperands = 0xFFFF - 3;  // The opcode, type and result take three words.
 constexpr size_t kChunkWords = 1024;
+constexpr size_t kWordsPerInstruction = 4;  // For measuring growth.
 
 }  // namespace
 
@@ -50,7 +51,7 @@ Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t ori
     too_long_ = true;
     operands = {};
   }
-  made_ += 1 + operands.size() / 16;
+  made_ += 1 + operands.size() / kWordsPerInstruction;
   const Instruction made{
       op, static_cast<uint16_t>(operands.size()), type, result, origin, Keep(operands)};
   Define(made);
@@ -67,7 +68,11 @@ Instruction Module::With(const Instruction& instruction, size_t index, uint32_t 
 }
 
 void Module::MarkInputSize() {
-  input_size_ = annotations_.size() + globals.size() + code.size();
+  const uint64_t size = std::max(annotations_.size() + globals.size() + code.size(),
+                                 input.size() / kWordsPerInstruction);
+  // Each stage makes a few instructions anew for each of the input's. Nearly all others take an id.
+  constexpr uint64_t kRemakes = 16;
+  growth_limit_ = kFreeGrowth + std::min(size * limits.growth, size * kRemakes + limits.ids);
   made_ = 0;
 }
 
@@ -95,13 +100,19 @@ bool Module::IsKernel() const {
 void Module::Annotate(const Instruction& annotation) {
   const Id target = annotation[0];
   if (target >= bound()) return;
-  if (target >= annotation_lists_.size()) annotation_lists_.resize(bound());
+
   annotations_.push_back(annotation);
   next_annotation_.push_back(0);
   const auto number = static_cast<uint32_t>(annotations_.size());
-  auto& [first, last] = annotation_lists_[target];
+  Lists& lists = annotation_lists_[target];
+  auto& [first, last] = IsMemberAnnotation(annotation.op) ? lists.of_members : lists.own;
   (last == 0 ? first : next_annotation_[last - 1]) = number;
   last = number;
+}
+
+void Module::ReserveAnnotations(size_t count) {
+  annotations_.reserve(count);
+  next_annotation_.reserve(count);
 }
 
 void Module::Decorate(Id target, Decoration decoration, std::optional<uint32_t> value) {
@@ -117,7 +128,7 @@ void Module::DecorateMember(Id type, uint32_t member, Decoration decoration,
 
 std::optional<uint32_t> Module::Find(Id target, Decoration decoration) const {
   std::optional<uint32_t> found;
-  ForEachAnnotation(target, [&](const Instruction& annotation) {
+  ForEachOwnAnnotation(target, [&](const Instruction& annotation) {
     if (annotation.op == Op::Decorate && annotation[1] == Word(decoration)) found = annotation[2];
   });
   return found;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "qptr/id_map.h"
 #include "qptr/instruction.h"
 #include "qptr/options.h"
 #include "spirv/unified1/spirv.hpp11"
@@ -33,6 +34,11 @@ constexpr uint32_t Word(Enum value) {
 // The string literal that `words` starts with, and the words that encode one.
 std::string_view DecodeString(Words words);
 std::vector<uint32_t> EncodeString(std::string_view text);
+
+inline bool IsMemberAnnotation(Op op) {
+  return op == Op::MemberDecorate || op == Op::MemberDecorateString ||
+         op == Op::MemberDecorateIdEXT;
+}
 
 class Module {
  public:
@@ -84,8 +90,14 @@ class Module {
   // True once the stages have made more than `limits` or SPIR-V's encoding allow. Anything that
   // multiplies instructions stops when it sees this, and its stage then refuses the module.
   bool Exhausted() const { return too_long_ || bound() > limits.ids || made_ > GrowthLimit(); }
-  // How many instructions the stages may make in all.
-  uint64_t GrowthLimit() const { return kFreeGrowth + input_size_ * limits.growth; }
+  // How many instructions the stages may make in all. A long one counts as several.
+  uint64_t GrowthLimit() const { return growth_limit_; }
+  // Counts instructions that are about to be copied, or as much other work, and says whether the
+  // limit allows them.
+  bool MayGrow(uint64_t instructions) {
+    made_ += instructions;
+    return !Exhausted();
+  }
   // Takes the present size as the one that growth is measured against.
   void MarkInputSize();
 
@@ -105,37 +117,60 @@ class Module {
   std::optional<uint32_t> Find(Id target, Decoration decoration) const;
   bool Has(Id target, Decoration decoration) const { return Find(target, decoration).has_value(); }
 
-  // Calls `visit(Instruction)` for each annotation of `target`, in order.
+  // Calls `visit(Instruction)` for each annotation of `target` itself, in order. The reader bounds
+  // their number.
+  template <typename Visit>
+  void ForEachOwnAnnotation(Id target, Visit visit) const {
+    ForEachIn(annotation_lists_.ValueOr(target).own, visit);
+  }
+  // The same, and then those of its members.
   template <typename Visit>
   void ForEachAnnotation(Id target, Visit visit) const {
-    if (target >= annotation_lists_.size()) return;
-    for (uint32_t at = annotation_lists_[target].first; at != 0; at = next_annotation_[at - 1]) {
-      const Instruction annotation = annotations_[at - 1];
-      if (annotation.op != Op::Nop) visit(annotation);
-    }
+    const Lists lists = annotation_lists_.ValueOr(target);
+    ForEachIn(lists.own, visit);
+    ForEachIn(lists.of_members, visit);
   }
   // Removed annotations stay in `annotations()` as OpNop.
   template <typename Predicate>
   void RemoveAnnotations(Id target, Predicate matches) {
-    if (target >= annotation_lists_.size()) return;
-    for (uint32_t at = annotation_lists_[target].first; at != 0; at = next_annotation_[at - 1]) {
-      if (matches(annotations_[at - 1])) annotations_[at - 1].op = Op::Nop;
+    const Lists lists = annotation_lists_.ValueOr(target);
+    for (const List& list : {lists.own, lists.of_members}) {
+      for (uint32_t at = list.first; at != 0; at = next_annotation_[at - 1]) {
+        if (matches(annotations_[at - 1])) annotations_[at - 1].op = Op::Nop;
+      }
     }
   }
+  void ReserveAnnotations(size_t count);
 
  private:
   static constexpr uint64_t kFreeGrowth = 1 << 16;
 
+  // Annotations that are linked through `next_annotation_`, and numbered from 1.
+  struct List {
+    uint32_t first = 0;
+    uint32_t last = 0;
+  };
+  struct Lists {
+    List own;
+    List of_members;
+  };
+
+  template <typename Visit>
+  void ForEachIn(List list, Visit& visit) const {
+    for (uint32_t at = list.first; at != 0; at = next_annotation_[at - 1]) {
+      const Instruction annotation = annotations_[at - 1];
+      if (annotation.op != Op::Nop) visit(annotation);
+    }
+  }
   const uint32_t* Keep(Words words);
 
   std::vector<Instruction> definitions_ = std::vector<Instruction>(1);
   std::vector<Instruction> annotations_;
-  // For each target its first and last annotation, and for each annotation the next; from 1.
-  std::vector<std::pair<uint32_t, uint32_t>> annotation_lists_;
+  IdMap<Lists> annotation_lists_;
   std::vector<uint32_t> next_annotation_;
   std::vector<std::unique_ptr<uint32_t[]>> chunks_;
   std::span<uint32_t> free_words_;
-  uint64_t input_size_ = 0;
+  uint64_t growth_limit_ = kFreeGrowth;
   uint64_t made_ = 0;
   bool too_long_ = false;
 };

@@ -129,7 +129,7 @@ std::optional<int64_t> ConstantValue(const Module& module, Id id) {
 
 Id DeclaredType(const Module& module, Id value) {
   Id declared = 0;
-  module.ForEachAnnotation(value, [&](const Instruction& annotation) {
+  module.ForEachOwnAnnotation(value, [&](const Instruction& annotation) {
     if (annotation.op == Op::QDeclare) declared = annotation[1];
   });
   return declared;
@@ -138,32 +138,6 @@ Id DeclaredType(const Module& module, Id value) {
 bool IsBufferClass(StorageClass storage) {
   return storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform ||
          storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
-}
-
-void HoistQualifiers(Module& module, Id block, Id variable) {
-  const Instruction type = module.Def(block);
-  const auto storage = static_cast<StorageClass>(module.Def(variable)[0]);
-  const bool never_changes =
-      storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
-  if (type.op != Op::TypeStruct || never_changes) return;
-  for (const Decoration qualifier :
-       {Decoration::Coherent, Decoration::Volatile, Decoration::Aliased, Decoration::NonWritable,
-        Decoration::NonReadable, Decoration::Restrict}) {
-    std::vector<bool> has(type.count);
-    module.ForEachAnnotation(block, [&](const Instruction& annotation) {
-      if (annotation.op == Op::MemberDecorate && annotation[2] == Word(qualifier) &&
-          annotation[1] < has.size()) {
-        has[annotation[1]] = true;
-      }
-    });
-    // A demand on one member may cover all, but a promise holds only if every member makes it.
-    const bool is_demand = qualifier == Decoration::Coherent || qualifier == Decoration::Volatile ||
-                           qualifier == Decoration::Aliased;
-    const auto members = static_cast<size_t>(std::ranges::count(has, true));
-    if (members > 0 && (is_demand || members == has.size()) && !module.Has(variable, qualifier)) {
-      module.Decorate(variable, qualifier);
-    }
-  }
 }
 
 }  // namespace qptr::ir

@@ -142,9 +142,6 @@ inline bool IsSharedClass(StorageClass storage) {
          storage == StorageClass::NodePayloadAMDX;
 }
 
-// Gives `variable` the qualifiers of the members of `block`, for when it gets another type.
-void HoistQualifiers(Module& module, Id block, Id variable);
-
 }  // namespace qptr::ir
 
 #endif  // QPTR_QPTR_OPERATIONS_H_

@@ -3,10 +3,12 @@
 #ifndef QPTR_QPTR_PHI_EDGES_H_
 #define QPTR_QPTR_PHI_EDGES_H_
 
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "qptr/builder.h"
+#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -14,10 +16,12 @@ class PhiEdges {
  public:
   // Before the pass: `phi` will be emitted again with `result`, and its values converted.
   void Add(const Instruction& phi, Id result) {
+    const auto first = static_cast<uint32_t>(operands_.size());
     for (uint32_t operand = 0; operand + 1 < phi.count; operand += 2) {
-      edges_[phi[operand + 1]].push_back({phi.result, result, operand});
+      edges_[phi[operand + 1]].push_back({phi.result, first + operand});
     }
-    operands_[result].assign(phi.operands().begin(), phi.operands().end());
+    first_operand_[result] = first;
+    operands_.insert(operands_.end(), phi.operands().begin(), phi.operands().end());
   }
 
   // Before each instruction of the old code. `convert(value, old phi)` emits and gives a value.
@@ -25,12 +29,9 @@ class PhiEdges {
   void Visit(const Instruction& instruction, Convert convert) {
     if (edges_.empty()) return;
     if (instruction.op == Op::Label) block_ = instruction.result;
-    if (!StartsBlockEnd(instruction.op)) return;
-    auto leaving = edges_.extract(block_);
-    if (!leaving) return;
-    for (const Edge& edge : leaving.mapped()) {
-      Id& value = operands_[edge.result][edge.operand];
-      value = convert(value, edge.phi);
+    if (!StartsBlockEnd(instruction.op) || !edges_.contains(block_)) return;
+    for (const Edge& edge : std::exchange(edges_[block_], {})) {
+      operands_[edge.operand] = convert(operands_[edge.operand], edge.phi);
     }
   }
 
@@ -39,8 +40,9 @@ class PhiEdges {
     if (operands_.empty()) return;
     for (Instruction& phi : builder.code) {
       if (phi.op != Op::Phi) continue;
-      if (const auto found = operands_.find(phi.result); found != operands_.end()) {
-        phi = builder.module().Make(Op::Phi, phi.type, phi.result, found->second, phi.origin);
+      if (const uint32_t* first = first_operand_.Find(phi.result)) {
+        phi = builder.module().Make(Op::Phi, phi.type, phi.result,
+                                    Words(operands_).subspan(*first, phi.count), phi.origin);
       }
     }
   }
@@ -48,13 +50,13 @@ class PhiEdges {
  private:
   struct Edge {
     Id phi;
-    Id result;
-    uint32_t operand;
+    uint32_t operand;  // In `operands_`.
   };
 
   Id block_ = 0;
-  absl::flat_hash_map<Id, std::vector<Edge>> edges_;  // By the block that they leave.
-  absl::flat_hash_map<Id, std::vector<Id>> operands_;
+  IdMap<absl::InlinedVector<Edge, 2>> edges_;  // By the block that they leave.
+  IdMap<uint32_t> first_operand_;              // By the new phi.
+  std::vector<Id> operands_;
 };
 
 }  // namespace qptr::ir

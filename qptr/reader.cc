@@ -86,22 +86,11 @@ class Reader {
     if (auto fault = Survey()) return fault;
     if (auto fault = ReadPreambleAndGlobals()) return fault;
     ReadCode();
-    for (const auto* section :
-         {&module_.imports, &module_.strings, &module_.globals, &module_.code}) {
-      for (const Instruction& at : *section) module_.Define(at);
-    }
     if (!has_memory_model_) return Fault{"there is no OpMemoryModel: the module may be cut off"};
     if (has_groups_) {
       if (auto fault = internal::ExpandDecorationGroups(module_, annotations_)) return fault;
     }
-    for (const Instruction& at : annotations_) {
-      if (at[0] >= module_.bound()) {
-        return Fault{count(Section::kBody) == 0 ? "is never defined: the module may be cut off"
-                                                : "is never defined",
-                     at, at[0]};
-      }
-      module_.Annotate(at);
-    }
+    if (auto fault = Annotate()) return fault;
     module_.MarkInputSize();
     return internal::CheckStructure(module_, dialect_);
   }
@@ -152,7 +141,7 @@ class Reader {
     module_.strings.reserve(count(Section::kString));
     module_.names.reserve(count(Section::kName));
     annotations_.reserve(count(Section::kAnnotation));
-    module_.globals.reserve(count(Section::kBody));
+    module_.globals.reserve(count(Section::kBody) + 1);  // Lowering adds the quasi-pointer type.
     module_.code.reserve(code_count_);
     has_groups_ = count(Section::kGroup) != 0;
     return std::nullopt;
@@ -171,6 +160,7 @@ class Reader {
   std::optional<Fault> ReadPreambleAndGlobals() {
     for (size_t origin = kHeaderWords; origin < code_start_; origin += input_[origin] >> 16) {
       const Instruction at = grammar::Decode(input_, origin);
+      if (at.op != Op::DecorationGroup) module_.Define(at);
       switch (SectionOf(at.op)) {
         case Section::kSetting:
           if (auto fault = ReadSetting(at)) return fault;
@@ -221,9 +211,30 @@ class Reader {
     return std::nullopt;
   }
 
+  std::optional<Fault> Annotate() {
+    // Finding a decoration of an id goes through them all.
+    constexpr uint32_t kMostDecorations = 256;
+    IdMap<uint32_t> decorations;
+    module_.ReserveAnnotations(annotations_.size());
+    for (const Instruction& at : annotations_) {
+      if (at[0] >= module_.bound()) {
+        return Fault{count(Section::kBody) == 0 ? "is never defined: the module may be cut off"
+                                                : "is never defined",
+                     at, at[0]};
+      }
+      if (annotations_.size() > kMostDecorations && !IsMemberAnnotation(at.op) &&
+          ++decorations[at[0]] > kMostDecorations) {
+        return Fault{absl::StrCat("is past the limit of ", kMostDecorations, " decorations"), at,
+                     at[0], Problem::kLimit};
+      }
+      module_.Annotate(at);
+    }
+    return std::nullopt;
+  }
+
   void ReadCode() {
     for (size_t origin = code_start_; origin < input_.size(); origin += input_[origin] >> 16) {
-      module_.code.emplace_back() = grammar::Decode(input_, origin);
+      module_.Define(module_.code.emplace_back() = grammar::Decode(input_, origin));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 
 namespace qptr::ir {
@@ -76,31 +77,15 @@ Shape IndexableHandle(Id type, const Shape& component) {
   return handle;
 }
 
-Shape Record(std::vector<Field> fields) {
-  Shape record;
-  record.kind = Shape::kStruct;
-  record.fields = std::move(fields);
-  record.fingerprint = absl::HashOf(record.kind);
-  for (uint32_t number = 0; number < record.fields.size(); ++number) {
-    const auto [offset, shape] = record.fields[number];
-    Include(record, *shape, 1);
-    record.size = std::max(record.size, Saturate(offset + shape->size));
-    record.natural &= offset % shape->scalar_size == 0;
-    record.fingerprint = absl::HashOf(record.fingerprint, offset, shape->fingerprint);
-    if (shape->extent > 0) record.by_offset.push_back(number);
-  }
-  const auto offset_of = [&](uint32_t number) { return record.fields[number].offset; };
-  if (!std::ranges::is_sorted(record.by_offset, {}, offset_of)) {
-    std::ranges::stable_sort(record.by_offset, {}, offset_of);
-  }
-  for (const uint32_t number : record.by_offset) {
-    const auto [offset, shape] = record.fields[number];
-    record.overlapping |= offset < record.extent;
-    record.extent = std::max(record.extent, Saturate(offset + shape->extent));
-    record.open_ended = shape->open_ended;
-  }
-  record.size = Saturate(RoundUp(record.size, record.alignment));
-  return record;
+// A demand on one member may cover all, but a promise holds only if every member makes it.
+constexpr Decoration kQualifiers[] = {Decoration::Coherent,    Decoration::Volatile,
+                                      Decoration::Aliased,     Decoration::NonWritable,
+                                      Decoration::NonReadable, Decoration::Restrict};
+constexpr uint8_t kDemands = 0b000'111, kPromises = 0b111'000;
+
+uint8_t QualifierBit(Decoration decoration) {
+  const auto* found = std::ranges::find(kQualifiers, decoration);
+  return found != std::end(kQualifiers) ? 1 << (found - kQualifiers) : 0;
 }
 
 // The value that a specialization constant has by default, as far as sizes need it.
@@ -133,6 +118,26 @@ int64_t DefaultValue(const Module& module, Id id, int fuel = 8) {
 
 }  // namespace
 
+const Shape& Shape::PartAt(Words indices) const {
+  const Shape* part = this;
+  for (const uint32_t number : indices) {
+    if (part->IsLeaf() || (part->kind == kStruct && number >= part->parts())) break;
+    part = part->Part(number).shape;
+  }
+  return *part;
+}
+
+void HoistQualifiers(Module& module, const Shape& block, Id variable) {
+  const auto storage = static_cast<StorageClass>(module.Def(variable)[0]);
+  const bool never_changes =
+      storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
+  if (block.qualifiers == 0 || never_changes) return;
+  for (const Decoration qualifier : kQualifiers) {
+    if ((block.qualifiers & QualifierBit(qualifier)) != 0 && !module.Has(variable, qualifier))
+      module.Decorate(variable, qualifier);
+  }
+}
+
 std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape) {
   const Shape* inner = &shape;
   while (inner->kind == Shape::kArray) inner = inner->element;
@@ -145,19 +150,61 @@ uint32_t Shapes::pointer_size() const {
   return module_->addressing == spv::AddressingModel::Physical32 ? 4 : 8;
 }
 
-const Shape& Shapes::Keep(Shape shape) {
-  shape.index = static_cast<uint32_t>(shapes_.size());
-  return shapes_.emplace_back(std::move(shape));
+template <typename Item>
+std::span<Item> Shapes::Allocate(size_t count) {
+  static_assert(std::is_trivially_destructible_v<Item>);
+  constexpr size_t kFirstBytes = 8192;
+  if (arena_ == nullptr)
+    arena_ = std::make_unique<std::pmr::monotonic_buffer_resource>(kFirstBytes,
+                                                                   std::pmr::new_delete_resource());
+  return {std::pmr::polymorphic_allocator<Item>(arena_.get()).allocate(count), count};
+}
+
+const Shape& Shapes::Keep(const Shape& shape) {
+  Shape& kept = *std::construct_at(Allocate<Shape>(1).data(), shape);
+  kept.index = count_++;
+  return kept;
+}
+
+Shape Shapes::Record(std::span<const Field> fields) {
+  const std::span<Field> kept = Allocate<Field>(fields.size());
+  std::ranges::uninitialized_copy(fields, kept);
+  std::span<uint32_t> by_offset = Allocate<uint32_t>(fields.size());
+  size_t filled = 0;
+  Shape record;
+  record.kind = Shape::kStruct;
+  record.fields = kept;
+  record.fingerprint = absl::HashOf(record.kind);
+  for (uint32_t number = 0; number < fields.size(); ++number) {
+    const auto [offset, shape] = fields[number];
+    Include(record, *shape, 1);
+    record.size = std::max(record.size, Saturate(offset + shape->size));
+    record.natural &= offset % shape->scalar_size == 0;
+    record.fingerprint = absl::HashOf(record.fingerprint, offset, shape->fingerprint);
+    if (shape->extent > 0) by_offset[filled++] = number;
+  }
+  record.by_offset = by_offset = by_offset.first(filled);
+  const auto offset_of = [&](uint32_t number) { return fields[number].offset; };
+  if (!std::ranges::is_sorted(by_offset, {}, offset_of))
+    std::ranges::stable_sort(by_offset, {}, offset_of);
+  for (const uint32_t number : by_offset) {
+    const auto [offset, shape] = fields[number];
+    record.overlapping |= offset < record.extent;
+    record.extent = std::max(record.extent, Saturate(offset + shape->extent));
+    record.open_ended = shape->open_ended;
+  }
+  record.size = Saturate(RoundUp(record.size, record.alignment));
+  return record;
 }
 
 const Shape& Shapes::Of(Id type, MatrixLayout matrix) {
   if (type >= module_->bound()) type = 0;
-  if (type >= by_type_.size()) by_type_.resize(module_->bound());
-  if (by_type_[type] == nullptr) {
-    const Shape* shape = &Declared(module_->Def(type), {});
-    by_type_[type] = shape;
+  const Shape* known = by_type_.ValueOr(type);
+  if (known == nullptr) {
+    known = &Declared(module_->Def(type), {});
+    by_type_[type] = known;
   }
-  const Shape& plain = *by_type_[type];
+  const Shape& plain = *known;
   if (matrix.stride == 0) return plain;
   const bool differs = plain.kind == Shape::kVector
                            ? matrix.row_major
@@ -217,7 +264,7 @@ const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
   }
   shape.type = type.result;
   shape.matrix = matrix;
-  return Keep(std::move(shape));
+  return Keep(shape);
 }
 
 uint32_t Shapes::ElementAlignment(const Shape& element) const {
@@ -274,8 +321,9 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
     std::optional<uint32_t> offset;
     MatrixLayout matrix;
     bool has_major = false;
+    uint8_t qualifiers = 0;
   };
-  std::vector<Decorations> members(type.count);
+  absl::InlinedVector<Decorations, 16> members(type.count);
   Shape::Block block = Shape::kNoBlock;
   bool packed = false;
   bool has_layout = false;
@@ -307,15 +355,19 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
         is_stage_interface = true;
         return;
       default:
+        member.qualifiers |= QualifierBit(static_cast<Decoration>(annotation[2]));
         return;
     }
     has_layout = true;
   });
 
-  std::vector<Field> fields(type.count);
+  absl::InlinedVector<Field, 16> fields(type.count);
   bool lacks_layout = false;
+  uint8_t of_any = 0, of_all = kPromises;
   for (uint32_t number = 0; number < type.count; ++number) {
     const Decorations& member = members[number];
+    of_any |= member.qualifiers;
+    of_all &= member.qualifiers;
     fields[number].shape = &Member(type[number], member.matrix);
     lacks_layout |= !member.offset || (MatrixLayoutOf(*fields[number].shape) &&
                                        (member.matrix.stride == 0 || !member.has_major));
@@ -340,13 +392,14 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
     record = place(false);
   }
   record.block = block;
+  record.qualifiers = of_any & (kDemands | of_all);
   record.has_layout |= has_layout || block != Shape::kNoBlock;
   record.lacks_layout |= lacks_layout;
   return record;
 }
 
 const Shape& Shapes::Unsigned(uint32_t size) {
-  const Shape*& shape = unsigned_[size];
+  const Shape*& shape = unsigned_[std::countr_zero(size) % unsigned_.size()];
   if (shape == nullptr) shape = &Keep(Leaf(Shape::kInteger, size, 0));
   return *shape;
 }
@@ -355,7 +408,7 @@ const Shape& Shapes::Byte() {
   if (byte_ == nullptr) {
     Shape byte = Leaf(Shape::kInteger, 1, kMaxWord);
     byte.byte = true;
-    byte_ = &Keep(std::move(byte));
+    byte_ = &Keep(byte);
   }
   return *byte_;
 }
@@ -364,7 +417,7 @@ const Shape& Shapes::NewPointer(Id type) {
   Shape pointer = Leaf(Shape::kPointer, pointer_size(), 0);
   pointer.type = type;
   pointer.is_slot = true;
-  return Keep(std::move(pointer));
+  return Keep(pointer);
 }
 
 const Shape& Shapes::Vector(const Shape& component, uint32_t count) {
@@ -378,25 +431,27 @@ const Shape& Shapes::Array(const Shape& element, uint32_t count, uint32_t stride
 const Shape& Shapes::Carrier(const Shape& word, uint32_t count) {
   Shape words = Sequence(Shape::kArray, word, count, static_cast<uint32_t>(word.size));
   words.carrier = words.has_carrier = true;
-  return Keep(std::move(words));
+  return Keep(words);
 }
 
 const Shape& Shapes::CarrierWord(uint32_t size) {
   Shape word = Leaf(Shape::kInteger, size, 0);
   word.carrier = word.has_carrier = true;
-  return Keep(std::move(word));
+  return Keep(word);
 }
 
-const Shape& Shapes::Struct(std::vector<Field> fields) { return Keep(Record(std::move(fields))); }
+const Shape& Shapes::Struct(const std::vector<Field>& fields) { return Keep(Record(fields)); }
 
 const Shape& Shapes::AsBlock(const Shape& shape, Shape::Block block) {
-  if (shape.block == block) return shapes_[shape.index];
-  const Shape*& top = blocks_[{shape.index, block}];
+  if (shape.block == block)
+    return shape;  // NOLINT(bugprone-return-const-ref-from-parameter): shapes live in the arena.
+  const Shape*& top = blocks_[shape.index][block];
   if (top == nullptr) {
-    Shape copy = shape.kind == Shape::kStruct ? shape : Record({{0, &shape}});
+    const Field only[] = {{0, &shape}};
+    Shape copy = shape.kind == Shape::kStruct ? shape : Record(only);
     copy.block = block;
     copy.lacks_layout = true;
-    top = &Keep(std::move(copy));
+    top = &Keep(copy);
   }
   return *top;
 }

@@ -3,12 +3,16 @@
 #ifndef QPTR_QPTR_SHAPE_H_
 #define QPTR_QPTR_SHAPE_H_
 
+#include <array>
 #include <cstdint>
-#include <deque>
 #include <map>
+#include <memory>
+#include <memory_resource>
+#include <span>
 #include <tuple>
 #include <vector>
 
+#include "qptr/id_map.h"
 #include "qptr/module.h"
 #include "qptr/operations.h"
 
@@ -68,10 +72,14 @@ struct Shape {
     return kind == kStruct ? fields[number] : Field{int64_t{number} * stride, element};
   }
 
+  // The part that the indices of a composite instruction name, as far as they fit.
+  const Shape& PartAt(Words indices) const;
+
   Kind kind = kHandle;
   Block block = kNoBlock;
-  Id type = 0;         // Zero if no declared type has this shape.
-  uint32_t index = 0;  // Dense, for side tables.
+  uint8_t qualifiers = 0;  // Of the members, that may be said of the whole. For HoistQualifiers.
+  Id type = 0;             // Zero if no declared type has this shape.
+  uint32_t index = 0;      // Dense, for side tables.
 
   int64_t size = 0;        // With padding, and without a runtime array.
   int64_t extent = 0;      // The end of the last scalar; kEndless after a runtime array.
@@ -89,8 +97,8 @@ struct Shape {
   Id length = 0;        // The specialization constant that gives the count.
   MatrixLayout matrix;  // The member's layout that this depends on, if it is not the default.
 
-  std::vector<Field> fields;        // In member order.
-  std::vector<uint32_t> by_offset;  // The numbers of the members that are not empty.
+  std::span<const Field> fields;  // In member order.
+  Words by_offset;                // The numbers of the members that are not empty.
 
   bool has_pointer = false;
   bool has_handle = false;
@@ -128,15 +136,17 @@ class Shapes {
   const Shape& Array(const Shape& element, uint32_t count, uint32_t stride, Id length = 0);
   const Shape& Carrier(const Shape& word, uint32_t count);
   const Shape& CarrierWord(uint32_t size);
-  const Shape& Struct(std::vector<Field> fields);
+  const Shape& Struct(const std::vector<Field>& fields);
   // The shape as the top of a buffer: a struct, with that decoration.
   const Shape& AsBlock(const Shape& shape, Shape::Block block);
 
-  size_t size() const { return shapes_.size(); }
   uint32_t pointer_size() const;
 
  private:
-  const Shape& Keep(Shape shape);
+  template <typename Item>
+  std::span<Item> Allocate(size_t count);
+  const Shape& Keep(const Shape& shape);
+  Shape Record(std::span<const Field> fields);
   const Shape& Declared(const Instruction& type, MatrixLayout matrix);
   const Shape& Member(Id type, MatrixLayout matrix);
   Shape DeclaredVector(const Instruction& type, MatrixLayout matrix);
@@ -147,16 +157,20 @@ class Shapes {
   uint32_t DefaultStride(const Shape& element) const;
 
   const Module* module_ = nullptr;
-  std::deque<Shape> shapes_;
-  std::vector<const Shape*> by_type_;
+  std::unique_ptr<std::pmr::monotonic_buffer_resource> arena_;
+  uint32_t count_ = 0;
+  IdMap<const Shape*> by_type_;
   std::map<std::tuple<Id, uint32_t, bool>, const Shape*> by_matrix_layout_;
-  std::map<std::pair<uint32_t, Shape::Block>, const Shape*> blocks_;
-  std::map<uint32_t, const Shape*> unsigned_;
+  IdMap<std::array<const Shape*, 3>> blocks_;  // By shape, and then by decoration.
+  std::array<const Shape*, 4> unsigned_ = {};  // By the logarithm of the size.
   const Shape* byte_ = nullptr;
 };
 
 // The layout in which a matrix shape, or an array of them, lies; nothing for other shapes.
 std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape);
+
+// Gives `variable` the qualifiers of the members of `block`, for when it gets another type.
+void HoistQualifiers(Module& module, const Shape& block, Id variable);
 
 }  // namespace qptr::ir
 

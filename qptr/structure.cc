@@ -160,8 +160,7 @@ class Checker {
       }
     });
     if (at.op == Op::Source && at.count > 2) Expect(at, at[2], Op::String);
-    if (at.op == Op::MemberName || at.op == Op::MemberDecorate ||
-        at.op == Op::MemberDecorateString || at.op == Op::MemberDecorateIdEXT) {
+    if (at.op == Op::MemberName || IsMemberAnnotation(at.op)) {
       Expect(at, at[0], Op::TypeStruct);
       if (at[1] >= module_.Def(at[0]).count && !has_continued_struct_) {
         Fail(at, at[0], absl::StrCat("has no member ", at[1]));
@@ -349,6 +348,7 @@ class Checker {
 
   // Follows functions and blocks. Returns whether any value will do for each id operand.
   bool CheckNesting(const Instruction& at) {
+    if (state_ == State::kBlock && IsOrdinary(at.op)) return true;
     switch (at.op) {
       case Op::Function:
         Enter(at, State::kParameters);

@@ -31,6 +31,10 @@ inline bool IsVariable(Op op) {
 
 inline bool IsExtInst(Op op) { return op == Op::ExtInst || op == Op::ExtInstWithForwardRefsKHR; }
 
+// The bulk of all code: memory accesses, arithmetic and the like, which any block may have and
+// which take only values.
+inline bool IsOrdinary(Op op) { return op >= Op::Load && op <= Op::AtomicXor; }
+
 inline bool MustBeGlobal(Op op) {
   switch (op) {
     case Op::TypeForwardPointer:

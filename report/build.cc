@@ -3,6 +3,7 @@
 #include "analyze/layouts.h"
 #include "legalize/constants.h"
 #include "legalize/copies.h"
+#include "legalize/derivations.h"
 #include "legalize/legalize.h"
 #include "report/memories.h"
 #include "report/pointers.h"
@@ -17,6 +18,7 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
 
   // Pointers are described as legalizing sees them, just before it replaces those that flow.
   if (!module.IsKernel()) ir::SinkPointerConstants(module);
+  ir::CutLongDerivations(module);
   const ir::Pointers before_copies(module);
   ir::ExpandCopies(module, before_copies);
   if (module.Exhausted()) return ir::Reporter(module).Finish();
@@ -28,7 +30,7 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
 
   Memories memories(module, legalized.layouts, source, limits, report);
   memories.Describe(pointers.roots());
-  pointers.Describe(legalized.layouts, memories, report);
+  pointers.Describe(legalized, memories, report);
   source.List(report);
 
   const ir::Statistics& statistics = legalized.statistics;
@@ -36,7 +38,7 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
   report.totals.tags = statistics.tags;
   report.totals.views = statistics.views;
   report.totals.functions_added =
-      ir::CallGraph(module).functions().size() - before_copies.calls.functions().size();
+      legalized.layouts.calls().functions().size() - before_copies.calls.functions().size();
   return {};
 }
 

@@ -20,11 +20,6 @@ bool HasSeveralRoots(const Origins& origins) {
          (origins.IsLogical() && origins.MayBeAddress());
 }
 
-bool IsMerge(Op op) {
-  return op == Op::Phi || op == Op::Select || op == Op::CopyObject || op == Op::FunctionParameter ||
-         op == Op::FunctionCall;
-}
-
 uint32_t AlignmentOf(const Origins& origins) {
   uint32_t bits = origins.Has(Origins::kCrowd) ? 1 : kLargestAlignment;
   for (const ir::PointerTarget& target : origins.targets) {
@@ -65,7 +60,7 @@ void PointerFacts::AddEntry(const ir::Instruction& definition) {
   if (++counts_[has_several ? 1 : 0] > limits_.pointers) return;
   entry_of_[id] = entries_.size();
   entries_.push_back({definition,
-                      module_.Def(base),
+                      base,
                       {.name = source_.Name(id),
                        .line = source_.Cite(definition),
                        .base = base != id ? source_.Name(base) : ""}});
@@ -130,25 +125,20 @@ void PointerFacts::AddSources(Entry& entry) {
   }
 }
 
-// `places` are those after legalizing, where the variables of one pool have one base.
-Pointer::Form PointerFacts::FormOf(const ir::Instruction& base, const ir::Places& places) const {
-  const Origins& origins = provenance_.Of(base.result);
-  if (pointers_.roots.Find(base.result) != nullptr) return Pointer::kStatic;
+Pointer::Form PointerFacts::FormOf(Id base, const ir::Legalized& legalized) const {
+  const Origins& origins = provenance_.Of(base);
   if (!origins.IsLogical()) return origins.flags != 0 ? Pointer::kAddress : Pointer::kUndefined;
-  const bool is_crowd = origins.Has(Origins::kCrowd);
-  const Id first = is_crowd ? provenance_.crowd().front() : origins.targets.front().root;
-  const auto is_elsewhere = [&](Id root) { return places.Base(root) != places.Base(first); };
-  if (origins.MayBeAddress() ||
-      (is_crowd ? std::ranges::any_of(provenance_.crowd(), is_elsewhere)
-                : std::ranges::any_of(origins.targets, is_elsewhere, &ir::PointerTarget::root))) {
-    return Pointer::kTagged;
+  switch (legalized.forms.ValueOr(base, ir::PointerForm::kNothing)) {
+    case ir::PointerForm::kIndex:
+      return Pointer::kIndex;
+    case ir::PointerForm::kWords:
+      return Pointer::kWords;
+    case ir::PointerForm::kTagged:
+      return Pointer::kTagged;
+    case ir::PointerForm::kNothing:
+      break;
   }
-  if (origins.Has(Origins::kNull) || origins.Has(Origins::kSmall) || !IsMerge(base.op) ||
-      pointers_.roots.Find(first)->is_descriptor_array) {
-    return Pointer::kWords;
-  }
-  const bool is_exact = !HasSeveralRoots(origins) && origins.targets.front().offsets.IsExact();
-  return is_exact ? Pointer::kStatic : Pointer::kIndex;
+  return Pointer::kStatic;
 }
 
 void PointerFacts::AddRoots(Entry& entry, const Memories& memories) const {
@@ -197,10 +187,11 @@ void PointerFacts::AddEdges(const Memories& memories, Report& report) const {
   }
 }
 
-void PointerFacts::Describe(ir::Layouts& layouts, const Memories& memories, Report& report) {
+void PointerFacts::Describe(ir::Legalized& legalized, const Memories& memories, Report& report) {
+  ir::Layouts& layouts = legalized.layouts;
   for (Entry& entry : entries_) {
     Pointer& pointer = entry.pointer;
-    pointer.form = FormOf(entry.base, layouts.places());
+    pointer.form = FormOf(entry.base, legalized);
     AddRoots(entry, memories);
     if (pointer.form == Pointer::kAddress) {
       const ir::Place place = layouts.places().Of(entry.definition.result);

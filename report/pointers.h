@@ -8,6 +8,7 @@
 
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
+#include "legalize/legalize.h"
 #include "report/memories.h"
 #include "report/report.h"
 #include "report/source.h"
@@ -22,12 +23,12 @@ class PointerFacts {
   const std::vector<ir::Root>& roots() const { return pointers_.roots.all(); }
 
   // Adds the pointers to the report, and the edges of logical pointers that memory holds.
-  void Describe(ir::Layouts& layouts, const Memories& memories, Report& report);
+  void Describe(ir::Legalized& legalized, const Memories& memories, Report& report);
 
  private:
   struct Entry {
     ir::Instruction definition;
-    ir::Instruction base;
+    ir::Id base;
     Pointer pointer;
   };
   // A store of a value that holds a logical pointer.
@@ -40,7 +41,7 @@ class PointerFacts {
   void AddUses(const ir::Instruction& instruction, ir::Id function);
   void AddSources(Entry& entry);
   Pointer* Find(ir::Id id);
-  Pointer::Form FormOf(const ir::Instruction& base, const ir::Places& places) const;
+  Pointer::Form FormOf(ir::Id base, const ir::Legalized& legalized) const;
   void AddRoots(Entry& entry, const Memories& memories) const;
   void AddEdges(const Memories& memories, Report& report) const;
 
