@@ -15,6 +15,7 @@ using Demands = std::vector<Demand>;
 using Cluster = std::span<const Demand>;
 
 constexpr int kMaxDepth = 600;
+constexpr size_t kMostMembers = 16383;  // That SPIR-V allows in a struct.
 
 // A field, or a range of bytes that waits for a carrier.
 struct Piece {
@@ -86,10 +87,18 @@ class Recovery {
 
   std::vector<Field> Fields(Demands demands, int64_t size) {
     for (Demand& demand : demands) demand.shape = Storable(demand.shape);
+    const uint32_t word_size = WordSize(demands);
     std::vector<Piece> pieces;
     pieces.reserve(demands.size());
     AddPieces(std::move(demands), size, kEndless, pieces);
-    return Assemble(pieces);
+    std::vector<Field> fields = Assemble(pieces);
+    if (fields.size() <= kMostMembers) return fields;
+    if (options_.carriers) {
+      const int64_t end = std::ranges::max(pieces, {}, &Piece::end).end;
+      return Assemble({{.begin = 0, .end = end, .word_size = word_size}});
+    }
+    fields.resize(kMostMembers);
+    return fields;
   }
 
  private:

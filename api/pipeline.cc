@@ -139,6 +139,10 @@ Result Pipeline::Finish() {
     result_.statistics.instructions_out = CountInstructions();
     return ir::Diagnostics();
   };
+  if (options_.validate && !failed_ && last_stage_ == Stage::kRead) {
+    Attempt(result_.statistics.validate,
+            [&] { return CheckValidationCost(module_, options_.limits, Checked::kInput); });
+  }
   if (Lift() && Attempt(result_.statistics.write, write) && options_.validate) {
     Attempt(result_.statistics.validate, [&] { return Validate(); });
   }
@@ -237,7 +241,7 @@ ir::Diagnostics Pipeline::Validate() {
   const auto validate = [&](const Environment& environment) {
     return ValidateOutput(result_.words, module_, environment, options_);
   };
-  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits);
+  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits, Checked::kOutput);
   if (!faults.empty()) return faults;
   faults = validate(*environment_);
   if (!faults.empty() && version_guessed_) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "qptr/call_graph.h"
+#include "qptr/id_map.h"
 
 namespace qptr {
 namespace {
@@ -15,16 +17,18 @@ using ir::Instruction;
 using ir::Op;
 
 // A step is one link of a chain of dominators. These were measured against that.
-constexpr double kStepsPerConstruct = 8, kStepsPerTypeNode = 32;
+constexpr double kStepsPerConstruct = 8, kStepsPerTypeNode = 32, kStepsPerValueNode = 8;
+constexpr double kStepsPerCall = 32, kStepsPerEntryCall = 96, kStepsPerPairOfEntries = 8;
 
 struct Cost {
   double steps = 0;
   Instruction worst;  // Where the cost is highest.
+  std::string cause;
 };
 
-// The validator walks a type as a tree, at its definition and at each variable.
+// The validator walks a type as a tree, at its definition and at each variable or value.
 Cost CostOfTypes(const ir::Module& module) {
-  Cost cost;
+  Cost cost{.cause = "the types have too many nested members"};
   std::vector<double> nodes(module.bound());
   const auto nodes_of = [&](Id type) { return type < nodes.size() ? nodes[type] : 0; };
   double most = 0;
@@ -39,6 +43,7 @@ Cost CostOfTypes(const ir::Module& module) {
     } else if (instruction.op == Op::Variable) {
       size = nodes_of(module.Def(instruction.type)[1]);
     } else {
+      cost.steps += nodes_of(instruction.type) * kStepsPerValueNode;
       return;
     }
     if (instruction.result < nodes.size()) nodes[instruction.result] = size;
@@ -48,6 +53,44 @@ Cost CostOfTypes(const ir::Module& module) {
   };
   std::ranges::for_each(module.globals, visit);
   std::ranges::for_each(module.code, visit);
+  return cost;
+}
+
+// The validator compares all entry points, and from each function follows all the calls that it
+// reaches. So does this, much faster, until it has counted `most_steps`.
+Cost CostOfCalls(const ir::Module& module, const ir::CallGraph& calls, double most_steps) {
+  const std::vector<ir::Function>& functions = calls.functions();
+  ir::IdMap<uint32_t> numbers;
+  for (uint32_t number = 0; number < functions.size(); ++number)
+    numbers[functions[number].id] = number;
+  std::vector<std::vector<uint32_t>> callees(functions.size());
+  for (uint32_t number = 0; number < functions.size(); ++number) {
+    for (const Instruction& call : functions[number].calls)
+      callees[number].push_back(numbers[call[0]]);
+  }
+  std::vector<double> weights(functions.size(), kStepsPerCall);
+  double entries = 0;
+  for (const Instruction& entry : module.entry_points) {
+    if (entry.op != Op::EntryPoint) continue;
+    weights[numbers[entry[1]]] += kStepsPerEntryCall;
+    ++entries;
+  }
+  Cost cost{.steps = entries * entries / 2 * kStepsPerPairOfEntries,
+            .cause = "there are too many entry points, or too many functions reach many others"};
+  std::vector<size_t> reached_from(functions.size(), functions.size());
+  std::vector<uint32_t> pending;
+  for (uint32_t start = 0; start < functions.size() && cost.steps <= most_steps; ++start) {
+    size_t followed = 0;
+    for (pending = {start}; !pending.empty();) {
+      const std::vector<uint32_t>& next = callees[pending.back()];
+      pending.pop_back();
+      followed += next.size();
+      for (const uint32_t callee : next) {
+        if (std::exchange(reached_from[callee], start) != start) pending.push_back(callee);
+      }
+    }
+    cost.steps += static_cast<double>(followed) * weights[start];
+  }
   return cost;
 }
 
@@ -66,9 +109,11 @@ class FlowWalk {
     }
   }
 
-  const Cost& cost() const { return cost_; }
-  uint32_t nesting() const { return deepest_.nesting; }
-  uint32_t distance() const { return farthest_; }
+  Cost cost() const {
+    return {cost_.steps, cost_.worst,
+            absl::StrCat("control flow nests ", deepest_.nesting, " deep and runs ", farthest_,
+                         " blocks long")};
+  }
 
  private:
   struct Block {
@@ -125,9 +170,13 @@ class FlowWalk {
 
 }  // namespace
 
-ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limits) {
-  if (const uint32_t depth = ir::CallGraph(module).Sort().depth;
-      depth > limits.validated_call_depth) {
+ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limits,
+                                    Checked checked) {
+  const ir::CallGraph calls(module);
+  const ir::CallGraph::Order order = calls.Sort();
+  // Legalizing has more to say about recursion.
+  if (checked == Checked::kInput && !order.recursive_calls.empty()) return {};
+  if (const uint32_t depth = order.depth; depth > limits.validated_call_depth) {
     return {
         {.problem = ir::Problem::kLimit,
          .message = absl::StrCat("calls nest ", depth, " deep, past the limit of ",
@@ -136,17 +185,13 @@ ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limi
   }
 
   const uint32_t limit = limits.validation_work;
-  const Cost types = CostOfTypes(module);
-  const FlowWalk flow(module);
-  if (types.steps + flow.cost().steps <= limit * 1e6) return {};
+  const Cost costs[] = {FlowWalk(module).cost(), CostOfCalls(module, calls, limit * 1e6),
+                        checked == Checked::kOutput ? CostOfTypes(module) : Cost()};
+  if (costs[0].steps + costs[1].steps + costs[2].steps <= limit * 1e6) return {};
 
-  const bool types_cost_more = types.steps > flow.cost().steps;
-  const Instruction& at = types_cost_more ? types.worst : flow.cost().worst;
-  const std::string message = absl::StrCat(
-      "validation would take more than the limit of ", limit, " million steps: ",
-      types_cost_more ? "the types have too many nested members"
-                      : absl::StrCat("control flow nests ", flow.nesting(), " deep and runs ",
-                                     flow.distance(), " blocks long"));
+  const auto& [steps, at, cause] = *std::ranges::max_element(costs, {}, &Cost::steps);
+  const std::string message = absl::StrCat("validation would take more than the limit of ", limit,
+                                           " million steps: ", cause);
   const std::string hint = "use --skip-validation, or raise the limit with --max-validation-work";
   if (at.op == Op::Nop) return {{.problem = ir::Problem::kLimit, .message = message, .hint = hint}};
   ir::Reporter reporter(module);

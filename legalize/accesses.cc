@@ -42,7 +42,7 @@ class AccessRewriter {
       if (LosesInitializer(module_, layouts_, root))
         initialized_[root.function].push_back(module_.Def(root.id));
     }
-    const std::vector<bool> is_entry_point = MarkEntryPoints(module_);
+    const std::vector<bool> is_entry_point = MarkEntryPoints(module_, initialized_);
     const auto strip_initializer = [&](Instruction& variable) {
       const Root* root =
           variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;
@@ -269,7 +269,7 @@ class AccessRewriter {
   Shapes& shapes_;
   Builder builder_;
   Pieces pieces_;
-  IdMap<std::vector<Instruction>> initialized_;  // By the function that owns them, or 0.
+  Prologues initialized_;  // The variables that each function has to initialize.
 };
 
 }  // namespace

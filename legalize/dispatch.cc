@@ -24,7 +24,7 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
 // Leaves out the targets on which the access would be undefined.
 Targets Dispatcher::Candidates(const Access& access, const Origins& origins) {
   const Targets& all = homes_.TargetsOf(origins);
-  module_.MayGrow(all.size());  // The work counts even where few cases come of it.
+  module_.CountGrowth(all.size());  // The work counts even where few cases come of it.
   const bool wants_handle = access.kind != Access::kLength && shapes_.Of(access).has_handle;
   Targets targets;
   for (const PointerTarget& target : all) {

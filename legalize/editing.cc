@@ -116,12 +116,12 @@ size_t BodyStart(const std::vector<Instruction>& code, size_t label) {
 
 void InsertPrologues(Module& module, const Prologues& prologues) {
   if (prologues.empty()) return;
-  const std::vector<bool> is_entry_point = MarkEntryPoints(module);
+  const std::vector<bool> is_entry_point = MarkEntryPoints(module, prologues);
+  if (module.Exhausted()) return;
   Builder builder(module);
   builder.Reserve();
   const auto insert = [&](Id owner) {
-    const std::vector<Instruction>* prologue = prologues.Find(owner);
-    if (prologue != nullptr && module.MayGrow(prologue->size()))
+    if (const std::vector<Instruction>* prologue = prologues.Find(owner))
       builder.code.insert(builder.code.end(), prologue->begin(), prologue->end());
   };
   size_t copied = 0;
@@ -138,11 +138,13 @@ void InsertPrologues(Module& module, const Prologues& prologues) {
   builder.Commit();
 }
 
-std::vector<bool> MarkEntryPoints(const Module& module) {
+std::vector<bool> MarkEntryPoints(Module& module, const Prologues& prologues) {
   std::vector<bool> marks(module.bound());
   for (const Instruction& entry : module.entry_points) {
     if (entry.op == Op::EntryPoint) marks[entry[1]] = true;
   }
+  if (const std::vector<Instruction>* shared = prologues.Find(0))
+    module.CountGrowth(shared->size() * std::ranges::count(marks, true));
   return marks;
 }
 

@@ -96,7 +96,9 @@ void Outline::Loop(Id count, absl::FunctionRef<void(Id)> body) {
 }
 
 void Outline::Switch(Id selector, Words labels, absl::FunctionRef<Id(size_t)> body) {
-  if (labels.empty()) return Return(body(0));
+  constexpr size_t kMostCases = 16383;
+  if (labels.size() > kMostCases) module_.Overflow("16383 cases in one switch");
+  if (labels.empty() || module_.Exhausted()) return Return(body(0));
   std::vector<Id> cases(labels.size() + 1);
   for (Id& label : cases) label = module_.NewId();
   std::vector<uint32_t> operands = {selector, cases.back()};

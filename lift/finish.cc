@@ -23,6 +23,9 @@ class Finisher {
     for (const Instruction& global : module_.globals) {
       marks_[global.result] = IsVariable(global.op) ? kGlobal | kVariable : kGlobal;
     }
+    constexpr int kMostVariables = 65535;
+    if (std::ranges::count_if(module_.globals, IsVariable, &Instruction::op) > kMostVariables)
+      return module_.Overflow("65535 global variables");
     ScanCode();
     for (Instruction& entry : module_.entry_points) {
       if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
@@ -88,7 +91,7 @@ class Finisher {
     };
     for (const Id listed : entry.operands(header)) reach(listed);
     // Each entry point goes through all that it reaches, which the limit on growth has to bound.
-    constexpr uint32_t kStepsPerInstruction = 16;
+    constexpr uint32_t kStepsPerInstruction = 4;
     uint64_t steps = 0;
     for (reach(entry[1]); !pending.empty();) {
       const References function = by_id_[pending.back()];
@@ -96,7 +99,7 @@ class Finisher {
       for (uint32_t at = function.begin; at < function.end; ++at) reach(references_[at]);
       steps += function.end - function.begin;
     }
-    module_.MayGrow(steps / kStepsPerInstruction);
+    module_.CountGrowth(steps / kStepsPerInstruction);
     if (!std::ranges::equal(operands, entry.operands()))
       entry = module_.Make(entry.op, 0, 0, operands, entry.origin);
   }

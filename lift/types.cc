@@ -224,6 +224,7 @@ bool LiftedTypes::MatchLogically(Held a, Held b) {
   if ((a.shape->type != 0 && a.shape->type == b.shape->type && !a.shape->IsLeaf()) ||
       Of(a) == Of(b))
     return true;
+  if (a.shape->kind != b.shape->kind || a.shape->parts() != b.shape->parts()) return false;
   if (a.shape->kind == Shape::kArray)
     return LengthOf(*a.shape) == LengthOf(*b.shape) && MatchLogically(a.Part(0), b.Part(0));
   for (uint32_t number = 0; number < a.shape->fields.size(); ++number) {

@@ -53,6 +53,25 @@ std::string FileName(const Instruction& string) {
   return name;
 }
 
+Diagnostic DescribeExhaustion(const Module& module) {
+  const auto past = [](const std::string& limit, std::string hint) {
+    return Diagnostic{.problem = Problem::kLimit,
+                      .message = "the module grows past " + limit,
+                      .hint = std::move(hint)};
+  };
+  if (!module.overflow().empty()) {
+    return past(absl::StrCat("SPIR-V's limit of ", module.overflow()),
+                "use smaller composite values, and let pointers flow from fewer variables");
+  }
+  if (module.bound() > module.limits.ids) {
+    return past(absl::StrCat("the limit of ", module.limits.ids, " ids"),
+                "copy and load smaller objects, or raise the limit with --max-ids");
+  }
+  return past(absl::StrCat("the limit of ", module.GrowthLimit(), " new instructions"),
+              "copy and load smaller objects, have fewer entry points, or raise the limit with "
+              "--max-growth and --max-ids");
+}
+
 }  // namespace
 
 struct Reporter::Index {
@@ -95,14 +114,7 @@ std::string Reporter::Name(Id id) {
 }
 
 Diagnostics Reporter::Finish() {
-  if (module_.Exhausted()) {
-    diagnostics_.push_back(
-        {.problem = Problem::kLimit,
-         .message = absl::StrCat("the module grows past a limit: ", module_.limits.growth,
-                                 " instructions for each of the input's, ", module_.limits.ids,
-                                 " ids, or 65535 words in one instruction"),
-         .hint = "copy and load smaller objects, or raise the limits"});
-  }
+  if (module_.Exhausted()) diagnostics_.push_back(DescribeExhaustion(module_));
   return std::exchange(diagnostics_, {});
 }
 

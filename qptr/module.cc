@@ -48,7 +48,7 @@ const uint32_t* Module::Keep(Words words) {
 
 Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t origin) {
   if (operands.size() > kMaxOperands + (type == 0 ? 1 : 0) + (result == 0 ? 1 : 0)) {
-    too_long_ = true;
+    Overflow("65535 words in one instruction");
     operands = {};
   }
   made_ += 1 + operands.size() / kWordsPerInstruction;

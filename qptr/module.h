@@ -89,15 +89,16 @@ class Module {
 
   // True once the stages have made more than `limits` or SPIR-V's encoding allow. Anything that
   // multiplies instructions stops when it sees this, and its stage then refuses the module.
-  bool Exhausted() const { return too_long_ || bound() > limits.ids || made_ > GrowthLimit(); }
+  bool Exhausted() const {
+    return !overflow_.empty() || bound() > limits.ids || made_ > GrowthLimit();
+  }
   // How many instructions the stages may make in all. A long one counts as several.
   uint64_t GrowthLimit() const { return growth_limit_; }
-  // Counts instructions that are about to be copied, or as much other work, and says whether the
-  // limit allows them.
-  bool MayGrow(uint64_t instructions) {
-    made_ += instructions;
-    return !Exhausted();
-  }
+  // Counts instructions that are about to be copied, or as much other work.
+  void CountGrowth(uint64_t instructions) { made_ += instructions; }
+  // Says that something cannot be made within one of SPIR-V's own limits, named by a literal.
+  void Overflow(std::string_view limit) { overflow_ = limit; }
+  std::string_view overflow() const { return overflow_; }
   // Takes the present size as the one that growth is measured against.
   void MarkInputSize();
 
@@ -172,7 +173,7 @@ class Module {
   std::span<uint32_t> free_words_;
   uint64_t growth_limit_ = kFreeGrowth;
   uint64_t made_ = 0;
-  bool too_long_ = false;
+  std::string_view overflow_;
 };
 
 }  // namespace qptr::ir

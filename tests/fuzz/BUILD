@@ -46,10 +46,22 @@ cc_library(
 )
 
 cc_library(
+    name = "option_bits",
+    srcs = ["option_bits.cc"],
+    hdrs = ["option_bits.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//api:pipeline",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
     name = "oracle",
     srcs = ["oracle.cc"],
     hdrs = ["oracle.h"],
     deps = [
+        ":option_bits",
         "//api:pipeline",
         "@com_google_absl//absl/strings",
         "@spirv_tools",

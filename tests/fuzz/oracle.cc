@@ -1,7 +1,6 @@
 #include "tests/fuzz/oracle.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -16,45 +15,6 @@ namespace qptr::fuzz {
 namespace {
 
 using Words = std::vector<uint32_t>;
-
-constexpr const char* kEnvironments[8] = {"",          "vulkan1.2", "vulkan1.3", "vulkan1.4",
-                                          "vulkan1.1", "vulkan1.0", "spv1.6",    "spv1.3"};
-
-// In millions of steps. The default would let the validator take a fuzzer's whole timeout.
-constexpr uint32_t kValidationWork = 50;
-
-uint32_t OptionBits(std::string_view input) {
-  uint32_t bits = 0;
-  if (IsBinary(input)) {
-    const size_t at = kOptionsWord * sizeof(bits);
-    if (input.size() >= at + sizeof(bits)) std::memcpy(&bits, &input[at], sizeof(bits));
-  } else if (const size_t at = input.rfind(kOptionsComment); at != input.npos) {
-    const std::string_view number = input.substr(at + kOptionsComment.size());
-    std::from_chars(number.data(), number.data() + number.size(), bits);
-  }
-  return bits;
-}
-
-std::string FlagsOf(const Options& options) {
-  const Target& target = options.target;
-  std::string flags = target.environment.empty() ? "" : " --target-env=" + target.environment;
-  const auto add = [&](bool given, const char* flag) {
-    if (given) absl::StrAppend(&flags, " ", flag);
-  };
-  add(options.interface == Interface::kRecover, "--interface=recover");
-  add(!options.validate, "--skip-validation");
-  add(options.pointers == Pointers::kUntyped, "--pointers=untyped");
-  add(target.scalar_block_layout, "--scalar-block-layout");
-  add(target.uniform_buffer_standard_layout, "--uniform-buffer-standard-layout");
-  add(target.relax_block_layout, "--relax-block-layout");
-  add(target.workgroup_scalar_block_layout, "--workgroup-scalar-block-layout");
-  add(target.skip_block_layout, "--skip-block-layout");
-  add(options.model.pointer_size == 4, "--pointer-size=4");
-  add(options.model.bool_size == 1, "--bool-size=1");
-  add(options.model.default_layout == DefaultLayout::kStd430, "--default-layout=std430");
-  add(options.model.default_layout == DefaultLayout::kStd140, "--default-layout=std140");
-  return flags;
-}
 
 // SPIRV-Tools for a target, set up apart from the code under test.
 class Tools {
@@ -180,27 +140,6 @@ std::string WithFlags(const std::string& finding, const Options& options) {
 }
 
 }  // namespace
-
-Options OptionsOf(std::string_view input) {
-  const uint32_t bits = OptionBits(input);
-  const auto has = [bits](OptionBit bit) { return (bits & bit) != 0; };
-  const DefaultLayout decorated = has(kStd140) ? DefaultLayout::kStd140 : DefaultLayout::kC;
-  return {
-      .interface = has(kRecover) ? Interface::kRecover : Interface::kKeep,
-      .pointers = has(kUntyped) ? Pointers::kUntyped : Pointers::kTyped,
-      .model = {.pointer_size = has(kSmallPointers) ? 4U : 8U,
-                .bool_size = has(kSmallBools) ? 1U : 4U,
-                .default_layout = has(kStd430) ? DefaultLayout::kStd430 : decorated},
-      .target = {.environment = kEnvironments[bits / kEnvironmentUnit % std::size(kEnvironments)],
-                 .relax_block_layout = has(kRelaxedLayout),
-                 .uniform_buffer_standard_layout = has(kUniformStandardLayout),
-                 .scalar_block_layout = has(kScalarLayout),
-                 .workgroup_scalar_block_layout = has(kWorkgroupScalarLayout),
-                 .skip_block_layout = has(kSkipLayout)},
-      .limits = {.validation_work = kValidationWork},
-      .validate = !has(kSkipValidation),
-  };
-}
 
 std::string CheckAnyInput(std::string_view input) {
   const Options options = OptionsOf(input);

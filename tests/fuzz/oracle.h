@@ -9,32 +9,9 @@
 #include <string>
 #include <string_view>
 
-#include "api/qptr.h"
+#include "tests/fuzz/option_bits.h"
 
 namespace qptr::fuzz {
-
-// An input chooses its options with these bits. A binary module has them as its generator word, and
-// text as a decimal number after kOptionsComment. Saved inputs depend on their values.
-enum OptionBit : uint32_t {
-  kRecover = 1 << 0,
-  kSkipValidation = 1 << 1,
-  kUntyped = 1 << 2,
-  kScalarLayout = 1 << 3,
-  kUniformStandardLayout = 1 << 4,
-  kRelaxedLayout = 1 << 5,
-  kWorkgroupScalarLayout = 1 << 6,
-  kSkipLayout = 1 << 7,
-  kSmallPointers = 1 << 8,
-  kSmallBools = 1 << 9,
-  kStd430 = 1 << 10,
-  kStd140 = 1 << 11,
-  kEnvironmentUnit = 1 << 12,  // The lowest of three bits.
-};
-inline constexpr uint32_t kOptionBitCount = 15;
-inline constexpr size_t kOptionsWord = 2;
-inline constexpr std::string_view kOptionsComment = "; fuzz-options-v1: ";
-
-Options OptionsOf(std::string_view input);
 
 // Each gives what is wrong and the flags that show it, or nothing.
 

@@ -64,6 +64,7 @@ TEST(Options, ComeFromTheInput) {
   EXPECT_EQ(text.interface, Interface::kRecover);
   EXPECT_FALSE(text.validate);
   EXPECT_EQ(text.target.environment, "vulkan1.2");
+  EXPECT_EQ(CommentFor(text), "; fuzz-options-v1: 4099\n");
 
   const uint32_t header[] = {0x07230203, 0x10000, kUntyped | kSmallBools, 1, 0};
   const Options binary = OptionsOf(BytesOf(header));

@@ -2,7 +2,11 @@ package(default_testonly = True)
 
 cc_library(
     name = "inputs",
-    srcs = ["inputs.cc"],
+    srcs = [
+        "inputs.cc",
+        "text.h",
+        "wide_inputs.cc",
+    ],
     hdrs = ["inputs.h"],
     deps = [
         "//api:pipeline",

@@ -1,10 +1,10 @@
 #include "tests/limits/inputs.h"
 
 #include <string_view>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "tests/limits/text.h"
 
 namespace qptr::test {
 namespace {
@@ -14,53 +14,6 @@ using absl::Substitute;
 
 constexpr int kDeep = 100'000;
 constexpr int kDagLevels = 26;  // 256 MiB of words.
-
-// A compute shader with a buffer of words. %at points to the first, which is loaded as %word.
-std::string Shader(std::string_view globals, std::string_view locals = "",
-                   std::string_view body = "", std::string_view annotations = "") {
-  return StrCat(R"(OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "main"
-OpExecutionMode %main LocalSize 1 1 1
-OpDecorate %buffer DescriptorSet 0
-OpDecorate %buffer Binding 0
-)",
-                annotations, R"(
-%void = OpTypeVoid
-%bool = OpTypeBool
-%uint = OpTypeInt 32 0
-%main_type = OpTypeFunction %void
-%zero = OpConstant %uint 0
-%one = OpConstant %uint 1
-%words = OpTypeRuntimeArray %uint
-%words_ptr = OpTypePointer StorageBuffer %words
-%uint_ptr = OpTypePointer Generic %uint
-%buffer = OpVariable %words_ptr StorageBuffer
-)",
-                globals, "\n%main = OpFunction %void None %main_type\n%entry = OpLabel\n", locals,
-                R"(
-%at = OpAccessChain %uint_ptr %buffer %zero
-%word = OpLoad %uint %at
-%odd = OpIEqual %bool %word %one
-)",
-                body, "\nOpReturn\nOpFunctionEnd\n");
-}
-
-std::string Body(std::string_view body) { return Shader("", "", body); }
-
-// The pattern for each level from 1 to `count`, with $0 for the level and $1 for the one before.
-std::string Levels(std::string_view pattern, int count) {
-  std::string text;
-  for (int i = 1; i <= count; ++i) absl::SubstituteAndAppend(&text, pattern, i, i - 1);
-  return text;
-}
-
-// The same from `count` down to 1.
-std::string LevelsDown(std::string_view pattern, int count) {
-  std::string text;
-  for (int i = count; i > 0; --i) absl::SubstituteAndAppend(&text, pattern, i, i - 1);
-  return text;
-}
 
 // A local of the type %t`level`, whose first word is written through a cast.
 std::string WithLocal(std::string_view types, int level, std::string_view annotations = "") {
@@ -219,9 +172,6 @@ OpStore %local %value
 %floats = OpLoad %u$0 %cast)");
 }
 
-Expectation Malformed(std::string text) { return {Problem::kMalformed, std::move(text)}; }
-Expectation PastLimit(std::string text) { return {Problem::kLimit, std::move(text)}; }
-
 void AddBrokenIds(std::vector<ExtremeInput>& inputs) {
   const auto add = [&](const char* name, std::string (*generate)(int), const char* text) {
     inputs.push_back({name, generate, 0, Malformed(text)});
@@ -327,6 +277,7 @@ std::vector<ExtremeInput> ExtremeInputs() {
   };
   AddBrokenIds(inputs);
   AddOverflows(inputs);
+  AddWideInputs(inputs);
   return inputs;
 }
 

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "api/qptr.h"
@@ -19,6 +20,9 @@ struct Expectation {
   std::string text;
 };
 
+inline Expectation Malformed(std::string text) { return {Problem::kMalformed, std::move(text)}; }
+inline Expectation PastLimit(std::string text) { return {Problem::kLimit, std::move(text)}; }
+
 struct ExtremeInput {
   std::string name;
   std::string (*generate)(int size);  // Gives assembly.
@@ -28,6 +32,8 @@ struct ExtremeInput {
 };
 
 std::vector<ExtremeInput> ExtremeInputs();
+// Those among them that have many of two things, whose product must not be the work.
+void AddWideInputs(std::vector<ExtremeInput>& inputs);
 
 }  // namespace qptr::test
 

@@ -29,6 +29,7 @@ cc_library(
         ":program_generator",
         "//api:pipeline",
         "//interpret",
+        "//tests/fuzz:option_bits",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -38,9 +39,14 @@ cc_test(
     size = "small",
     timeout = "moderate",
     srcs = ["programs_test.cc"],
+    data = glob(["regressions/*"]),
     deps = [
         ":check",
         ":program_generator",
+        "//interpret:job_json",
+        "//tests/fuzz:option_bits",
+        "//tests/support:files",
+        "//tests/support:is_ok",
         "@com_google_googletest//:gtest_main",
     ],
 )

@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "api/pipeline.h"
 #include "interpret/compare.h"
+#include "tests/fuzz/option_bits.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -22,24 +23,6 @@ std::string Say(const std::string& stage, const AnyDiagnostic& diagnostic) {
 bool IsTooNarrow(const Diagnostic& refusal, const Options& options) {
   return options.model.pointer_size == 4 && refusal.problem == Problem::kInexpressible &&
          refusal.message.starts_with("four bytes cannot hold this pointer");
-}
-
-std::string ModelFlags(const PointerModel& model) {
-  return StrCat(model.pointer_size == 4 ? " --pointer-size 4" : "",
-                model.bool_size == 1 ? " --bool-size 1" : "",
-                model.default_layout == DefaultLayout::kStd430 ? " --default-layout std430" : "",
-                model.default_layout == DefaultLayout::kStd140 ? " --default-layout std140" : "");
-}
-
-std::string OutputFlags(const Options& options) {
-  const Target& target = options.target;
-  return StrCat(" --target-env ", target.environment,
-                options.interface == Interface::kRecover ? " --interface recover" : "",
-                options.pointers == Pointers::kUntyped ? " --pointers untyped" : "",
-                target.relax_block_layout ? " --relax-block-layout" : "",
-                target.uniform_buffer_standard_layout ? " --uniform-buffer-standard-layout" : "",
-                target.scalar_block_layout ? " --scalar-block-layout" : "",
-                target.workgroup_scalar_block_layout ? " --workgroup-scalar-block-layout" : "");
 }
 
 }  // namespace
@@ -77,12 +60,13 @@ std::string Check(const Program& program) {
 }
 
 std::string Describe(const Program& program, const std::string& failure, const std::string& name) {
-  const std::string model = ModelFlags(program.options.model);
-  const std::string flags = OutputFlags(program.options);
+  Options again = program.options;
+  again.model = {};
   return StrCat("; ", absl::StrReplaceAll(failure, {{"\n", "\n; "}}), "\n", "; qptr legalize ",
-                name, ".spvasm -o first.spv", flags, model, "\n",
-                "; qptr legalize first.spv -o second.spv", flags, "\n", "; qptr compare ", name,
-                ".spvasm first.spv --inputs ", name, ".json --turn 1", model, "\n",
+                name, ".spvasm -o first.spv", FlagsOf(program.options), "\n",
+                "; qptr legalize first.spv -o second.spv", FlagsOf(again), "\n", "; qptr compare ",
+                name, ".spvasm first.spv --inputs ", name, ".json --turn 1",
+                FlagsOf({.model = program.options.model}), "\n", CommentFor(program.options),
                 program.assembly);
 }
 

@@ -1,10 +1,14 @@
-// The quick, seeded form of programs_fuzzer.
+// The quick, seeded form of programs_fuzzer, and a replay of what it once found.
 
 #include <string>
 
 #include "gtest/gtest.h"
+#include "interpret/job_json.h"
+#include "tests/fuzz/option_bits.h"
 #include "tests/fuzz/programs/check.h"
 #include "tests/fuzz/programs/program_generator.h"
+#include "tests/support/files.h"
+#include "tests/support/is_ok.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -18,6 +22,23 @@ TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
 }
 
 TEST(ProgramsTest, NoBytesAreAProgramToo) { EXPECT_EQ(Check(GenerateProgram({})), ""); }
+
+TEST(ProgramsTest, RegressionsPass) {
+  const auto paths = test::ListDataFiles("tests/fuzz/programs/regressions");
+  ASSERT_TRUE(test::IsOk(paths));
+  for (std::filesystem::path path : *paths) {
+    if (path.extension() != ".spvasm") continue;
+    SCOPED_TRACE(path.stem());
+    const absl::StatusOr<std::string> assembly = test::ReadFile(path);
+    const absl::StatusOr<std::string> json = test::ReadFile(path.replace_extension(".json"));
+    ASSERT_TRUE(test::IsOk(assembly));
+    ASSERT_TRUE(test::IsOk(json));
+    const Options options = OptionsOf(*assembly);
+    std::string error;
+    const auto job = interpret::ParseJob(*json, options.model.pointer_size, error);
+    EXPECT_EQ(job ? Check({*assembly, options, *job}) : error, "");
+  }
+}
 
 TEST(ProgramsTest, TheSeedsUseEveryKindOfInstruction) {
   std::string all;
