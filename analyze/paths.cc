@@ -7,9 +7,12 @@
 namespace qptr::ir {
 namespace {
 
+// A range may reach into the padding at the end of an aggregate though no access does. Its parts
+// then decide.
 bool Holds(const Shape& node, const Site& site, int64_t extent, bool is_tail) {
-  return site.first >= 0 && (site.last + extent <= node.extent || node.extent == kEndless ||
-                             (is_tail && node.open_ended));
+  const int64_t end = node.kind >= Shape::kArray ? std::max(node.extent, node.size) : node.extent;
+  return site.first >= 0 &&
+         (site.last + extent <= end || node.extent == kEndless || (is_tail && node.open_ended));
 }
 
 // Whether `term` chooses among the elements of `array`, rather than inside one.
@@ -100,6 +103,8 @@ bool FitsInPieces(const Shape& root, Site site, int64_t size, Fitting fitting) {
         node.kind == Shape::kInteger && (node.size == 4 || (node.size == 8 && node.type == 0));
     if (taken <= 0 || (taken < node.size && fitting == Fitting::kShared && !has_atomics))
       return false;
+    // Each piece is found anew, from a range that ends further on.
+    if (taken > 1 && Descend(root, site.Part(taken - 1), 1, nullptr).node != &node) return false;
     site = site.Part(taken);
     size -= taken;
   }

@@ -73,8 +73,9 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
   site.Rebase(skipped * step);
   if (wanted == nullptr && site.offset == 0 && site.terms.empty()) wanted = top.shape;
   const Path path = Descend(*top.shape, site, wanted != nullptr ? wanted->extent : 1, wanted);
-  const bool arrives =
-      wanted != nullptr ? path.is_exact : path.rest.offset == 0 && path.rest.IsStatic();
+  const bool arrives = wanted != nullptr
+                           ? path.is_exact
+                           : path.node->IsLeaf() && path.rest.offset == 0 && path.rest.IsStatic();
   if (!arrives || !path.IsDirect() || !FitsInWord(skipped)) return std::nullopt;
 
   // Steps over whole pointees come before the chain, and those of one other size after it.

@@ -1,5 +1,6 @@
 #include "lower/chains.h"
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <utility>
@@ -167,6 +168,17 @@ uint32_t Chains::StepOf(const Instruction& at, Id pointer, Id pointee) {
     module_.Decorate(types_.Of(pointer), Decoration::ArrayStride, size);
   }
   return size;
+}
+
+int64_t Chains::LargestBaseType(Id variable) {
+  if (!largest_base_types_) {
+    IdMap<int64_t>& sizes = largest_base_types_.emplace();
+    for (const Instruction& chain : module_.code) {
+      if (IsUntyped(chain.op))
+        sizes[chain[1]] = std::max(sizes[chain[1]], shapes_.Of(chain[0]).size);
+    }
+  }
+  return largest_base_types_->ValueOr(variable);
 }
 
 void Chains::Settle(Walk& walk) {

@@ -4,6 +4,7 @@
 #define QPTR_LOWER_CHAINS_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "lower/pointer_types.h"
@@ -43,6 +44,9 @@ class Chains {
   // The qualifiers that an access to a whole value of this shape takes from its members.
   uint32_t QualifiersWithin(const Shape& shape);
 
+  // The size of the largest type that an untyped chain takes `variable` for. Before lowering code.
+  int64_t LargestBaseType(Id variable);
+
   void Lower(const Instruction& chain);
 
  private:
@@ -66,6 +70,7 @@ class Chains {
   IdMap<PointerContext> contexts_;  // Of the few pointers that have any.
   absl::flat_hash_map<std::pair<Id, uint32_t>, uint8_t> member_qualifiers_;
   absl::flat_hash_map<Id, uint32_t> qualifiers_within_;
+  std::optional<IdMap<int64_t>> largest_base_types_;
   bool has_matrix_layouts_ = false;
 };
 

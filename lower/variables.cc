@@ -74,8 +74,13 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
     flags |= kUnsizedVariable;
   }
   int64_t size = shape.size;
-  if (is_buffer && (type == 0 || shape.specialized) && (flags & kUnsizedVariable) == 0) {
+  // An untyped pointer may go past the data type, as far as the buffer is bound.
+  const bool is_open =
+      type == 0 || shape.specialized || (is_untyped && storage == StorageClass::Uniform);
+  if (is_buffer && is_open && (flags & kUnsizedVariable) == 0) {
     size = std::max<int64_t>(size, 1 << 16);  // The usual limit on a bound range.
+  } else if (is_untyped && storage == StorageClass::PushConstant) {
+    size = std::max(size, lowering.chains.LargestBaseType(variable.result));
   }
   if ((flags & kUnsizedVariable) != 0)
     size = std::min<int64_t>(size, std::numeric_limits<uint32_t>::max());
