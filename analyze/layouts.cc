@@ -6,19 +6,6 @@
 
 namespace qptr::ir {
 
-namespace {
-
-// Says yes when the fuel runs out.
-bool MayHaveRowMajor(const Shape& shape, int& fuel) {
-  if (shape.kind < Shape::kArray) return shape.matrix.row_major;
-  if (--fuel < 0) return true;
-  if (shape.kind == Shape::kArray) return MayHaveRowMajor(*shape.element, fuel);
-  return std::ranges::any_of(
-      shape.fields, [&](const Field& field) { return MayHaveRowMajor(*field.shape, fuel); });
-}
-
-}  // namespace
-
 Field TailOf(const Shape& shape) {
   Field tail{0, &shape};
   while (tail.shape->kind == Shape::kStruct && !tail.shape->by_offset.empty()) {
@@ -63,6 +50,12 @@ bool Layouts::KeepsType(const Shape& node, Flavor flavor) {
 bool Layouts::ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const {
   if (wanted.scalars <= kMostUnrolledScalars && !wanted.specialized) return true;
   return node.type == wanted.type && (KeepsType(node, flavor) || module_->version >= kSpirv14);
+}
+
+bool Layouts::IsWhole(const Allocation& allocation, const Shape& node, const Shape& wanted) const {
+  const bool is_untyped = target_.untyped_pointers && HasUntypedForm(allocation);
+  return ConvertsCheaply(node, allocation.flavor, wanted) &&
+         (!is_untyped || allocation.rules->AllowsAlone(node));
 }
 
 bool Layouts::MaySplit(const Shape& shape) {
@@ -135,24 +128,19 @@ bool Layouts::IsDirect(const Allocation& allocation, const Access& access) {
   const Shape& view = *allocation.views[0];
   if (places().IsBase(access.pointer) && &shape == &view && shape.extent > 0 &&
       shape.extent <= allocation.size) {
-    return ConvertsCheaply(view, allocation.flavor, shape);
+    return IsWhole(allocation, view, shape);
   }
   Place place = places().Of(access.pointer);
   Site site(place.offset, std::move(place.terms), shape.extent, allocation.size);
   if (!site.IsReachable() || shape.extent == 0) return false;
   const Path path = Descend(view, std::move(site), shape);
-  return path.is_exact && path.IsDirect() && ConvertsCheaply(*path.node, allocation.flavor, shape);
+  return path.is_exact && path.IsDirect() && IsWhole(allocation, *path.node, shape);
 }
 
 bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment) {
   const bool is_aligned = alignment == 0 ? shape.natural : alignment >= shape.scalar_size;
   if (!is_aligned || shape.extent == 0) return false;
-  // Behind a pointer to an array, the validator takes the matrices of its structs as column-major.
-  if (int fuel = 256;
-      shape.kind == Shape::kArray && !MatrixLayoutOf(shape) && MayHaveRowMajor(shape, fuel))
-    return false;
-  // It also checks an aggregate behind a pointer as if it started a block, wherever it lies.
-  if (shape.kind >= Shape::kArray && !address_rules().Allows(shape)) return false;
+  if (!address_rules().AllowsAlone(shape)) return false;
   if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
     const Site site = SiteBehindAddress(place);
     const Path path = Descend(*pointee, site, shape);

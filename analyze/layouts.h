@@ -101,8 +101,8 @@ class Layouts {
 
   // Whether `node` gets the very type that it was declared with.
   static bool KeepsType(const Shape& node, Flavor flavor);
-  // Whether a value of shape `wanted` becomes one of the congruent `node` in a few instructions.
-  bool ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const;
+  // Whether one instruction should access `node`, which is congruent to `wanted`.
+  bool IsWhole(const Allocation& allocation, const Shape& node, const Shape& wanted) const;
   // Whether the target allows this access through an address as one instruction, and it is best so.
   bool IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment);
 
@@ -120,6 +120,8 @@ class Layouts {
   enum class Leeway : uint8_t { kNone, kNarrowTypes, kAsValidator };
 
   LayoutRules& RulesFor(StorageClass storage, bool is_block, Leeway leeway = Leeway::kNone);
+  // Whether a value of shape `wanted` becomes one of the congruent `node` in a few instructions.
+  bool ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const;
   void FindNarrowRuns();
   void AddAllocation(const Root& root);
   bool IsDirect(const Allocation& allocation, const Access& access);

@@ -238,7 +238,8 @@ const Shape* Regions::DeclaredPointee(Id declared, int depth) {
   if (module_.IsKernel()) return type[1] != 0 ? &shapes_.Of(type[1]) : &shapes_.Unsigned(4);
   if (type[1] == 0 || type[0] != Word(StorageClass::PhysicalStorageBuffer)) return nullptr;
   const Shape& pointee = shapes_.Of(type[1]);
-  if (!rules_.Allows(pointee) || MatrixLayoutOf(pointee)) return nullptr;
+  if (!rules_.Allows(pointee) || !rules_.AllowsAlone(pointee) || MatrixLayoutOf(pointee))
+    return nullptr;
   if (pointee.kind == Shape::kStruct) {
     return pointee.extent == kEndless ? &shapes_.AsBlock(pointee, Shape::kBlock) : &pointee;
   }

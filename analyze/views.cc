@@ -154,7 +154,7 @@ class ViewPlanner {
     } else {
       const Path path = Descend(top, request.site, *request.shape);
       is_direct = path.is_exact && path.IsDirect() &&
-                  layouts_.ConvertsCheaply(*path.node, allocation_.flavor, *request.shape);
+                  layouts_.IsWhole(allocation_, *path.node, *request.shape);
     }
     if (view != 0 || !is_direct) plans_.push_back({*request.position, Plan::kRewrite, view});
   }

@@ -1,6 +1,8 @@
 // Time, memory and output size on generated modules: one beside the optimizer, and each shape
 // beside itself at a tenth of the size.
 
+#include <malloc.h>
+
 #include <cstdint>
 #include <utility>
 
@@ -95,6 +97,11 @@ class ScalingSuite : public Suite {
                const auto workload = Workload::Create(tool, {.environment = kShapeEnvironment});
                absl::Status status;
                for ([[maybe_unused]] auto iteration : state) {
+                 // Else the allocator keeps enough pages for a small size, and only a large one
+                 // waits for new.
+                 state.PauseTiming();
+                 malloc_trim(0);
+                 state.ResumeTiming();
                  std::vector<uint32_t> output;
                  status.Update(workload->Run(*input, output));
                  state.counters[kOutputBytes] = output.size() * sizeof(uint32_t);

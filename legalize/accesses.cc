@@ -170,7 +170,7 @@ class AccessRewriter {
       return EmitConverted(access, shape, *path.node, value);
     }
     const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
-    if (path.is_exact && layouts_.ConvertsCheaply(*path.node, cursor.allocation->flavor, shape)) {
+    if (path.is_exact && layouts_.IsWhole(*cursor.allocation, *path.node, shape)) {
       return Emit(pieces_.LeafAccess(cursor, path), shape, value);
     }
     if (IsOn(path, shape))

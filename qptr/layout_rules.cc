@@ -166,6 +166,14 @@ bool LayoutRules::Allows(const Shape& shape, int64_t offset) {
          offset % MemberAlignment(shape) == 0;
 }
 
+bool LayoutRules::AllowsAlone(const Shape& shape) {
+  if (shape.kind < Shape::kArray) return true;
+  // In an array that is no member, it also takes the matrices of structs for column-major.
+  const bool is_mistaken =
+      shape.kind == Shape::kArray && shape.has_row_major && !MatrixLayoutOf(shape);
+  return Allows(shape) && (!is_mistaken || packing_ <= kAny);
+}
+
 int64_t LayoutRules::End(const Field& field) {
   const Shape& shape = *field.shape;
   if (shape.extent == kEndless) return kEndless;

@@ -40,6 +40,9 @@ class LayoutRules {
 
   // Whether a struct that starts a block may have `shape` as its member at `offset`.
   bool Allows(const Shape& shape, int64_t offset = 0);
+  // Behind an address or an untyped pointer, the validator checks an aggregate as if it started a
+  // block, wherever it lies. Says whether it passes.
+  bool AllowsAlone(const Shape& shape);
   // The least offset of a member that follows `field`.
   int64_t End(const Field& field);
 

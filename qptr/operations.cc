@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <vector>
 
 #include "qptr/grammar.h"
 
@@ -54,6 +53,7 @@ MemoryOperands MemoryOperands::At(int64_t offset) const {
 }
 
 std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
+  if (instruction.op < Op::QType && !IsAtomic(instruction.op)) return std::nullopt;
   Access access;
   access.pointer = instruction[0];
   access.type = instruction.type;
@@ -85,11 +85,6 @@ std::optional<Access> DecodeAccess(const Module& module, const Instruction& inst
       if (instruction.op == Op::AtomicStore) access.type = module.TypeOf(instruction[3]);
       return access;
   }
-}
-
-bool IsAtomic(Op op) {
-  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || op == Op::AtomicFAddEXT ||
-         op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
 }
 
 bool RunsOn(Op op) {

@@ -87,6 +87,11 @@ struct Access {
   MemoryOperands memory;
 };
 
+inline bool IsAtomic(Op op) {
+  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || op == Op::AtomicFAddEXT ||
+         op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
+}
+
 // Nothing if `instruction` is no access through a quasi-pointer. The pointer is operand 0.
 std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction);
 
@@ -106,7 +111,6 @@ inline bool IsDerivation(Op op) {
          op == Op::QTyped || op == Op::QView;
 }
 
-bool IsAtomic(Op op);
 // Whether the instruction goes on from the element that its pointer names to later ones.
 bool RunsOn(Op op);
 // The operand of such an instruction that counts elements, or bytes if the pointer is untyped.

@@ -38,6 +38,7 @@ void Include(Shape& whole, const Shape& part, int64_t times) {
   whole.has_narrow |= part.has_narrow;
   whole.has_bool |= part.has_bool;
   whole.has_carrier |= part.has_carrier;
+  whole.has_row_major |= part.has_row_major;
   whole.has_layout |= part.has_layout;
   whole.lacks_layout |= part.lacks_layout || part.block != Shape::kNoBlock;
   whole.specialized |= part.specialized;
@@ -264,6 +265,7 @@ const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
   }
   shape.type = type.result;
   shape.matrix = matrix;
+  shape.has_row_major |= matrix.row_major;
   return Keep(shape);
 }
 

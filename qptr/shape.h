@@ -105,6 +105,7 @@ struct Shape {
   bool has_bool = false;
   bool has_narrow = false;  // A leaf is smaller than a word.
   bool has_carrier = false;
+  bool has_row_major = false;
   bool has_layout = false;    // Some part of the type has a layout decoration.
   bool lacks_layout = false;  // Some part lacks one that a buffer needs, or is a nested block.
   bool specialized = false;   // Some array has a `length`.
