@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
@@ -26,11 +27,11 @@ void AddFolder(const fs::path& root, const fs::path& out_dir, std::vector<Job>& 
     std::error_code error, ignored;
     for (fs::directory_iterator entry(folder.input, error); entry != fs::directory_iterator();
          entry.increment(error)) {
-      const Job job{entry->path(), folder.output / entry->path().filename()};
+      Job job{entry->path(), folder.output / entry->path().filename()};
       if (!entry->is_directory(ignored)) {
-        if (HasModuleExtension(job.input)) jobs.push_back(job);
+        if (HasModuleExtension(job.input)) jobs.push_back(std::move(job));
       } else if (!entry->is_symlink(ignored) && !fs::equivalent(job.input, out_dir, ignored)) {
-        folders.push_back(job);
+        folders.push_back(std::move(job));
       }
     }
     if (error) jobs.push_back({.input = folder.input, .fault = "cannot read: " + error.message()});

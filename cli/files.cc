@@ -74,6 +74,14 @@ int Replace(const std::filesystem::path& path, std::string_view contents,
 
 int WritePath(const std::string& path, std::string_view contents) {
   if (path == "-") return WriteAll(STDOUT_FILENO, contents);
+  // A new file has nothing to spoil. Writing it in place spares a batch's threads a lock on the
+  // folder.
+  if (const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666); file >= 0) {
+    const int error = WriteAndClose(file, contents);
+    if (error != 0) unlink(path.c_str());
+    return error;
+  }
+  if (errno != EEXIST) return errno;
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) {
     return errno == ENOENT ? Replace(path, contents, std::nullopt) : errno;
