@@ -89,7 +89,8 @@ class JobReader {
 
   void ReadGroups(const Json& groups) {
     if (!groups.is_array() || groups.size() != 3) return Fail("\"groups\" must have three counts");
-    for (size_t axis = 0; axis < 3; ++axis) job_.groups[axis] = Count(groups[axis], "a count");
+    for (size_t axis = 0; axis < 3; ++axis)
+      job_.groups[axis] = Count(groups[axis], "each count of \"groups\"");
   }
 
   void ReadBuffer(const Json& object) {
