@@ -100,7 +100,10 @@ void Layouts::AddAllocation(const Root& root) {
                       : declared != nullptr ? declared->size
                                             : 0;
   }
-  if (declared == nullptr) return;
+  if (declared == nullptr) {
+    allocation.root.is_fixed = false;  // It has no type to keep.
+    return;
+  }
   if (allocation.rules->is_explicit() && is_variable)
     declared = &AsTop(shapes_, *module_, allocation, *declared);
   allocation.root.is_fixed |= declared->has_handle && !IsBufferClass(root.storage);

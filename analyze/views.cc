@@ -34,7 +34,10 @@ class ViewPlanner {
         allocation_(allocation),
         rules_(*allocation.rules),
         plans_(plans),
-        is_untyped_(target.untyped_pointers && HasUntypedForm(allocation)) {}
+        is_untyped_(target.untyped_pointers && HasUntypedForm(allocation)),
+        is_reached_through_parameter_(std::ranges::any_of(allocation.accesses, [&](uint32_t at) {
+          return module.Def(layouts.places().Base(module.code[at][0])).op == Op::FunctionParameter;
+        })) {}
 
   void Run() {
     Gather();
@@ -49,8 +52,8 @@ class ViewPlanner {
  private:
   bool HasManyViews() const {
     const StorageClass storage = allocation_.root.storage;
-    const bool is_single =
-        storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
+    const bool is_single = is_reached_through_parameter_ || storage == StorageClass::PushConstant ||
+                           storage == StorageClass::ShaderRecordBufferKHR;
     return rules_.is_explicit() && !allocation_.root.is_fixed && (is_untyped_ || !is_single);
   }
 
@@ -308,6 +311,7 @@ class ViewPlanner {
   LayoutRules& rules_;
   std::vector<Plan>& plans_;
   const bool is_untyped_;
+  const bool is_reached_through_parameter_;  // Which stands for one view only.
   std::vector<Request> requests_;
 };
 
