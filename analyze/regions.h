@@ -54,12 +54,6 @@ class Regions {
   AddressType TypeOf(Id base);
   AddressType TypeOf(const Shape& pointer_leaf);
 
-  // The accesses through addresses of this type, as positions in the code.
-  Words AccessesOf(const AddressType& type) const {
-    const Region* region = regions_.Find(type.region);
-    return region != nullptr ? Words(region->accesses) : Words();
-  }
-
  private:
   using Node = uint32_t;
 

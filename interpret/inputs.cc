@@ -115,9 +115,10 @@ class JobBuilder {
 
 InputMaker::InputMaker(ir::Module& module) : address_size_(module.model.pointer_size) {
   Cover(module);
-  // With no rules on layout, no pointer is hidden in a carrier. A module that cannot be legalized
-  // can still be run, on plain numbers.
-  if (!ir::LegalizeFlow(module, {.vulkan = false}, legalized_).empty()) return;
+  // With the loosest rules on layout, no pointer is hidden in a carrier. A module that cannot be
+  // legalized can still be run, on plain numbers.
+  const ir::Target loosest{.vulkan = false, .scalar_block_layout = true};
+  if (!ir::LegalizeFlow(module, loosest, legalized_).empty()) return;
   for (const ir::Allocation& allocation : legalized_.layouts.allocations()) {
     if (!ir::IsBufferClass(allocation.root.storage)) continue;
     std::vector<const Shape*>& views = NeedOf(module, allocation.root.id).views;

@@ -61,7 +61,8 @@ LayoutRules::LayoutRules(const Module& module, const Target& target, StorageClas
     return;
   }
   if (scalar) packing_ = kScalar;
-  if (!target.vulkan) packing_ = kAny;
+  // The validator checks the pointees of addresses in every environment.
+  if (!target.vulkan && storage != StorageClass::PhysicalStorageBuffer) packing_ = kAny;
 }
 
 bool LayoutRules::AllowsLeaf(const Shape& leaf) const {
