@@ -26,7 +26,10 @@ cc_library(
 cc_library(
     name = "pipeline",
     srcs = [
+        "assembler.cc",
         "assembly.cc",
+        "assembly_text.cc",
+        "assembly_text.h",
         "environment.cc",
         "input.cc",
         "pipeline.cc",
@@ -38,6 +41,7 @@ cc_library(
         "validation_cost.h",
     ],
     hdrs = [
+        "assembler.h",
         "assembly.h",
         "environment.h",
         "input.h",
@@ -50,7 +54,7 @@ cc_library(
         "//lift",
         "//lower",
         "//qptr",
-        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@spirv_tools",
@@ -70,6 +74,7 @@ cc_test(
     name = "api_test",
     size = "small",
     srcs = [
+        "assembler_test.cc",
         "pipeline_test.cc",
         "qptr_c_test.cc",
         "qptr_test.cc",

@@ -1,4 +1,4 @@
-// SPIR-V assembly in and out, through SPIRV-Tools. Internal.
+// SPIR-V assembly in and out. Internal.
 
 #ifndef QPTR_API_ASSEMBLY_H_
 #define QPTR_API_ASSEMBLY_H_

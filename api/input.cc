@@ -1,8 +1,6 @@
 #include "api/input.h"
 
-#include <cstdint>
 #include <cstring>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -31,9 +29,9 @@ bool IsBinary(std::string_view bytes) {
 ir::Diagnostics ReadBinary(std::string_view bytes, ir::Module& module) {
   if (bytes.size() < kHeaderBytes) return CutOff(bytes.size(), "inside its header");
   if (bytes.size() % 4 != 0) return CutOff(bytes.size(), "inside a word");
-  std::vector<uint32_t> words(bytes.size() / 4);
-  std::memcpy(words.data(), bytes.data(), bytes.size());
-  return ir::ReadSpirv(words, module);
+  module.input.resize(bytes.size() / 4);
+  std::memcpy(module.input.data(), bytes.data(), bytes.size());
+  return ir::ReadOwnInput(module);
 }
 
 ir::Diagnostics CheckText(std::string_view bytes) {

@@ -12,11 +12,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "api/spirv_tools.h"
+#include "qptr/operands.h"
 
 namespace qptr {
 namespace {
 
-constexpr size_t kHeaderWords = 5;
+using ir::grammar::kHeaderWords;
 
 void Configure(spv_validator_options validator, const Options& options) {
   const Target& target = options.target;

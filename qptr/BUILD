@@ -11,6 +11,7 @@ cc_library(
     ) + ["grammar_tables.cc"],
     hdrs = glob(["*.h"]) + ["op.h"],
     deps = [
+        "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",

@@ -33,7 +33,7 @@ std::vector<SourceLine> FindSourceLines(const Module& module) {
     } else if (at.op == Op::NoLine || at.op == Op::FunctionEnd || IsTerminator(at.op)) {
       end_line(at.origin + 1);
     } else if (at.op == Op::ExtInst &&
-               grammar::GrammarOfSet(module, at[0]) == grammar::SetGrammar::kShaderDebugInfo) {
+               grammar::GrammarOfSet(module.Def(at[0])) == grammar::SetGrammar::kShaderDebugInfo) {
       if (at[1] == NonSemanticShaderDebugInfo100DebugNoLine) end_line(at.origin);
       if (at[1] == NonSemanticShaderDebugInfo100DebugLine) {
         const Instruction source = module.Def(at[2]);

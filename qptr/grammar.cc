@@ -109,7 +109,7 @@ size_t MemoryAccessLength(Words words) {
 }
 
 ExtSet SetOf(const Module& module, Id import) {
-  switch (grammar::GrammarOfSet(module, import)) {
+  switch (grammar::GrammarOfSet(module.Def(import))) {
     case grammar::SetGrammar::kGlsl:
       return ExtSet::kGlsl;
     case grammar::SetGrammar::kOpenCl:

@@ -9,13 +9,12 @@ uint32_t LowestBit(uint32_t mask) { return mask & (~mask + 1); }
 
 }  // namespace
 
-SetGrammar GrammarOfSet(const Module& module, Id import) {
-  const Instruction definition = module.Def(import);
-  if (definition.op != Op::ExtInstImport) return SetGrammar::kNone;
+SetGrammar GrammarOfSet(const Instruction& import) {
+  if (import.op != Op::ExtInstImport) return SetGrammar::kNone;
   // No known name is longer, and this runs for every extended instruction.
   constexpr size_t kMaxWords = 8;
   const std::string_view name =
-      DecodeString(definition.operands().first(std::min<size_t>(definition.count, kMaxWords)));
+      DecodeString(import.operands().first(std::min<size_t>(import.count, kMaxWords)));
   if (name == "GLSL.std.450") return SetGrammar::kGlsl;
   if (name == "OpenCL.std") return SetGrammar::kOpenCl;
   if (name == "DebugInfo") return SetGrammar::kDebugInfo;

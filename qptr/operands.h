@@ -13,7 +13,7 @@
 
 namespace qptr::ir::grammar {
 
-SetGrammar GrammarOfSet(const Module& module, Id import);
+SetGrammar GrammarOfSet(const Instruction& import);
 
 // The type of the Form::kNumber operands of an instruction, and the words that one of them takes.
 Instruction NumberType(const Module& module, const Instruction& instruction);
@@ -119,7 +119,7 @@ Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Vis
         operand.size = NumberWords(NumberType(module, instruction));
         break;
       case Form::kExtInstruction:
-        known = pattern.SelectExtInstruction(GrammarOfSet(module, instruction[index - 1]), word);
+        known = pattern.SelectExtInstruction(GrammarOfSet(module.Def(instruction[index - 1])), word);
         break;
       case Form::kOpcode:
         known = pattern.SelectOpcode(word);
@@ -153,7 +153,7 @@ inline Instruction Decode(Words input, size_t origin) {
   return instruction;
 }
 
-inline constexpr size_t kHeaderWords = 5;
+inline constexpr size_t kVersionWord = 1, kGeneratorWord = 2, kBoundWord = 3, kHeaderWords = 5;
 
 // Calls `visit(Instruction)` for each instruction of a binary, which need not be well formed.
 template <typename Visit>

@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "qptr/grammar.h"
+#include "qptr/keywords.h"
 #include "qptr/number_text.h"
 #include "qptr/reader.h"
 #include "qptr/text.h"
@@ -86,12 +87,8 @@ std::string Quote(std::string_view token) {
 
 // An enumerant by its name or its number.
 std::optional<uint64_t> ParseEnumerant(uint16_t enumeration, std::string_view token) {
-  const grammar::Enumeration& run = grammar::kEnumerations[enumeration];
-  for (const auto& enumerant :
-       std::span(&grammar::kEnumerants[run.first], run.count + run.aliases)) {
-    if (grammar::Text(enumerant.name) == token) return enumerant.value;
-  }
-  return ParseNumber(NumberFormat{}, token);
+  if (const auto named = grammar::EnumerantNamed(enumeration, token)) return named;
+return ParseNumber(NumberFormat{}, token);
 }
 
 std::optional<uint64_t> ParseMask(uint16_t enumeration, std::string_view token) {
@@ -106,13 +103,9 @@ std::optional<uint64_t> ParseMask(uint16_t enumeration, std::string_view token) 
 
 class Parser {
  public:
-  Parser(std::string_view text, Module& module) : module_(module), lines_(text) {
-    for (const grammar::OpInfo& info : std::span(grammar::kOps, grammar::kOpCount).subspan(1)) {
-      ops_.emplace(grammar::Text(info.name), info.op);
-    }
-  }
+  Parser(std::string_view text, Module& module) : module_(module), lines_(text) {}
 
-  Diagnostics Run() {
+Diagnostics Run() {
     if (!ParseHeader() || !Declare(lines_) || !Assemble(lines_)) return {*std::move(error_)};
     const std::optional<internal::Fault> fault =
         internal::ReadInput(module_, internal::Dialect::kIr);
@@ -197,9 +190,9 @@ class Parser {
       if (const auto equals = tokens.Next(); equals != "=") return Expected("'='", equals);
       token = tokens.Next();
     }
-    const auto found = ops_.find(token);
-    if (found == ops_.end()) return Expected("an operation", token);
-    op = found->second;
+    const std::optional<Op> named = grammar::OpNamed(token);
+    if (!named) return Expected("an operation", token);
+    op = *named;
     if (grammar::InfoOf(op).has_result == !result.empty()) return true;
     return Fail(absl::StrCat(token, result.empty() ? " needs a result" : " has no result"));
   }
@@ -329,11 +322,10 @@ class Parser {
                  grammar::OperandPattern& pattern) {
     std::optional<uint64_t> value;
     if (operand.form == Form::kOpcode) {
-      const auto found = ops_.find(absl::StrCat("Op", token));
-      if (found != ops_.end()) value = Word(found->second);
+      if (const auto named = grammar::OpNamed(absl::StrCat("Op", token))) value = Word(*named);
       if (!value || !pattern.SelectOpcode(*value)) return Expected("an operation", token);
     } else if (operand.form == Form::kExtInstruction) {
-      const auto set = grammar::GrammarOfSet(declared_, operands_.back());
+      const auto set = grammar::GrammarOfSet(declared_.Def(operands_.back()));
       value = set == grammar::SetGrammar::kNone ? ParseNumber(NumberFormat{}, token)
                                                 : ParseEnumerant(Word(set), token);
       if (!value || !pattern.SelectExtInstruction(set, *value)) {
@@ -377,7 +369,6 @@ class Parser {
 
   Module& module_;
   Lines lines_;
-  absl::flat_hash_map<std::string_view, Op> ops_;
   absl::flat_hash_map<std::string_view, Id> ids_;       // By name, with its "%".
   Module declared_;                                     // The number types and imports.
   std::vector<Id> types_;                               // Of each result so far.

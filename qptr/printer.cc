@@ -50,7 +50,7 @@ std::string LiteralText(const Module& module, const Instruction& instruction,
     case Form::kString:
       return absl::StrCat("\"", absl::CEscape(DecodeString(words)), "\"");
     case Form::kExtInstruction: {
-      const auto set = grammar::GrammarOfSet(module, instruction[operand.index - 1]);
+      const auto set = grammar::GrammarOfSet(module.Def(instruction[operand.index - 1]));
       return set == grammar::SetGrammar::kNone ? absl::StrCat(words[0])
                                                : EnumerantText(Word(set), words[0]);
     }

@@ -11,12 +11,13 @@
 namespace qptr::ir {
 namespace {
 
+using grammar::kBoundWord;
 using grammar::kHeaderWords;
 using internal::Dialect;
 using internal::Fault;
 
 constexpr uint32_t kNewestVersion = spv::Version;
-constexpr size_t kVersionWord = 1, kGeneratorWord = 2, kBoundWord = 3;
+
 
 enum class Section : uint8_t {
   kSetting,  // The module keeps these as values.
@@ -249,7 +250,8 @@ class Reader {
   bool has_memory_model_ = false;
 };
 
-std::optional<Fault> ReadBinary(Words words, Module& module) {
+std::optional<Fault> ReadBinary(Module& module) {
+ const Words words = module.input;
   if (words.empty()) return Fault{"the input is empty"};
   const bool swapped = words[0] == SwapBytes(spv::MagicNumber);
   if (words[0] != spv::MagicNumber && !swapped) {
@@ -262,7 +264,6 @@ std::optional<Fault> ReadBinary(Words words, Module& module) {
                                          " words, past the limit of ", module.limits.input_words),
                  .problem = Problem::kLimit};
   }
-  module.input.assign(words.begin(), words.end());
   if (swapped) std::ranges::transform(module.input, module.input.begin(), SwapBytes);
   return internal::ReadInput(module, Dialect::kSpirv);
 }
@@ -270,17 +271,20 @@ std::optional<Fault> ReadBinary(Words words, Module& module) {
 }  // namespace
 
 std::optional<Fault> internal::ReadInput(Module& module, Dialect dialect) {
-  const uint32_t version = module.input[kVersionWord];
+  const uint32_t version = module.input[grammar::kVersionWord];
   if ((version & 0xFFFF00FF) != 0x10000 || version > kNewestVersion) {
     return Fault{absl::StrCat("unknown SPIR-V version 0x", absl::Hex(version, absl::kZeroPad8))};
   }
   module.version = version;
-  module.generator = module.input[kGeneratorWord];
+  module.generator = module.input[grammar::kGeneratorWord];
   return Reader(module, dialect).Run();
 }
 
 Diagnostics ReadSpirv(Words words, Module& module) {
-  return internal::Report(module, ReadBinary(words, module));
+  module.input.assign(words.begin(), words.end());
+  return ReadOwnInput(module);
 }
+
+Diagnostics ReadOwnInput(Module& module) { return internal::Report(module, ReadBinary(module)); }
 
 }  // namespace qptr::ir

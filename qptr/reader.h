@@ -14,6 +14,8 @@ namespace qptr::ir {
 // Fills a new module, whose limits and pointer model are set, from words of either byte order.
 // On success the module keeps the rules that structure.h lists, and has no decoration groups.
 Diagnostics ReadSpirv(Words words, Module& module);
+// The same for words that are in `module.input` already.
+Diagnostics ReadOwnInput(Module& module);
 
 namespace internal {
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "api/assembler.h"
 #include "api/input.h"
 #include "spirv-tools/libspirv.hpp"
 
@@ -135,6 +136,24 @@ std::string CheckValidIsTaken(std::string_view input, Options options, const Res
                       malformed->instruction);
 }
 
+// qptr takes all the assembly that SPIRV-Tools takes, and makes the same words of it.
+std::string CheckAssembler(std::string_view text) {
+  // To SPIRV-Tools, %010 is %8. To qptr it is a name.
+  if (IsBinary(text) || !CheckText(text).empty() || absl::StrContains(text, "%0")) return "";
+  spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_6);
+  tools.SetMessageConsumer([](auto&&...) {});
+  Words expected;
+  if (!tools.Assemble(absl::StrCat(text, "\n"), &expected,
+                      SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS)) {
+    return "";
+  }
+  ir::Module module;
+  const ir::Diagnostics faults = Assemble(text, module);
+  if (faults.empty()) return module.input == expected ? "" : "SPIRV-Tools assembles other words";
+  if (faults.front().problem == ir::Problem::kLimit) return "";
+  return "SPIRV-Tools takes this assembly: " + faults.front().message;
+}
+
 std::string WithFlags(const std::string& finding, const Options& options) {
   return finding.empty() ? "" : absl::StrCat(finding, "\n  flags:", FlagsOf(options));
 }
@@ -144,7 +163,8 @@ std::string WithFlags(const std::string& finding, const Options& options) {
 std::string CheckAnyInput(std::string_view input) {
   const Options options = OptionsOf(input);
   Result result;
-  return WithFlags(CheckResult(input, options, result), options);
+  const std::string finding = CheckResult(input, options, result);
+  return finding.empty() ? CheckAssembler(input) : WithFlags(finding, options);
 }
 
 std::string CheckModule(std::string_view input) {

@@ -1,0 +1,31 @@
+// Divides SPIR-V assembly into instructions, and those into tokens, as spirv-as does. Internal.
+
+#ifndef QPTR_API_ASSEMBLY_TEXT_H_
+#define QPTR_API_ASSEMBLY_TEXT_H_
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace qptr {
+
+class AssemblyText {
+ public:
+  explicit AssemblyText(std::string_view text);
+
+  // Gives the tokens of the next instruction as views of the text, or false at its end. Line ends
+  // mean nothing: an instruction lasts until an operation or a result starts another.
+  bool Next(std::vector<std::string_view>& tokens);
+
+ private:
+  std::string_view Take();
+  std::string_view Scan();
+
+  std::string_view text_;
+  size_t at_ = 0;
+  std::string_view next_, after_next_;  // Empty at the end.
+};
+
+}  // namespace qptr
+
+#endif  // QPTR_API_ASSEMBLY_TEXT_H_
