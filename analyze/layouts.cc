@@ -5,6 +5,16 @@
 #include "analyze/views.h"
 
 namespace qptr::ir {
+namespace {
+
+bool HasUntypedForm(const Allocation& allocation) {
+  const StorageClass storage = allocation.root.storage;
+  return allocation.flavor == Flavor::kExplicit && !allocation.root.is_fixed &&
+         storage != StorageClass::ShaderRecordBufferKHR && storage != StorageClass::Workgroup &&
+         (allocation.root.flags & kBufferBlockVariable) == 0;
+}
+
+}  // namespace
 
 Field TailOf(const Shape& shape) {
   Field tail{0, &shape};
@@ -37,7 +47,7 @@ void Layouts::FindNarrowRuns() {
 
 void Layouts::Refresh() {
   pointers_->calls = CallGraph(*module_);
-  pointers_->order = pointers_->calls.Sort();
+  pointers_->order = {};  // It pointed into the old calls, and lifting has no use for it.
   pointers_->places = Places(*module_);
 }
 
@@ -53,9 +63,8 @@ bool Layouts::ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wan
 }
 
 bool Layouts::IsWhole(const Allocation& allocation, const Shape& node, const Shape& wanted) const {
-  const bool is_untyped = target_.untyped_pointers && HasUntypedForm(allocation);
   return ConvertsCheaply(node, allocation.flavor, wanted) &&
-         (!is_untyped || allocation.rules->AllowsAlone(node));
+         (!allocation.is_untyped || allocation.rules->AllowsAlone(node));
 }
 
 bool Layouts::MaySplit(const Shape& shape) {
@@ -100,13 +109,14 @@ void Layouts::AddAllocation(const Root& root) {
                       : declared != nullptr ? declared->size
                                             : 0;
   }
-  if (declared == nullptr) {
-    allocation.root.is_fixed = false;  // It has no type to keep.
-    return;
-  }
+  // With no type, there is none to keep.
+  allocation.root.is_fixed =
+      declared != nullptr &&
+      (root.is_fixed || (declared->has_handle && !IsBufferClass(root.storage)));
+  allocation.is_untyped = target_.untyped_pointers && HasUntypedForm(allocation);
+  if (declared == nullptr) return;
   if (allocation.rules->is_explicit() && is_variable)
     declared = &AsTop(shapes_, *module_, allocation, *declared);
-  allocation.root.is_fixed |= declared->has_handle && !IsBufferClass(root.storage);
   allocation.is_kept = allocation.root.is_fixed || allocation.rules->Allows(*declared);
   if (!allocation.is_kept && allocation.rules->is_explicit() && !declared->lacks_layout) {
     // A block that the validator takes stays, so that reflection sees no change.
@@ -223,7 +233,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
   if (has_addresses) regions_->Connect(pointers_->calls);
   for (Allocation& allocation : allocations_) {
     allocation.uses_first_view = allocation.is_settled && !allocation.accesses.empty();
-    if (!allocation.is_settled) PlanViews(module, target, *this, allocation, plans_);
+    if (!allocation.is_settled) PlanViews(module, *this, allocation, plans_);
   }
   if (has_addresses) ConnectStoredPointers();
   PlanAddressAccesses(through_addresses);

@@ -52,18 +52,11 @@ struct Allocation {
   bool is_settled = false;  // And plain chains on it make all the accesses.
   bool uses_first_view = false;
   bool is_initialized = false;
+  bool is_untyped = false;                    // Untyped pointers point into it.
   bool is_shared = false;                     // Other invocations see it.
   bool shares_words = false;                  // Some store changes only part of a word.
   absl::InlinedVector<uint32_t, 2> accesses;  // Positions in the code that was analyzed.
 };
-
-// Whether untyped pointers may point into it.
-inline bool HasUntypedForm(const Allocation& allocation) {
-  const StorageClass storage = allocation.root.storage;
-  return allocation.flavor == Flavor::kExplicit && !allocation.root.is_fixed &&
-         storage != StorageClass::ShaderRecordBufferKHR && storage != StorageClass::Workgroup &&
-         (allocation.root.flags & kBufferBlockVariable) == 0;
-}
 
 // What must be done about an access that no plain chain can make.
 struct Plan {

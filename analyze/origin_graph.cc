@@ -136,8 +136,8 @@ OriginGraph::Pattern OriginGraph::PatternCell(Id group, Offsets offsets, int64_t
   const Pattern made = memory.patterns.emplace_back(Pattern{offsets, size, read, read + 1});
   for (const Pattern& pattern : memory.patterns) {
     if (!offsets.MayOverlap(size, pattern.offsets, pattern.size)) continue;
-    Connect(made.read, pattern.written);
-    Connect(pattern.read, made.written);
+    Copy(made.read, pattern.written);
+    if (pattern.read != made.read) Copy(pattern.read, made.written);
   }
   for (const int64_t offset : memory.word_offsets) {
     if (!offsets.MayOverlap(size, Offsets::Exactly(offset), 4)) continue;
@@ -248,8 +248,8 @@ void OriginGraph::Solve() {
       const Id root = crowd_[connected_crowd_];
       if (IsLocalClass(roots_.Find(root)->storage)) {
         const Pattern anywhere = PatternCell(roots_.Group(root), Offsets::MultiplesOf(1), 1);
-        Connect(crowd_read_, anywhere.read);
-        Connect(anywhere.written, crowd_written_);
+        Copy(crowd_read_, anywhere.read);
+        Copy(anywhere.written, crowd_written_);
       } else {
         Merge(crowd_read_, Flagged(Origins::kNumber), {});
       }

@@ -73,7 +73,7 @@ class OriginGraph {
   void TransferAccess(const Constraint& access);
   void Merge(Node node, const Origins& origins, const Offsets& delta);
   void JoinCrowd(Id root);
-  void Connect(Node to, Node from);
+  void Connect(Node to, Node from);  // Copies once, for an access that is solved again and again.
   Node WordCell(Id group, int64_t offset);
   Pattern PatternCell(Id group, Offsets offsets, int64_t size);
 

@@ -26,7 +26,7 @@ using Requests = std::vector<const Request*>;
 
 class ViewPlanner {
  public:
-  ViewPlanner(const Module& module, const Target& target, Layouts& layouts, Allocation& allocation,
+  ViewPlanner(const Module& module, Layouts& layouts, Allocation& allocation,
               std::vector<Plan>& plans)
       : module_(module),
         layouts_(layouts),
@@ -34,7 +34,6 @@ class ViewPlanner {
         allocation_(allocation),
         rules_(*allocation.rules),
         plans_(plans),
-        is_untyped_(target.untyped_pointers && HasUntypedForm(allocation)),
         is_reached_through_parameter_(std::ranges::any_of(allocation.accesses, [&](uint32_t at) {
           return module.Def(layouts.places().Base(module.code[at][0])).op == Op::FunctionParameter;
         })) {}
@@ -54,7 +53,8 @@ class ViewPlanner {
     const StorageClass storage = allocation_.root.storage;
     const bool is_single = is_reached_through_parameter_ || storage == StorageClass::PushConstant ||
                            storage == StorageClass::ShaderRecordBufferKHR;
-    return rules_.is_explicit() && !allocation_.root.is_fixed && (is_untyped_ || !is_single);
+    return rules_.is_explicit() && !allocation_.root.is_fixed &&
+           (allocation_.is_untyped || !is_single);
   }
 
   static bool IsHuge(const Shape& shape) {
@@ -272,7 +272,8 @@ class ViewPlanner {
 
   // A view is better than splitting a huge value, and with untyped pointers it costs nothing.
   bool PrefersOwnType(const Request& request) const {
-    return (is_untyped_ || IsHuge(*request.shape)) && request.access.kind <= Access::kStore &&
+    return (allocation_.is_untyped || IsHuge(*request.shape)) &&
+           request.access.kind <= Access::kStore &&
            rules_.Allows(*request.shape, request.site.first);
   }
 
@@ -286,10 +287,11 @@ class ViewPlanner {
 
   void PlanMany(Requests pending) {
     auto& views = allocation_.views;
-    if (allocation_.is_kept) TakeServed(pending, !is_untyped_);
+    if (allocation_.is_kept) TakeServed(pending, !allocation_.is_untyped);
     for (int round = 0; round < kSharedViews && (!pending.empty() || views.empty()); ++round) {
-      views.push_back(&RecoverView(pending, /*carriers=*/!is_untyped_));
-      if (TakeServed(pending, !is_untyped_) || (pending.empty() && views.size() == 1)) continue;
+      views.push_back(&RecoverView(pending, /*carriers=*/!allocation_.is_untyped));
+      if (TakeServed(pending, !allocation_.is_untyped) || (pending.empty() && views.size() == 1))
+        continue;
       views.pop_back();
       break;
     }
@@ -310,7 +312,6 @@ class ViewPlanner {
   Allocation& allocation_;
   LayoutRules& rules_;
   std::vector<Plan>& plans_;
-  const bool is_untyped_;
   const bool is_reached_through_parameter_;  // Which stands for one view only.
   std::vector<Request> requests_;
 };
@@ -329,9 +330,9 @@ bool MayWritePartOfWord(const Shape& shape, const Access& access) {
   return shape.has_narrow || !shape.natural || is_underaligned;
 }
 
-void PlanViews(const Module& module, const Target& target, Layouts& layouts, Allocation& allocation,
+void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
                std::vector<Plan>& plans) {
-  ViewPlanner(module, target, layouts, allocation, plans).Run();
+  ViewPlanner(module, layouts, allocation, plans).Run();
 }
 
 }  // namespace qptr::ir

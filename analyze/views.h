@@ -10,7 +10,7 @@
 namespace qptr::ir {
 
 // Fills in `allocation.views`, and adds a plan for each access that needs one.
-void PlanViews(const Module& module, const Target& target, Layouts& layouts, Allocation& allocation,
+void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
                std::vector<Plan>& plans);
 
 // `shape` as the type of a variable of `allocation`: a block if its class wants one.

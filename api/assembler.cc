@@ -43,7 +43,8 @@ Id OwnNumber(std::string_view token) {
 }
 
 // Whether a literal means the same in assembly as in IR text. Assembly has octal numbers and
-// hexadecimal floats, extends the sign of narrow hexadecimal numbers, and rounds halves toward zero.
+// hexadecimal floats, extends the sign of narrow hexadecimal numbers, and rounds halves toward
+// zero.
 bool IsPlainNumber(NumberFormat format, std::string_view token) {
   const bool is_float = format.style == NumberFormat::Style::kFloat;
   const bool fills_words = format.width % 32 == 0;
@@ -288,7 +289,7 @@ class Assembler {
   absl::flat_hash_map<std::string_view, Id> names_;
   Id next_name_ = 1;
   ir::IdMap<uint32_t> declarations_;  // Where each number type and import is in `words_`.
-  ir::IdMap<Id> number_types_;  // Of the values that have one.
+  ir::IdMap<Id> number_types_;        // Of the values that have one.
 };
 
 }  // namespace

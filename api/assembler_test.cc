@@ -48,15 +48,16 @@ void ExpectAsSpirvTools(const std::string& instructions) {
 TEST(Assembler, ReadsEveryNumberAsSpirvToolsDoes) {
   for (const char* type : {"u8", "i16", "u32", "i32", "i64", "f16", "bf16", "f8", "f32", "f64"}) {
     for (const char* number :
-         {"0",       "-0",         "7",          "+7",         "-7",           "010",
-          "-010",    "256",        "-32769",     "4294967295", "4294967296",   "0xff",
-          "0XFF",    "0xffff",     "0x80000000", "-0x10",      "0x1ffffffff",  "0x",
-          "1.5",     ".5",         "1.",         "0.1",        "1.0009",       "-1e10",
-          "1e39",    "1e-40",      "1e-50",      "1e-320",     "0x1p+128",     "0x1.8p+128",
-          "-0x1p-3", "0x1.8p+16",  "inf",        "nan",        "1f",           "-",
-          "!5",      "\"text\"",   "%u8",        "1 2",        "16777217.0001"}) {
+         {"0",       "-0",        "7",          "+7",         "-7",           "010",
+          "-010",    "256",       "-32769",     "4294967295", "4294967296",   "0xff",
+          "0XFF",    "0xffff",    "0x80000000", "-0x10",      "0x1ffffffff",  "0x",
+          "1.5",     ".5",        "1.",         "0.1",        "1.0009",       "-1e10",
+          "1e39",    "1e-40",     "1e-50",      "1e-320",     "0x1p+128",     "0x1.8p+128",
+          "-0x1p-3", "0x1.8p+16", "inf",        "nan",        "1f",           "-",
+          "!5",      "\"text\"",  "%u8",        "1 2",        "16777217.0001"}) {
       ExpectAsSpirvTools(absl::StrCat("%c = OpConstant %", type, " ", number));
-      ExpectAsSpirvTools(absl::StrCat("%v = OpUndef %", type, " OpSwitch %v %a 1 %b ", number, " %c"));
+      ExpectAsSpirvTools(
+          absl::StrCat("%v = OpUndef %", type, " OpSwitch %v %a 1 %b ", number, " %c"));
     }
   }
 }

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <optional>
 
-
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -17,8 +15,6 @@
 
 namespace qptr {
 namespace {
-
-
 
 // The comments before the first instruction, and the rest.
 struct Parts {

@@ -139,12 +139,15 @@ Result Pipeline::Finish() {
     result_.statistics.instructions_out = CountInstructions();
     return ir::Diagnostics();
   };
-  if (options_.validate && !failed_ && last_stage_ == Stage::kRead) {
-    Attempt(result_.statistics.validate,
-            [&] { return CheckValidationCost(module_, options_.limits, Checked::kInput); });
-  }
-  if (Lift() && Attempt(result_.statistics.write, write) && options_.validate) {
-    Attempt(result_.statistics.validate, [&] { return Validate(); });
+  const auto validating = [&](Work work) {
+    return !options_.validate || Attempt(result_.statistics.validate, work);
+  };
+  const auto check_cost = [&](Checked checked) {
+    return validating([&] { return CheckValidationCost(module_, options_.limits, checked); });
+  };
+  if (!failed_ && last_stage_ == Stage::kRead) check_cost(Checked::kInput);
+  if (Lift() && check_cost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
+    validating([&] { return Validate(); });
   }
   if (failed_) result_.words.clear();
   if (environment_ != nullptr) result_.environment = environment_->name;
@@ -241,9 +244,7 @@ ir::Diagnostics Pipeline::Validate() {
   const auto validate = [&](const Environment& environment) {
     return ValidateOutput(result_.words, module_, environment, options_);
   };
-  ir::Diagnostics faults = CheckValidationCost(module_, options_.limits, Checked::kOutput);
-  if (!faults.empty()) return faults;
-  faults = validate(*environment_);
+  ir::Diagnostics faults = validate(*environment_);
   if (!faults.empty() && version_guessed_) {
     absl::StrAppend(&faults.front().hint, "; if it is written for a later SPIR-V than ",
                     VersionName(module_.version), ", say so with --target-env");

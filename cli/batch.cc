@@ -71,19 +71,22 @@ class Tally {
   Statistics statistics_;
 };
 
-std::string MakeFolder(const std::filesystem::path& folder) {
+std::string MakeFolder(std::string_view folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (!error) return "";
-  return Format({.message = "cannot make the folder: " + error.message()}, folder.native());
+  return Format({.message = "cannot make the folder: " + error.message()}, folder);
 }
 
-Outcome RunJob(const Conversion& conversion, const Job& job) {
-  if (!job.fault.empty()) return {.log = Format({.message = job.fault}, job.input.native())};
-  if (std::string log = MakeFolder(job.output.parent_path()); !log.empty()) return {.log = log};
+// `made` is the folder that this thread made last.
+Outcome RunJob(const Conversion& conversion, const Job& job, std::string_view& made) {
+  if (!job.fault.empty()) return {.log = Format({.message = job.fault}, job.input)};
+  const std::string_view folder = std::string_view(job.output).substr(0, job.output.rfind('/') + 1);
+  if (std::string log = folder == made ? "" : MakeFolder(folder); !log.empty()) return {.log = log};
+  made = folder;
   Outcome outcome = Convert(conversion, job.input, job.output);
   if (!conversion.print_after.empty()) {
-    outcome.log.insert(0, absl::StrCat("; ", Printable(job.input.native()), "\n"));
+    outcome.log.insert(0, absl::StrCat("; ", Printable(job.input), "\n"));
   }
   return outcome;
 }
@@ -101,8 +104,9 @@ ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& 
   Tally tally(jobs.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
+    std::string_view made;
     for (size_t at = next++; at < jobs.size(); at = next++) {
-      tally.Record(RunJob(conversion, jobs[at]));
+      tally.Record(RunJob(conversion, jobs[at], made));
     }
   };
   std::vector<std::thread> others;

@@ -3,22 +3,21 @@
 #ifndef QPTR_CLI_BATCH_PLAN_H_
 #define QPTR_CLI_BATCH_PLAN_H_
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
 namespace qptr::cli {
 
 struct Job {
-  std::filesystem::path input;
-  std::filesystem::path output;
+  std::string input;
+  std::string output;
   std::string fault = {};  // Why the job cannot be done, if that is known already.
 };
 
 // An output is named like its input, with `extension` in place of .spv or .spvasm. Where another
 // input has a better claim to that name, as a.spv has to a.spvasm's, the extension is appended.
-std::vector<Job> PlanBatch(const std::vector<std::string>& inputs,
-                           const std::filesystem::path& out_dir, const std::string& extension);
+std::vector<Job> PlanBatch(const std::vector<std::string>& inputs, const std::string& out_dir,
+                           const std::string& extension);
 
 }  // namespace qptr::cli
 

@@ -42,7 +42,8 @@ class AccessRewriter {
       if (LosesInitializer(module_, layouts_, root))
         initialized_[root.function].push_back(module_.Def(root.id));
     }
-    const std::vector<bool> is_entry_point = MarkEntryPoints(module_, initialized_);
+    CountSharedPrologue(module_, initialized_);
+    const std::vector<bool> is_entry_point = MarkEntryPoints(module_);
     const auto strip_initializer = [&](Instruction& variable) {
       const Root* root =
           variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;

@@ -38,7 +38,7 @@ class ConstantSinker {
     Prologues constants;
     for (Instruction& instruction : module_.code) {
       if (instruction.op == Op::Function) function = instruction.result;
-      instruction = MapIds(module_, instruction, [&](size_t, Id id) {
+      instruction = MapIds(module_, instruction, [&](Id id) {
         return IsSunk(id) && !module_.Exhausted() ? Sink(id) : id;
       });
       if (instruction.op != Op::FunctionEnd || builder_.code.empty()) continue;
@@ -59,7 +59,7 @@ class ConstantSinker {
   // Marks the types that hold a pointer, and the constants that have to go.
   bool Mark() {
     for (const Instruction& global : module_.globals)
-      marked_[global.result] = global.op == Op::QType || global.op == Op::QDeclared;
+      marked_[global.result] = IsPointerType(module_, global.result);
     bool has_work = false;
     for (const Instruction& global : module_.globals) {
       if (global.op == Op::QVariable)

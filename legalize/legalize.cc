@@ -56,7 +56,8 @@ bool RemoveFlow(Module& module, const Pointers& pointers, Reporter& reporter, Le
 
 }  // namespace
 
-Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
+Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out,
+                         absl::FunctionRef<void()> before_flow) {
   Statistics& statistics = out.statistics;
   Reporter reporter(module);
   std::unique_ptr<Pointers> pointers;
@@ -78,7 +79,9 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
     if (!module.Exhausted()) refresh(pass(module, *pointers));
   };
   run(ExpandCopies);
-  if (is_shader && !module.Exhausted()) {
+  if (module.Exhausted()) return reporter.Finish();
+  before_flow();
+  if (is_shader) {
     refresh(RemoveFlow(module, *pointers, reporter, out));
     run(RecoverAddressArithmetic);
     run(RemoveLocalAtomics);
@@ -100,18 +103,15 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out) {
   return reporter.Finish();
 }
 
-Diagnostics LegalizeAccesses(Module& module, Legalized& out) {
+Diagnostics Legalize(Module& module, const Target& target, Legalized& out) {
+  Diagnostics diagnostics = LegalizeFlow(module, target, out);
+  if (!diagnostics.empty()) return diagnostics;
   if (NeedsRewriting(module, out.layouts)) {
     const size_t functions = out.layouts.calls().functions().size();
     RewriteAccesses(module, out.layouts);
     out.statistics.functions_added += out.layouts.calls().functions().size() - functions;
   }
   return Reporter(module).Finish();
-}
-
-Diagnostics Legalize(Module& module, const Target& target, Legalized& out) {
-  Diagnostics diagnostics = LegalizeFlow(module, target, out);
-  return diagnostics.empty() ? LegalizeAccesses(module, out) : diagnostics;
 }
 
 }  // namespace qptr::ir

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "analyze/layouts.h"
 #include "legalize/flow.h"
 #include "qptr/diagnostic.h"
@@ -33,10 +34,12 @@ struct Legalized {
 
 Diagnostics Legalize(Module& module, const Target& target, Legalized& out);
 
-// The two halves of `Legalize`, for a caller that wants to see the layouts beside the code that
-// they were recovered from. The first ends by analyzing them.
-Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out);
-Diagnostics LegalizeAccesses(Module& module, Legalized& out);
+// The first part of `Legalize`, which ends by analyzing the layouts, for a caller that wants to see
+// them beside the code that they were recovered from. It calls `before_flow` while the pointers
+// that flow are still there, and copies are accesses already.
+Diagnostics LegalizeFlow(
+    Module& module, const Target& target, Legalized& out,
+    absl::FunctionRef<void()> before_flow = [] {});
 
 }  // namespace qptr::ir
 

@@ -17,7 +17,8 @@ bool IsVariable(Op op) { return op == Op::Variable || op == Op::UntypedVariableK
 
 class Finisher {
  public:
-  explicit Finisher(Module& module) : module_(module), marks_(module.bound()) {}
+  explicit Finisher(Module& module)
+      : module_(module), marks_(module.bound()), visits_(module.bound()) {}
 
   void Run() {
     for (const Instruction& global : module_.globals) {
@@ -43,7 +44,6 @@ class Finisher {
   struct References {
     uint32_t begin = 0;
     uint32_t end = 0;
-    uint32_t visit = 0;
   };
 
   void Use(Id id) {
@@ -62,7 +62,8 @@ class Finisher {
     for (const Instruction& instruction : module_.code) {
       marks_[instruction.result] |= kDefined;
       if (instruction.op == Op::Function)
-        by_id_[function = instruction.result].begin = static_cast<uint32_t>(references_.size());
+        by_function_[function = instruction.result].begin =
+            static_cast<uint32_t>(references_.size());
       if (instruction.op == Op::FunctionCall) references_.push_back(instruction[0]);
       Use(instruction.type);
       ForEachId(module_, instruction, [&](size_t, Id id) {
@@ -70,19 +71,19 @@ class Finisher {
         if (id < marks_.size() && (marks_[id] & kVariable) != 0) references_.push_back(id);
       });
       if (instruction.op == Op::FunctionEnd)
-        by_id_[function].end = static_cast<uint32_t>(references_.size());
+        by_function_[function].end = static_cast<uint32_t>(references_.size());
     }
   }
 
   // Lists stay as they are, less what the version does not list, and gain what the calls reach.
   void CompleteInterface(Instruction& entry) {
-    const uint32_t visit = ++visits_;
+    const uint32_t visit = ++latest_visit_;
     const size_t header =
         std::min<size_t>(2 + DecodeString(entry.operands(2)).size() / 4 + 1, entry.count);
     absl::InlinedVector<uint32_t, 32> operands(entry.words, entry.words + header);
     absl::InlinedVector<Id, 16> pending;
     const auto reach = [&](Id id) {
-      if (id >= marks_.size() || std::exchange(by_id_[id].visit, visit) == visit) return;
+      if (id >= marks_.size() || std::exchange(visits_[id], visit) == visit) return;
       if ((marks_[id] & kVariable) == 0) return pending.push_back(id);
       const auto storage = static_cast<StorageClass>(module_.Def(id)[0]);
       if (module_.version >= kSpirv14 || storage == StorageClass::Input ||
@@ -91,10 +92,10 @@ class Finisher {
     };
     for (const Id listed : entry.operands(header)) reach(listed);
     // Each entry point goes through all that it reaches, which the limit on growth has to bound.
-    constexpr uint32_t kStepsPerInstruction = 4;
+    constexpr uint32_t kStepsPerInstruction = 2;
     uint64_t steps = 0;
     for (reach(entry[1]); !pending.empty();) {
-      const References function = by_id_[pending.back()];
+      const References function = by_function_.ValueOr(pending.back());
       pending.pop_back();
       for (uint32_t at = function.begin; at < function.end; ++at) reach(references_[at]);
       steps += function.end - function.begin;
@@ -199,9 +200,10 @@ class Finisher {
   Module& module_;
   std::vector<uint8_t> marks_;  // By id.
   absl::InlinedVector<Id, 64> newly_used_;
-  IdMap<References> by_id_;
+  IdMap<References> by_function_;
   absl::InlinedVector<Id, 64> references_;
-  uint32_t visits_ = 0;
+  std::vector<uint32_t> visits_;  // By id: the last entry point that reached it, from 1.
+  uint32_t latest_visit_ = 0;
 };
 
 }  // namespace

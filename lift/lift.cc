@@ -27,7 +27,7 @@ class Lifter {
         builder_(module),
         types_(builder_, target, layouts),
         addresses_(builder_, layouts, types_),
-        variables_(builder_, target, layouts, types_),
+        variables_(builder_, layouts, types_),
         is_named_(module.bound()) {}
 
   Diagnostics Run() {
@@ -101,11 +101,11 @@ class Lifter {
         (global.op == Op::ConstantNull && !is_kernel_ && IsPointer(module_, global.result)))
       return;
     if (global.op != Op::ExtInst) return Keep(global);
-    Keep(MapIds(module_, global, [&](size_t, Id id) {
+    Keep(MapIds(module_, global, [&](Id id) {
       // A variable that has moved may be lifted later. The validator takes no untyped one here.
       const Allocation* allocation = layouts_.AllocationOf(id);
       const bool is_lost = allocation != nullptr
-                               ? variables_.IsUntyped(*allocation) && IsDebugInfo(module_, global)
+                               ? allocation->is_untyped && IsDebugInfo(module_, global)
                                : NamesLostPointer(global, id);
       constexpr uint32_t kDebugInfoNone = 0;
       return is_lost ? builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}) : id;
@@ -276,8 +276,8 @@ class Lifter {
       if (is_kernel_ && types_.Of(reached.node) != types_.Of({&shape}))
         operands[operand] = addresses_.Retype(id, reached.pointer, shape);
       const auto stride = RunStrideOperand(instruction.op);
-      const bool is_untyped = allocation != nullptr ? variables_.IsUntyped(*allocation)
-                                                    : types_.has_untyped_addresses();
+      const bool is_untyped =
+          allocation != nullptr ? allocation->is_untyped : types_.has_untyped_addresses();
       if (!stride || *stride >= operands.size() || !is_untyped) return;
       const Id type = module_.TypeOf(operands[*stride]);
       operands[*stride] =

@@ -21,12 +21,8 @@ void EmitLifted(Builder& builder, Id result, Op op, Id type, Words operands) {
   builder.code.back().result = result;
 }
 
-Variables::Variables(Builder& builder, const Target& target, Layouts& layouts, LiftedTypes& types)
-    : builder_(builder),
-      module_(builder.module()),
-      layouts_(layouts),
-      types_(types),
-      is_untyped_(target.untyped_pointers) {
+Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types)
+    : builder_(builder), module_(builder.module()), layouts_(layouts), types_(types) {
   bool adds_shared_block = false;
   for (const Allocation& allocation : layouts.allocations()) {
     const Root& root = allocation.root;
@@ -51,7 +47,7 @@ StorageClass Variables::StorageOf(const Allocation& allocation) const {
 
 Id Variables::PointerType(const Allocation& allocation, Id pointee) {
   const StorageClass storage = StorageOf(allocation);
-  return IsUntyped(allocation) ? types_.UntypedPointer(storage)
+  return allocation.is_untyped ? types_.UntypedPointer(storage)
                                : types_.PointerTo(storage, pointee);
 }
 
@@ -75,7 +71,7 @@ void Variables::Alias(Id variable) {
 
 void Variables::Hoist(const Allocation& allocation, Id variable) {
   if (allocation.root.declared != 0)
-    HoistQualifiers(module_, layouts_.shapes().Of(allocation.root.declared), variable);
+    HoistQualifiers(module_, layouts_.shapes().Of(allocation.root.declared).qualifiers, variable);
 }
 
 // Vulkan takes declarations not to alias unless they say so, and C takes the opposite.
@@ -106,21 +102,21 @@ void Variables::LiftView(const Instruction& variable, const Allocation& allocati
   if (variable.op == Op::QHeapBuffer)
     return EmitLifted(builder_, result, Op::BufferPointerEXT, type, Operands{variable[4]});
   Operands operands = {Word(StorageOf(allocation))};
-  if (IsUntyped(allocation)) operands.push_back(data);
+  if (allocation.is_untyped) operands.push_back(data);
   if (const Id initializer = VariableOp(variable).initializer) {
     const bool is_null = module_.Def(initializer).op == Op::ConstantNull;
     operands.push_back(is_null && module_.TypeOf(initializer) != data ? builder_.Null(data)
                                                                       : initializer);
   }
-  EmitLifted(builder_, result, IsUntyped(allocation) ? Op::UntypedVariableKHR : Op::Variable, type,
+  EmitLifted(builder_, result, allocation.is_untyped ? Op::UntypedVariableKHR : Op::Variable, type,
              operands);
 }
 
 void Variables::Lift(const Instruction& variable) {
   const Allocation& allocation = *layouts_.AllocationOf(variable.result);
-  const bool has_aliases = allocation.views.size() > 1 && !IsUntyped(allocation);
+  const bool has_aliases = allocation.views.size() > 1 && !allocation.is_untyped;
   if (has_aliases && variable.op == Op::QVariable) Alias(variable.result);
-  if (allocation.views.size() > 1 && IsUntyped(allocation)) Hoist(allocation, variable.result);
+  if (allocation.views.size() > 1 && allocation.is_untyped) Hoist(allocation, variable.result);
   for (uint32_t view = 1; has_aliases && view < allocation.views.size(); ++view) {
     const Id alias = views_[{variable.result, view}] = module_.NewId();
     module_.ForEachAnnotation(variable.result, [&](const Instruction& annotation) {
@@ -155,10 +151,10 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
     return name;
   };
   Operands operands = {place.base};
-  if (!IsUntyped(allocation) && place.view != 0) operands[0] = views_[{place.base, place.view}];
+  if (!allocation.is_untyped && place.view != 0) operands[0] = views_[{place.base, place.view}];
   if (place.descriptors.empty() && indices.empty()) return {operands[0], type};
   operands.insert(operands.end(), place.descriptors.begin(), place.descriptors.end());
-  if (IsUntyped(allocation)) {
+  if (allocation.is_untyped) {
     operands.insert(operands.begin(), DataType(module_.Def(place.base), allocation, 0));
     if (place.view != 0) {
       const Id buffer =
@@ -168,7 +164,7 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
   }
   operands.insert(operands.end(), indices.begin(), indices.end());
   return {
-      emit(result, IsUntyped(allocation) ? Op::UntypedAccessChainKHR : Op::AccessChain, operands),
+      emit(result, allocation.is_untyped ? Op::UntypedAccessChainKHR : Op::AccessChain, operands),
       type};
 }
 
@@ -184,10 +180,10 @@ Value Variables::EmitLongChain(const Place& place, const Allocation& allocation,
   for (size_t done = kMostIndices; done < indices.size(); done += kMostIndices) {
     const Words next = indices.subspan(done, std::min(kMostIndices, indices.size() - done));
     Operands operands = {pointer.id};
-    if (IsUntyped(allocation)) operands.insert(operands.begin(), type_at(done));
+    if (allocation.is_untyped) operands.insert(operands.begin(), type_at(done));
     operands.insert(operands.end(), next.begin(), next.end());
     pointer.type = PointerType(allocation, type_at(done + next.size()));
-    pointer.id = builder_.Emit(IsUntyped(allocation) ? Op::UntypedAccessChainKHR : Op::AccessChain,
+    pointer.id = builder_.Emit(allocation.is_untyped ? Op::UntypedAccessChainKHR : Op::AccessChain,
                                pointer.type, operands);
   }
   return pointer;
@@ -226,7 +222,7 @@ void Variables::LiftLength(const Instruction& length, const Allocation& allocati
   const Shape& view = *allocation.views[place.view < allocation.views.size() ? place.view : 0];
   const Id block = types_.Of({&view, allocation.flavor, true});
   const Id pointer = EmitChain(place, allocation, {}, block, 0).id;
-  if (IsUntyped(allocation))
+  if (allocation.is_untyped)
     return builder_.EmitAs(length.result, Op::UntypedArrayLengthKHR, length.type,
                            {block, pointer, view.parts() - 1});
   builder_.EmitAs(length.result, Op::ArrayLength, length.type, {pointer, view.parts() - 1});

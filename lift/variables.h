@@ -17,7 +17,7 @@ namespace qptr::ir {
 
 class Variables {
  public:
-  Variables(Builder& builder, const Target& target, Layouts& layouts, LiftedTypes& types);
+  Variables(Builder& builder, Layouts& layouts, LiftedTypes& types);
 
   // Emits a variable or a heap buffer, and one more for each further view.
   void Lift(const Instruction& variable);
@@ -36,10 +36,6 @@ class Variables {
   // malformed module leads to.
   std::optional<Reached> Reach(Id pointer, const Allocation& allocation, const Shape& wanted);
   void LiftLength(const Instruction& length, const Allocation& allocation);
-
-  bool IsUntyped(const Allocation& allocation) const {
-    return is_untyped_ && HasUntypedForm(allocation);
-  }
 
  private:
   struct Chain {
@@ -65,7 +61,6 @@ class Variables {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
-  const bool is_untyped_;
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
   IdMap<Chain> chains_;  // The latest of each pointer.

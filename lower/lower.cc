@@ -308,7 +308,7 @@ class Lowerer : Lowering {
   }
 
   Instruction WithTypedPointers(const Instruction& user) {
-    return MapIds(module, user, [&](size_t, Id id) {
+    return MapIds(module, user, [&](Id id) {
       if (!IsPointer(id) || module.Def(id).op == Op::Function) return id;
       const Id pointee = types.Pointee(id) != 0 ? types.Pointee(id) : builder.Uint();
       return builder.Emit(Op::QTyped, types.quasi(),

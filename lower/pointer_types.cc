@@ -106,7 +106,7 @@ bool PointerTypes::IsAlwaysKept(Id type) const {
 void PointerTypes::RewriteMembers() {
   for (Instruction& type : module_.globals) {
     if (!IsType(type.op)) continue;
-    type = MapIds(module_, type, [&](size_t, Id part) {
+    type = MapIds(module_, type, [&](Id part) {
       if (!IsPointerType(part)) return part;
       const bool is_address = module_.Def(part)[0] == Word(StorageClass::PhysicalStorageBuffer);
       const bool keeps = type.op == Op::TypeFunction

@@ -91,7 +91,7 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   }
   if (is_buffer && lowering.interface == Interface::kRecover && (is_heap_buffer || source == 0) &&
       !module.Has(variable.result, Decoration::LinkageAttributes)) {
-    HoistQualifiers(module, shape, variable.result);
+    HoistQualifiers(module, shape.qualifiers, variable.result);
     type = 0;
   }
   if (is_untyped && lowering.types.IsPointerType(type)) type = lowering.types.quasi();

@@ -1,32 +1,32 @@
 #include "qptr/builder.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace qptr::ir {
-namespace {
-
-Operands Key(Op op, Id type, Words operands) {
-  Operands key = {Word(op), type};
-  for (const uint32_t operand : operands) key.push_back(operand);
-  return key;
-}
-
-}  // namespace
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
   for (size_t at = 0; at < code.size() && !replacements_.empty(); ++at) {
-    code[at] =
-        MapIds(module_, code[at], [&](size_t, Id id) { return replacements_.ValueOr(id, id); });
+    code[at] = MapIds(module_, code[at], [&](Id id) { return replacements_.ValueOr(id, id); });
   }
   replacements_ = {};
   module_.code = std::exchange(code, {});
   generated.clear();
 }
 
+Id& Builder::Known(Op op, Id type, Words operands) {
+  if (op == Op::Constant && operands.size() == 1) return constants_[{type, operands[0]}];
+  Operands key = {Word(op), type};
+  key.insert(key.end(), operands.begin(), operands.end());
+  return other_globals_[std::move(key)];
+}
+
 void Builder::FindGlobals() {
+  constexpr size_t kUsualTypes = 14;
   found_globals_ = true;
-  globals_.reserve(module_.globals.size());
+  other_globals_.reserve(kUsualTypes);
+  constants_.reserve(std::ranges::count(module_.globals, Op::Constant, &Instruction::op));
   for (const Instruction& global : module_.globals) {
     const bool is_unique_type = (global.op >= Op::TypeVoid && global.op <= Op::TypeVector) ||
                                 global.op == Op::TypeFunction || global.op == Op::QType ||
@@ -34,14 +34,15 @@ void Builder::FindGlobals() {
                                  !module_.Has(global.result, Decoration::ArrayStride));
     const bool is_integer = global.op == Op::Constant && module_.Def(global.type).op == Op::TypeInt;
     if (is_unique_type || is_integer || global.op == Op::ConstantNull) {
-      globals_.try_emplace(Key(global.op, global.type, global.operands()), global.result);
+      Id& known = Known(global.op, global.type, global.operands());
+      if (known == 0) known = global.result;
     }
   }
 }
 
 Id Builder::Global(Op op, Id type, Words operands) {
   if (!found_globals_) FindGlobals();
-  Id& id = globals_[Key(op, type, operands)];
+  Id& id = Known(op, type, operands);
   if (id == 0) id = NewGlobal(op, type, operands);
   return id;
 }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -103,13 +104,16 @@ class Builder {
  private:
   static Words AsWords(WordList list) { return {list.begin(), list.size()}; }
   void FindGlobals();
+  Id& Known(Op op, Id type, Words operands);  // Zero if it is not declared yet.
 
   Module& module_;
   bool found_globals_ = false;
   bool found_indices_ = false;
   Id uint_ = 0, pointer_ = 0, glsl_ = 0;
   Id latest_ = 0;  // The newest result, which nothing uses yet.
-  absl::flat_hash_map<Operands, Id> globals_;
+  // Most globals are constants of one word, whose small keys keep a large table in the cache.
+  absl::flat_hash_map<std::pair<Id, uint32_t>, Id> constants_;
+  absl::flat_hash_map<Operands, Id> other_globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
   IdMap<Id> replacements_;
 };

@@ -79,14 +79,14 @@ void ForEachId(const Module& module, const Instruction& instruction, Visit visit
   });
 }
 
-// The instruction with each id operand replaced by `map(size_t index, Id id)`, and defined anew if
+// The instruction with each id operand replaced by `map(Id id)`, and defined anew if
 // that changes it.
 template <typename Map>
 Instruction MapIds(Module& module, const Instruction& instruction, Map map) {
   const Instruction copy = instruction;
   absl::InlinedVector<uint32_t, 8> operands;
   ForEachId(module, copy, [&](size_t index, Id id) {
-    const Id mapped = map(index, id);
+    const Id mapped = map(id);
     if (mapped == id) return;
     if (operands.empty()) operands.assign(copy.words, copy.words + copy.count);
     operands[index] = mapped;

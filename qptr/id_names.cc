@@ -17,8 +17,8 @@ constexpr int kMaxDescriptionDepth = 8;
 
 bool IsNumeral(std::string_view text) { return std::ranges::all_of(text, absl::ascii_isdigit); }
 
-std::string_view WithoutSigil(std::string_view spelling) {
-  return spelling.substr(spelling.starts_with('%') ? 1 : 0);
+bool IsUsable(std::string_view spelling) {
+  return !spelling.empty() && spelling.size() <= kMaxSpelling;
 }
 
 // "SampledImage" gives "sampled_image".
@@ -85,24 +85,30 @@ std::string Describe(const Module& module, const Instruction& at, NameOf name_of
 
 bool internal::IsNameCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.'; }
 
+std::string_view IdNames::SpellingOf(Id id) const {
+  return id < spellings_.size() && IsUsable(spellings_[id]) ? spellings_[id] : std::string_view();
+}
+
 std::string IdNames::Of(Id id) const {
+  if (!SpellingOf(id).empty()) return absl::StrCat("%", SpellingOf(id));
   const auto found = names_.find(id);
   return found != names_.end() ? absl::StrCat("%", found->second)
                                : absl::StrCat(unnamed_prefix_, id);
 }
 
 void IdNames::AddSpelling(Id id, std::string_view spelling) {
-  const bool usable = !spelling.empty() && spelling.size() <= kMaxSpelling &&
-                      std::ranges::all_of(spelling, internal::IsNameCharacter);
-  if (usable && !names_.contains(id) && taken_.try_emplace(spelling, 1).second) {
+  if (IsUsable(spelling) && !names_.contains(id) && taken_.try_emplace(spelling, 1).second) {
     names_[id] = spelling;
   }
 }
 
 void IdNames::AddHint(Id id, std::string_view hint) {
+  if (hint.empty() || !SpellingOf(id).empty() || names_.contains(id)) return;
   // glslang adds the parameter types to the name of a function.
   std::string stem(hint.substr(0, std::min(hint.find('(', 1), kMaxHint)));
-  if (stem.empty() || names_.contains(id)) return;
+  if (taken_.empty()) {
+    for (const std::string& spelling : spellings_) taken_.try_emplace(spelling, 1);
+  }
   std::ranges::replace_if(stem, [](char c) { return !internal::IsNameCharacter(c); }, '_');
   if (IsNumeral(stem)) stem.insert(0, "_");
   std::string name = stem;
@@ -122,12 +128,9 @@ void IdNames::AddDescription(const Module& module, Id id, int depth) {
 
 IdNames IdNames::OfInput(const Module& module) {
   IdNames names;
-  // A number in assembly need not be the id that it was given.
-  for (Id id = 1; id < module.spellings.size(); ++id) {
-    const std::string_view spelling = WithoutSigil(module.spellings[id]);
-    names.AddSpelling(id, spelling);
-    names.AddHint(id, spelling);
-  }
+  names.spellings_ = module.spellings;
+  // This shortens those that are too long.
+  for (Id id = 1; id < module.spellings.size(); ++id) names.AddHint(id, module.spellings[id]);
   const auto add = [&](const Instruction& at) {
     if (at.op == Op::Name) names.AddHint(at[0], DecodeString(at.operands(1)));
   };
@@ -148,7 +151,7 @@ IdNames IdNames::Readable(const Module& module) {
   names.unnamed_prefix_ = "%undefined.";
   for_each_result([&](Id id) {
     if (id >= module.spellings.size()) return;
-    const std::string_view spelling = WithoutSigil(module.spellings[id]);
+    const std::string_view spelling = module.spellings[id];
     if (!IsNumeral(spelling)) names.AddSpelling(id, spelling);
   });
   for (const Instruction& at : module.names) {

@@ -60,7 +60,8 @@ class Module {
   std::vector<Instruction> globals;  // In any order until lifting ends.
   std::vector<Instruction> code;     // From the first function or graph to the end.
 
-  // For diagnostics: the words that `Instruction::origin` counts, and how assembly spelled each id.
+  // For diagnostics: the words that `Instruction::origin` counts, and how text spelled each id.
+  // Spellings are empty or unique, and have no "%".
   std::vector<uint32_t> input;
   std::vector<std::string> spellings;
 

@@ -119,7 +119,8 @@ Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Vis
         operand.size = NumberWords(NumberType(module, instruction));
         break;
       case Form::kExtInstruction:
-        known = pattern.SelectExtInstruction(GrammarOfSet(module.Def(instruction[index - 1])), word);
+        known =
+            pattern.SelectExtInstruction(GrammarOfSet(module.Def(instruction[index - 1])), word);
         break;
       case Form::kOpcode:
         known = pattern.SelectOpcode(word);

@@ -52,8 +52,8 @@ MemoryOperands MemoryOperands::At(int64_t offset) const {
   return moved;
 }
 
-std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
-  if (instruction.op < Op::QType && !IsAtomic(instruction.op)) return std::nullopt;
+std::optional<Access> internal::DecodeLikelyAccess(const Module& module,
+                                                   const Instruction& instruction) {
   Access access;
   access.pointer = instruction[0];
   access.type = instruction.type;

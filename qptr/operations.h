@@ -92,8 +92,16 @@ inline bool IsAtomic(Op op) {
          op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
 }
 
-// Nothing if `instruction` is no access through a quasi-pointer. The pointer is operand 0.
-std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction);
+namespace internal {
+std::optional<Access> DecodeLikelyAccess(const Module& module, const Instruction& instruction);
+}  // namespace internal
+
+// Nothing if `instruction` is no access through a quasi-pointer. The pointer is operand 0. Passes
+// ask this of every instruction, so most are turned away without a call.
+inline std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
+  if (instruction.op < Op::QType && !IsAtomic(instruction.op)) return std::nullopt;
+  return internal::DecodeLikelyAccess(module, instruction);
+}
 
 inline bool IsPointerType(const Module& module, Id type) {
   const Op op = module.Def(type).op;

@@ -21,7 +21,7 @@ enum class Interface : uint8_t { kKeep, kRecover };
 
 // What the output may use.
 struct Target {
-  bool vulkan = true;  // Other environments have no rules on offsets and strides.
+  bool vulkan = true;  // Elsewhere, only the pointees of addresses have layout rules.
   bool relaxed_block_layout = false;
   bool uniform_buffer_standard_layout = false;
   bool scalar_block_layout = false;

@@ -88,7 +88,7 @@ std::string Quote(std::string_view token) {
 // An enumerant by its name or its number.
 std::optional<uint64_t> ParseEnumerant(uint16_t enumeration, std::string_view token) {
   if (const auto named = grammar::EnumerantNamed(enumeration, token)) return named;
-return ParseNumber(NumberFormat{}, token);
+  return ParseNumber(NumberFormat{}, token);
 }
 
 std::optional<uint64_t> ParseMask(uint16_t enumeration, std::string_view token) {
@@ -105,7 +105,7 @@ class Parser {
  public:
   Parser(std::string_view text, Module& module) : module_(module), lines_(text) {}
 
-Diagnostics Run() {
+  Diagnostics Run() {
     if (!ParseHeader() || !Declare(lines_) || !Assemble(lines_)) return {*std::move(error_)};
     const std::optional<internal::Fault> fault =
         internal::ReadInput(module_, internal::Dialect::kIr);

@@ -18,7 +18,6 @@ using internal::Fault;
 
 constexpr uint32_t kNewestVersion = spv::Version;
 
-
 enum class Section : uint8_t {
   kSetting,  // The module keeps these as values.
   kImport,
@@ -251,7 +250,7 @@ class Reader {
 };
 
 std::optional<Fault> ReadBinary(Module& module) {
- const Words words = module.input;
+  const Words words = module.input;
   if (words.empty()) return Fault{"the input is empty"};
   const bool swapped = words[0] == SwapBytes(spv::MagicNumber);
   if (words[0] != spv::MagicNumber && !swapped) {

@@ -78,17 +78,6 @@ Shape IndexableHandle(Id type, const Shape& component) {
   return handle;
 }
 
-// A demand on one member may cover all, but a promise holds only if every member makes it.
-constexpr Decoration kQualifiers[] = {Decoration::Coherent,    Decoration::Volatile,
-                                      Decoration::Aliased,     Decoration::NonWritable,
-                                      Decoration::NonReadable, Decoration::Restrict};
-constexpr uint8_t kDemands = 0b000'111, kPromises = 0b111'000;
-
-uint8_t QualifierBit(Decoration decoration) {
-  const auto* found = std::ranges::find(kQualifiers, decoration);
-  return found != std::end(kQualifiers) ? 1 << (found - kQualifiers) : 0;
-}
-
 // The value that a specialization constant has by default, as far as sizes need it.
 int64_t DefaultValue(const Module& module, Id id, int fuel = 8) {
   const Instruction constant = module.Def(id);
@@ -126,17 +115,6 @@ const Shape& Shape::PartAt(Words indices) const {
     part = part->Part(number).shape;
   }
   return *part;
-}
-
-void HoistQualifiers(Module& module, const Shape& block, Id variable) {
-  const auto storage = static_cast<StorageClass>(module.Def(variable)[0]);
-  const bool never_changes =
-      storage == StorageClass::PushConstant || storage == StorageClass::ShaderRecordBufferKHR;
-  if (block.qualifiers == 0 || never_changes) return;
-  for (const Decoration qualifier : kQualifiers) {
-    if ((block.qualifiers & QualifierBit(qualifier)) != 0 && !module.Has(variable, qualifier))
-      module.Decorate(variable, qualifier);
-  }
 }
 
 std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape) {
@@ -323,7 +301,7 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
     std::optional<uint32_t> offset;
     MatrixLayout matrix;
     bool has_major = false;
-    uint8_t qualifiers = 0;
+    Qualifiers qualifiers = 0;
   };
   absl::InlinedVector<Decorations, 16> members(type.count);
   Shape::Block block = Shape::kNoBlock;
@@ -357,7 +335,7 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
         is_stage_interface = true;
         return;
       default:
-        member.qualifiers |= QualifierBit(static_cast<Decoration>(annotation[2]));
+        member.qualifiers |= QualifiersOf(static_cast<Decoration>(annotation[2]));
         return;
     }
     has_layout = true;
@@ -365,7 +343,7 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
 
   absl::InlinedVector<Field, 16> fields(type.count);
   bool lacks_layout = false;
-  uint8_t of_any = 0, of_all = kPromises;
+  Qualifiers of_any = 0, of_all = ~0;
   for (uint32_t number = 0; number < type.count; ++number) {
     const Decorations& member = members[number];
     of_any |= member.qualifiers;
@@ -394,7 +372,7 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
     record = place(false);
   }
   record.block = block;
-  record.qualifiers = of_any & (kDemands | of_all);
+  record.qualifiers = QualifiersOfWhole(of_any, of_all);
   record.has_layout |= has_layout || block != Shape::kNoBlock;
   record.lacks_layout |= lacks_layout;
   return record;

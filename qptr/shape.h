@@ -15,6 +15,7 @@
 #include "qptr/id_map.h"
 #include "qptr/module.h"
 #include "qptr/operations.h"
+#include "qptr/qualifiers.h"
 
 namespace qptr::ir {
 
@@ -77,9 +78,9 @@ struct Shape {
 
   Kind kind = kHandle;
   Block block = kNoBlock;
-  uint8_t qualifiers = 0;  // Of the members, that may be said of the whole. For HoistQualifiers.
-  Id type = 0;             // Zero if no declared type has this shape.
-  uint32_t index = 0;      // Dense, for side tables.
+  Qualifiers qualifiers = 0;  // Of the members, that may be said of the whole.
+  Id type = 0;                // Zero if no declared type has this shape.
+  uint32_t index = 0;         // Dense, for side tables.
 
   int64_t size = 0;        // With padding, and without a runtime array.
   int64_t extent = 0;      // The end of the last scalar; kEndless after a runtime array.
@@ -169,9 +170,6 @@ class Shapes {
 
 // The layout in which a matrix shape, or an array of them, lies; nothing for other shapes.
 std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape);
-
-// Gives `variable` the qualifiers of the members of `block`, for when it gets another type.
-void HoistQualifiers(Module& module, const Shape& block, Id variable);
 
 }  // namespace qptr::ir
 

@@ -1,9 +1,7 @@
 #include "report/build.h"
 
-#include "analyze/layouts.h"
-#include "legalize/constants.h"
-#include "legalize/copies.h"
-#include "legalize/derivations.h"
+#include <optional>
+
 #include "legalize/legalize.h"
 #include "report/memories.h"
 #include "report/pointers.h"
@@ -16,29 +14,22 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
   report = {.title = Printable(title)};
   Source source(module, limits);
 
-  // Pointers are described as legalizing sees them, just before it replaces those that flow.
-  if (!module.IsKernel()) ir::SinkPointerConstants(module);
-  ir::CutLongDerivations(module);
-  const ir::Pointers before_copies(module);
-  ir::ExpandCopies(module, before_copies);
-  if (module.Exhausted()) return ir::Reporter(module).Finish();
-  PointerFacts pointers(module, source, limits);
-
+  std::optional<PointerFacts> pointers;
   ir::Legalized legalized;
-  ir::Diagnostics diagnostics = ir::LegalizeFlow(module, target, legalized);
+  ir::Diagnostics diagnostics = ir::LegalizeFlow(module, target, legalized,
+                                                 [&] { pointers.emplace(module, source, limits); });
   if (!diagnostics.empty()) return diagnostics;
 
   Memories memories(module, legalized.layouts, source, limits, report);
-  memories.Describe(pointers.roots());
-  pointers.Describe(legalized, memories, report);
+  memories.Describe(pointers->roots());
+  pointers->Describe(legalized, memories, report);
   source.List(report);
 
   const ir::Statistics& statistics = legalized.statistics;
   report.totals.carriers = statistics.carriers;
   report.totals.tags = statistics.tags;
   report.totals.views = statistics.views;
-  report.totals.functions_added =
-      legalized.layouts.calls().functions().size() - before_copies.calls.functions().size();
+  report.totals.functions_added = statistics.functions_added;
   return {};
 }
 
