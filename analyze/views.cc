@@ -325,11 +325,6 @@ const Shape& AsTop(Shapes& shapes, const Module& module, const Allocation& alloc
   return shapes.AsBlock(shape, is_buffer_block ? Shape::kBufferBlock : Shape::kBlock);
 }
 
-bool MayWritePartOfWord(const Shape& shape, const Access& access) {
-  const bool is_underaligned = access.memory.alignment != 0 && access.memory.alignment < 4;
-  return shape.has_narrow || !shape.natural || is_underaligned;
-}
-
 void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
                std::vector<Plan>& plans) {
   ViewPlanner(module, layouts, allocation, plans).Run();

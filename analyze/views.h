@@ -17,8 +17,6 @@ void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
 const Shape& AsTop(Shapes& shapes, const Module& module, const Allocation& allocation,
                    const Shape& shape);
 
-bool MayWritePartOfWord(const Shape& shape, const Access& access);
-
 }  // namespace qptr::ir
 
 #endif  // QPTR_ANALYZE_VIEWS_H_

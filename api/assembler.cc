@@ -84,21 +84,9 @@ class Assembler {
       : text_(text), module_(module), words_(module.input) {}
 
   ir::Diagnostics Run() {
-    std::vector<std::string_view> tokens;
-    size_t results = 0;
-    for (AssemblyText text(text_); text.Next(tokens);) {
-      results += HasResult(tokens) ? 1 : 0;
-      for (const std::string_view token : tokens) {
-        const Id number = OwnNumber(token);
-        if (number >= module_.limits.ids || results >= module_.limits.ids) return TooManyIds(token);
-        if (number >= numbered_.size()) numbered_.resize(number + 1);
-        numbered_[number] = true;
-      }
-    }
-    names_.reserve(results);
-    module_.spellings.reserve(results + 1);
-
+    if (ir::Diagnostics faults = Survey(); !faults.empty()) return faults;
     words_ = {spv::MagicNumber, spv::Version, kSpirvAsGenerator, 0, 0};
+    std::vector<std::string_view> tokens;
     for (AssemblyText text(text_); text.Next(tokens);) {
       const size_t origin = words_.size();
       if (!EncodePlain(tokens)) {
@@ -114,6 +102,28 @@ class Assembler {
 
  private:
   static bool HasResult(Tokens tokens) { return tokens.size() > 2 && tokens[1] == "="; }
+
+  // Finds the numbers that names must leave free, and refuses what is past a limit.
+  ir::Diagnostics Survey() {
+    std::vector<std::string_view> tokens;
+    size_t results = 0;
+    for (AssemblyText text(text_); text.Next(tokens);) {
+      if (tokens.size() > AssemblyText::kMostTokens) {
+        return {{.message = "the instruction is longer than 65535 words",
+                 .line = LineOf(tokens.front())}};
+      }
+      results += HasResult(tokens) ? 1 : 0;
+      for (const std::string_view token : tokens) {
+        const Id number = OwnNumber(token);
+        if (number >= module_.limits.ids || results >= module_.limits.ids) return TooManyIds(token);
+        if (number >= numbered_.size()) numbered_.resize(number + 1);
+        numbered_[number] = true;
+      }
+    }
+    names_.reserve(results);
+    module_.spellings.reserve(results + 1);
+    return {};
+  }
 
   Id Number(std::string_view id) {
     if (const Id own = OwnNumber(id); own != 0) return own;

@@ -98,6 +98,15 @@ TEST(Assembler, ReadsEveryOtherFormAsSpirvToolsDoes) {
   }
 }
 
+TEST(Assembler, TakesInstructionsUpToTheLongest) {
+  std::string longest = "%s = OpTypeStruct";
+  for (int words = 2; words < 0xFFFF; ++words) longest += " %u8";
+  ExpectAsSpirvTools(longest);
+  ir::Module module;
+  EXPECT_THAT(Assemble(longest + " %u8", module),
+              ElementsAre(testing::Field(&ir::Diagnostic::message, HasSubstr("65535 words"))));
+}
+
 TEST(Assembler, KeepsNumericIdsAndGivesNamesTheFreeOnes) {
   ir::Module module;
   ASSERT_TRUE(Assemble("OpGroupDecorate %a %3 %b %0 %007 ; %2\nOpBranch %1", module).empty());

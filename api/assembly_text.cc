@@ -38,6 +38,7 @@ bool AssemblyText::Next(std::vector<std::string_view>& tokens) {
   const size_t head = after_next_ == "=" ? 3 : 1;
   while (!next_.empty() && (tokens.size() < head || (after_next_ != "=" && !IsOperation(next_)))) {
     tokens.push_back(Take());
+    if (tokens.size() > kMostTokens) break;
   }
   return !tokens.empty();
 }

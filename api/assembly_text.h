@@ -11,10 +11,14 @@ namespace qptr {
 
 class AssemblyText {
  public:
+  // An instruction with more tokens would have more words than SPIR-V allows.
+  static constexpr size_t kMostTokens = 0xFFFF + 1;
+
   explicit AssemblyText(std::string_view text);
 
   // Gives the tokens of the next instruction as views of the text, or false at its end. Line ends
-  // mean nothing: an instruction lasts until an operation or a result starts another.
+  // mean nothing: an instruction lasts until an operation or a result starts another. One that
+  // is too long is cut off after `kMostTokens` + 1.
   bool Next(std::vector<std::string_view>& tokens);
 
  private:

@@ -33,15 +33,6 @@ Problem ToPublic(ir::Problem problem) {
   return Problem::kLimit;
 }
 
-Diagnostic ToPublic(ir::Diagnostic diagnostic) {
-  return {.problem = ToPublic(diagnostic.problem),
-          .message = std::move(diagnostic.message),
-          .hint = std::move(diagnostic.hint),
-          .instruction = std::move(diagnostic.instruction),
-          .file = std::move(diagnostic.file),
-          .line = diagnostic.line};
-}
-
 ir::PointerModel ToIr(const PointerModel& model) {
   ir::PointerModel result{.pointer_size = model.pointer_size, .bool_size = model.bool_size};
   if (model.default_layout == DefaultLayout::kStd430) result.layout = ir::DefaultLayout::kStd430;
@@ -86,6 +77,15 @@ ir::Diagnostics CheckSameModel(const PointerModel& asked, const ir::PointerModel
 }
 
 }  // namespace
+
+Diagnostic ToPublic(ir::Diagnostic diagnostic) {
+  return {.problem = ToPublic(diagnostic.problem),
+          .message = std::move(diagnostic.message),
+          .hint = std::move(diagnostic.hint),
+          .instruction = std::move(diagnostic.instruction),
+          .file = std::move(diagnostic.file),
+          .line = diagnostic.line};
+}
 
 Pipeline::Pipeline(Options options, Hook hook)
     : options_(std::move(options)), hook_(std::move(hook)) {

@@ -26,6 +26,8 @@
 
 namespace qptr {
 
+Diagnostic ToPublic(ir::Diagnostic diagnostic);
+
 enum class Stage : uint8_t { kRead, kLower, kLegalize, kLift };
 
 // Takes one module through the stages. Load it first. Each later step runs those before it that

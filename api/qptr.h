@@ -47,8 +47,8 @@ struct Limits {
   uint32_t input_bytes = 64 << 20;
   uint32_t ids = 0x3FFFFF;
   uint32_t type_depth = 255;
-  uint32_t call_depth = 1'000'000;
-  uint32_t growth = 256;  // Instructions made for each of the input's.
+  uint32_t call_depth = 1 << 17;
+  uint32_t growth = 256;  // Instructions made for each of a small input's. It tapers.
 
   // These hold only while validation is on, whose time grows faster than the module.
   uint32_t validated_call_depth = 4096;

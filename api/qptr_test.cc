@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "api/test_modules.h"
 #include "gmock/gmock.h"
@@ -306,6 +307,31 @@ TEST(Limits, CallDepthIsLowerWhileValidating) {
   EXPECT_TRUE(LegalizeBytes(text, {.limits = limits, .validate = false}).ok());
   EXPECT_EQ(Refusal(text, {.limits = {.call_depth = 5}, .validate = false}).problem,
             Problem::kLimit);
+}
+
+TEST(Limits, AKernelsPointerKeepsItsClassOverAnyNumberOfSteps) {
+  std::string text = R"(OpCapability Addresses OpCapability Kernel
+      OpMemoryModel Physical32 OpenCL
+      OpEntryPoint Kernel %main "main"
+      %void = OpTypeVoid
+      %uint = OpTypeInt 32 0
+      %pointer = OpTypePointer CrossWorkgroup %uint
+      %action = OpTypeFunction %void %pointer %uint
+      %main = OpFunction %void None %action
+      %p0 = OpFunctionParameter %pointer
+      %i = OpFunctionParameter %uint
+      %entry = OpLabel
+  )";
+  for (int step = 1; step <= 100; ++step) {
+    absl::SubstituteAndAppend(&text, "%p$0 = OpPtrAccessChain %pointer %p$1 %i\n", step, step - 1);
+  }
+  const Result result = LegalizeBytes(text + "OpStore %p100 %i OpReturn OpFunctionEnd");
+  ASSERT_TRUE(result.ok()) << test::Messages(result);
+  const std::string output = test::Disassemble(result.words).value_or("");
+  EXPECT_THAT(output, HasSubstr("OpTypePointer CrossWorkgroup"));
+  EXPECT_THAT(output, Not(HasSubstr("Generic")));
+  EXPECT_THAT(std::vector<std::string>(absl::StrSplit(output, "OpPtrAccessChain")),
+              testing::SizeIs(101));
 }
 
 TEST(Limits, SizeIdsAndTypeDepthAreOptions) {

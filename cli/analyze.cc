@@ -52,14 +52,7 @@ class AnalyzeCommand : public Command {
     report::Report report;
     const ir::Diagnostics faults = report::BuildReport(pipeline.module(), pipeline.target(),
                                                        input_ == "-" ? "<stdin>" : input_, report);
-    for (const ir::Diagnostic& fault : faults) {
-      log += Format({.message = fault.message,
-                     .hint = fault.hint,
-                     .instruction = fault.instruction,
-                     .file = fault.file,
-                     .line = fault.line},
-                    input_);
-    }
+    for (const ir::Diagnostic& fault : faults) log += Format(ToPublic(fault), input_);
     return faults.empty() && WriteFile(output_, render_(report), log);
   }
 

@@ -77,7 +77,7 @@ class CompareCommand : public Command {
       const Trial trial = interpret::Compare(first, second, job, execution_.settings);
       const std::string& path = trial.is_about_second ? second_ : first_;
       if (trial.verdict == Trial::kDifferent) {
-        std::string log = FormatFault(trial.reason, path);
+        std::string log = Format(ToPublic(trial.reason), path);
         if (!saved_inputs_.empty()) WriteFile(saved_inputs_, interpret::PrintJob(job), log);
         Print(log);
         return Conclude(absl::StrCat("different in trial ", number + 1, " of ", count), kFailure);
@@ -86,7 +86,9 @@ class CompareCommand : public Command {
         ++conclusive;
         if (!trial.changes_buffers) ++idle;
       } else if (doubt.empty()) {
-        doubt = FormatFault(trial.reason, path, Problem::kWarning);
+        Diagnostic warning = ToPublic(trial.reason);
+        warning.problem = Problem::kWarning;
+        doubt = Format(warning, path);
       }
     }
     Print(doubt);

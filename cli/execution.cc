@@ -45,14 +45,4 @@ void Execution::SetGroups(interpret::Job& job) const {
   if (groups != std::vector<uint32_t>(3)) std::ranges::copy(groups, job.groups.begin());
 }
 
-std::string FormatFault(const ir::Diagnostic& diagnostic, std::string_view path, Problem problem) {
-  return Format({.problem = problem,
-                 .message = diagnostic.message,
-                 .hint = diagnostic.hint,
-                 .instruction = diagnostic.instruction,
-                 .file = diagnostic.file,
-                 .line = diagnostic.line},
-                path);
-}
-
 }  // namespace qptr::cli

@@ -30,10 +30,6 @@ struct Execution {
   std::vector<uint32_t> groups = {0, 0, 0};
 };
 
-// The lines for what the interpreter says about the module at `path`.
-std::string FormatFault(const ir::Diagnostic& diagnostic, std::string_view path,
-                        Problem problem = Problem::kMalformed);
-
 }  // namespace qptr::cli
 
 #endif  // QPTR_CLI_EXECUTION_H_

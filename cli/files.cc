@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
@@ -21,6 +22,9 @@ namespace {
 
 int ReadAll(int file, size_t limit, std::string& contents) {
   char buffer[1 << 16];
+  if (struct stat status = {}; fstat(file, &status) == 0) {
+    contents.reserve(std::min<size_t>(status.st_size, limit + sizeof buffer));
+  }
   while (contents.size() <= limit) {
     const ssize_t count = read(file, buffer, sizeof buffer);
     if (count == 0) break;

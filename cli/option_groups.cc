@@ -61,7 +61,8 @@ void AddLimitFlags(Flags& flags, Options& options) {
   group.Number({"--max-type-depth", "Nesting of types", "N"}, limits.type_depth, 0,
                Limits::kMaxTypeDepth);
   group.Number({"--max-call-depth", "Length of a chain of calls", "N"}, limits.call_depth);
-  group.Number({"--max-growth", "Instructions made for each of the input's", "N"}, limits.growth);
+  group.Number({"--max-growth", "Instructions made for each of a small input's", "N"},
+               limits.growth);
 }
 
 void AddValidationFlags(Flags& flags, Options& options) {

@@ -29,7 +29,7 @@ class RunCommand : public Command {
     if (!job) return kFailure;
     execution_.SetGroups(*job);
     if (const auto fault = interpret::Run(pipeline.module(), execution_.settings, *job)) {
-      Print(FormatFault(fault->diagnostic, input_));
+      Print(Format(ToPublic(fault->diagnostic), input_));
       return kFailure;
     }
     std::string log;

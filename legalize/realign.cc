@@ -14,8 +14,7 @@ namespace {
 // The unit that the whole offset is a multiple of: by promise, or by how its indices are computed.
 uint32_t KnownAlignment(const Module& module, const Place& place, const Shape& shape,
                         const Access& access) {
-  uint32_t promised = access.memory.alignment;
-  if (promised == 0) promised = shape.natural ? shape.scalar_size : 1;
+  const uint32_t promised = PromisedAlignment(shape, access);
   uint32_t computed = shape.scalar_size;
   auto remainder = static_cast<uint32_t>(place.offset);
   for (const Term& term : place.terms) {

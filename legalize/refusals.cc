@@ -124,7 +124,7 @@ void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) 
       reporter.Error(
           Problem::kLimit, module.code[plan.position],
           "split into its scalars, this access grows past a limit on the size of the output",
-          "access less at a time, or raise the limit on growth");
+          "access less at a time, or raise the limit with --max-growth");
     }
     if (plan.action != Plan::kRefuse) continue;
     const Instruction& instruction = module.code[plan.position];

@@ -82,10 +82,9 @@ void Variables::DecorateAliasing(Id root) {
       layouts_.roots().MayAlias(root) && !module_.Has(root, Decoration::Restrict)) {
     Alias(root);
   }
-  const Shape* inner = allocation.views[0];
-  if (!inner->has_pointer) return;
-  while (inner->kind == Shape::kArray) inner = inner->element;
-  if (inner->kind != Shape::kPointer || layouts_.regions().TypeOf(*inner).pointee == nullptr) {
+  if (!allocation.views[0]->has_pointer) return;
+  const Shape& inner = allocation.views[0]->InsideArrays();
+  if (inner.kind != Shape::kPointer || layouts_.regions().TypeOf(inner).pointee == nullptr) {
     RemoveDecoration(module_, root, Decoration::AliasedPointer);
     RemoveDecoration(module_, root, Decoration::RestrictPointer);
   } else if (!module_.Has(root, Decoration::AliasedPointer) &&

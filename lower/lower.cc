@@ -44,6 +44,7 @@ class Lowerer : Lowering {
 
   Diagnostics Run() {
     CheckCalls();
+    if (reporter.failed()) return reporter.Finish();
     chains.PropagateMatrixLayouts(calls_);
     // The builder adds constants to the globals meanwhile, and these need no lowering.
     builder.code.reserve(module.globals.size() + kSpareGlobals);
@@ -61,12 +62,12 @@ class Lowerer : Lowering {
  private:
   void CheckCalls() {
     if (calls_.functions().size() <= module.limits.call_depth) return;
-    const CallGraph::Order order = calls_.Sort();
-    if (order.depth > module.limits.call_depth) {
-      reporter.Error(Problem::kLimit, {},
-                     "calls nest " + std::to_string(order.depth) + " deep, past the limit of " +
-                         std::to_string(module.limits.call_depth));
-    }
+    const uint32_t depth = calls_.Sort().depth;
+    if (depth <= module.limits.call_depth) return;
+    reporter.Error(Problem::kLimit, {},
+                   "calls nest " + std::to_string(depth) + " deep, past the limit of " +
+                       std::to_string(module.limits.call_depth),
+                   "raise the limit with --max-call-depth");
   }
 
   void DropKernelAddressing() {

@@ -69,7 +69,7 @@ Diagnostic DescribeExhaustion(const Module& module) {
   }
   return past(absl::StrCat("the limit of ", module.GrowthLimit(), " new instructions"),
               "copy and load smaller objects, have fewer entry points, or raise the limit with "
-              "--max-growth and --max-ids");
+              "--max-growth");
 }
 
 }  // namespace

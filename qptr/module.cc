@@ -70,9 +70,10 @@ Instruction Module::With(const Instruction& instruction, size_t index, uint32_t 
 void Module::MarkInputSize() {
   const uint64_t size = std::max(annotations_.size() + globals.size() + code.size(),
                                  input.size() / kWordsPerInstruction);
-  // Each stage makes a few instructions anew for each of the input's. Nearly all others take an id.
-  constexpr uint64_t kRemakes = 16;
-  growth_limit_ = kFreeGrowth + std::min(size * limits.growth, size * kRemakes + limits.ids);
+  // Past a small module the allowance tapers, or a refusal would take gigabytes to reach.
+  constexpr uint64_t kSmallModule = 4096, kTaper = 32;
+  const uint64_t small = std::min(size, kSmallModule);
+  growth_limit_ = kFreeGrowth + small * limits.growth + (size - small) * limits.growth / kTaper;
   made_ = 0;
 }
 

@@ -33,8 +33,8 @@ struct Limits {
   uint32_t input_words = 16 << 20;
   uint32_t ids = 0x3FFFFF;
   uint32_t type_depth = 255;  // The stages recurse this deep at most.
-  uint32_t call_depth = 1'000'000;
-  uint32_t growth = 256;  // The stages may make this many instructions for each of the input's.
+  uint32_t call_depth = 1 << 17;
+  uint32_t growth = 256;  // See Module::MarkInputSize.
 };
 
 }  // namespace qptr::ir

@@ -118,10 +118,9 @@ const Shape& Shape::PartAt(Words indices) const {
 }
 
 std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape) {
-  const Shape* inner = &shape;
-  while (inner->kind == Shape::kArray) inner = inner->element;
-  if (inner->kind != Shape::kMatrix) return std::nullopt;
-  return inner->matrix.row_major ? inner->matrix : MatrixLayout{inner->stride, false};
+  const Shape& inner = shape.InsideArrays();
+  if (inner.kind != Shape::kMatrix) return std::nullopt;
+  return inner.matrix.row_major ? inner.matrix : MatrixLayout{inner.stride, false};
 }
 
 uint32_t Shapes::pointer_size() const {

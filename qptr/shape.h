@@ -75,6 +75,12 @@ struct Shape {
 
   // The part that the indices of a composite instruction name, as far as they fit.
   const Shape& PartAt(Words indices) const;
+  // The element of an array of any depth, or else this.
+  const Shape& InsideArrays() const {
+    const Shape* inner = this;
+    while (inner->kind == kArray) inner = inner->element;
+    return *inner;
+  }
 
   Kind kind = kHandle;
   Block block = kNoBlock;
@@ -119,6 +125,17 @@ struct Shape {
 };
 
 inline bool Congruent(const Shape& a, const Shape& b) { return a.fingerprint == b.fingerprint; }
+
+// The alignment that an access to a value of this shape may count on.
+inline uint32_t PromisedAlignment(const Shape& shape, const Access& access) {
+  if (access.memory.alignment != 0) return access.memory.alignment;
+  return shape.natural ? shape.scalar_size : 1;
+}
+
+inline bool MayWritePartOfWord(const Shape& shape, const Access& access) {
+  return shape.has_narrow || !shape.natural ||
+         (access.memory.alignment != 0 && access.memory.alignment < 4);
+}
 
 // Owns the shapes of one module. Each place where a type holds a pointer has a leaf of its own,
 // so that analyses can tell them apart.

@@ -13,14 +13,8 @@ using ir::Shape;
 // So many accesses to a field are shown however alike they are.
 constexpr size_t kAlikeAccesses = 4;
 
-const Shape& InsideArrays(const Shape& shape) {
-  const Shape* element = &shape;
-  while (element->kind == Shape::kArray) element = element->element;
-  return *element;
-}
-
 Field::Kind KindOf(const Shape& shape) {
-  const Shape& element = InsideArrays(shape);
+  const Shape& element = shape.InsideArrays();
   if (element.kind == Shape::kStruct) return Field::kStruct;
   if (shape.has_carrier) return Field::kCarrier;
   if (element.kind == Shape::kPointer) return Field::kPointer;
@@ -69,8 +63,7 @@ Cost CostOf(const ir::Access& access, const ir::Plan* plan, const ir::Allocation
     if (Fits(fit.view, fit.site, fit.shape, ir::Fitting::kWhole)) return Cost::kSplit;
   }
   const bool is_shared = allocation == nullptr || allocation->is_shared;
-  const bool cuts_words = fit.shape.has_narrow || !fit.shape.natural ||
-                          (alignment != 0 && alignment < sizeof(uint32_t));
+  const bool cuts_words = MayWritePartOfWord(fit.shape, access);
   return access.writes && is_shared && cuts_words ? Cost::kAtomics : Cost::kPieces;
 }
 
@@ -201,7 +194,7 @@ void Memories::AddViews(MemoryId memory) {
 }
 
 void Memories::AddField(Field field, const Shape& shape, Layout& layout, std::vector<Node>& nodes) {
-  const Shape& element = InsideArrays(shape);
+  const Shape& element = shape.InsideArrays();
   field.kind = KindOf(shape);
   field.type = TypeName(element);
   if (!shape.open_ended) field.size = shape.size;
@@ -255,7 +248,7 @@ std::string Memories::TypeName(const Shape& shape) const {
     case Shape::kMatrix:
       return absl::StrCat(TypeName(*shape.element), "x", shape.count);
     case Shape::kArray:
-      return absl::StrCat(TypeName(InsideArrays(shape)), "[",
+      return absl::StrCat(TypeName(shape.InsideArrays()), "[",
                           shape.open_ended ? "" : absl::StrCat(shape.count), "]",
                           shape.element->kind == Shape::kArray ? "[...]" : "");
     case Shape::kStruct:

@@ -82,9 +82,7 @@ void PointerFacts::AddUses(const ir::Instruction& instruction, Id function) {
   }
   if (Pointer* pointer = Find(access->pointer)) {
     source_.Cite(instruction, pointer->accesses);
-    const uint32_t promised = access->memory.alignment != 0 ? access->memory.alignment
-                              : shape.natural               ? shape.scalar_size
-                                                            : 1;
+    const uint32_t promised = PromisedAlignment(shape, *access);
     pointer->alignment =
         pointer->alignment == 0 ? promised : std::min(pointer->alignment, promised);
   }

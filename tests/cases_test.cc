@@ -105,6 +105,8 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     options_ = *options;
   }
 
+  void UseSmallPointers() { options_.model.pointer_size = 4; }
+
   void Check(Interface interface, Pointers pointers) const {
     Options options = options_;
     options.interface = interface;
@@ -173,6 +175,18 @@ TEST_P(CaseTest, Untyped) { Check(Interface::kKeep, Pointers::kUntyped); }
 
 INSTANTIATE_TEST_SUITE_P(All, CaseTest, testing::ValuesIn(ListDataFiles("tests/cases").value()),
                          [](const auto& test) { return TestName(test.param); });
+
+// For a case whose result does not depend on the size of the pointers that it keeps in memory.
+class AnyPointerSizeTest : public CaseTest {};
+
+TEST_P(AnyPointerSizeTest, FourBytes) {
+  UseSmallPointers();
+  Check(Interface::kKeep, Pointers::kTyped);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Crowd, AnyPointerSizeTest,
+    testing::Values(Runfile("qptr/tests/cases/flow-many-variables.spvasm").value()));
 
 }  // namespace
 }  // namespace qptr::test

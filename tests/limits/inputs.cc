@@ -269,6 +269,7 @@ std::vector<ExtremeInput> ExtremeInputs() {
       {"nested_selections", NestedSelections, kDeep, too_slow, module},
       {"nested_loops", NestedLoops, kDeep, too_slow, module},
       {"call_chain", CallChain, kDeep, PastLimit("calls nest"), module},
+      {"longer_call_chain", CallChain, 1 << 17, PastLimit("calls nest")},
       {"call_cycle", CallCycle, 0, {Problem::kInexpressible, "calls itself"}},
       {"dag_moved_between_locals", DagMovedBetweenLocals, kDagLevels, too_slow, module},
       {"dag_loaded_from_words", DagLoadedFromWords, kDagLevels, too_slow, module},

@@ -80,6 +80,7 @@ TEST(Options, MoveEachLimit) {
       {&Limits::ids, "chained_steps", 100, 100, 1000},
       {&Limits::type_depth, "nested_structs", 300, 255, 400},
       {&Limits::call_depth, "call_chain", 20, 10, 30},
+      {&Limits::growth, "unaligned_loads", 400, 1, 1000},
       {&Limits::validated_call_depth, "call_chain", 20, 10, 30},
       {&Limits::validation_work, "nested_selections", 100, 1, 100},
   };

@@ -140,6 +140,25 @@ std::string NullPointersInEachFunction(int count) {
              Levels(Function("%f$0", "%x$0 = OpCompositeExtract %uint_ptr %nulls 0\n"), count)));
 }
 
+// Each load becomes hundreds of short instructions.
+std::string UnalignedLoads(int count) {
+  return Shader(R"(%length = OpConstant %uint 64
+%row = OpTypeArray %uint %length
+%row_ptr = OpTypePointer Generic %row
+%byte_ptr = OpTypePointer Generic %uint)",
+                "",
+                StrCat(R"(%bytes = OpBitcast %byte_ptr %at
+%byte = OpPtrAccessChain %byte_ptr %bytes %word
+%row_at = OpBitcast %row_ptr %byte
+)",
+                       Levels("%v$0 = OpLoad %row %row_at Aligned 1\n", count)),
+                "OpDecorate %byte_ptr ArrayStride 1");
+}
+
+std::string Globals(int count) {
+  return Shader(Levels("%g$0 = OpVariable %uint_ptr Generic\n", count));
+}
+
 }  // namespace
 
 void AddWideInputs(std::vector<ExtremeInput>& inputs) {
@@ -165,6 +184,8 @@ void AddWideInputs(std::vector<ExtremeInput>& inputs) {
           {"buffers_into_one_pointer", BuffersIntoOnePointer, kWide, PastLimit("16383 cases")},
           {"pointers_in_one_value", PointersInOneValue, kWide, module},
           {"null_pointers_in_each_function", NullPointersInEachFunction, kWide, too_large},
+          {"unaligned_loads", UnalignedLoads, 100'000, too_large},
+          {"globals", Globals, 65'535, PastLimit("65535 global variables")},
       });
 }
 
