@@ -246,13 +246,14 @@ class Assembler {
   bool EncodeWithTools(Tokens tokens) {
     std::string text = Preamble(tokens);
     auto preamble_left = std::ranges::count(text, '\n');
-    const char* copied = tokens.front().data();
+    size_t copied = OffsetOf(tokens.front());
     for (const std::string_view token : tokens) {
-      if (!IsId(token)) continue;
-      absl::StrAppend(&text, std::string_view(copied, token.data()), "%", Number(token));
-      copied = token.data() + token.size();
+      const size_t start = OffsetOf(token);
+      text += text_.substr(copied, start - copied);
+      text += IsId(token) ? absl::StrCat("%", Number(token)) : std::string(token);
+      copied = start + token.size();
     }
-    absl::StrAppend(&text, std::string_view(copied, tokens.back().end()), "\n");
+    text += '\n';
 
     ToolsBinary binary;
     ToolsDiagnostic error;
@@ -267,8 +268,9 @@ class Assembler {
     return true;
   }
 
+  size_t OffsetOf(std::string_view token) const { return token.data() - text_.data(); }
   uint32_t LineOf(std::string_view token) const {
-    return std::count(text_.data(), token.data(), '\n') + 1;
+    return std::ranges::count(text_.substr(0, OffsetOf(token)), '\n') + 1;
   }
 
   // Given the whole text, SPIRV-Tools tells the fault in the input's names.

@@ -72,10 +72,10 @@ TEST(Assembler, ReadsEveryOtherFormAsSpirvToolsDoes) {
            "%a = OpSpecConstantOp %u32 CompositeExtract %b 1 2",
            "%s = OpExtInstImport \"GLSL.std.450\" %a = OpExtInst %f32 %s FMin %b %c",
            "%s = OpExtInstImport \"NonSemantic.Mine\" %a = OpExtInst %f32 %s 12 %b",
-           "%s = OpExtInstImport \"SPV_AMD_shader_trinary_minmax\"\n"
-           "%a = OpExtInst %f32 %s FMid3AMD %b %c %d",
-           "%s = OpExtInstImport \"NonSemantic.ClspvReflection.5\"\n"
-           "%a = OpExtInst %u32 %s ArgumentInfo %name",
+           R"(%s = OpExtInstImport "SPV_AMD_shader_trinary_minmax"
+              %a = OpExtInst %f32 %s FMid3AMD %b %c %d)",
+           R"(%s = OpExtInstImport "NonSemantic.ClspvReflection.5"
+              %a = OpExtInst %u32 %s ArgumentInfo %name)",
            "OpCapability !1 OpExecutionMode %a !17 1 2 3 !0x0003003e %p %v",
            "OpUnknown(21, 4) %t 32 1 OpUnknown(62,3) %p %v",
            // Mistakes.
