@@ -270,6 +270,45 @@ std::string NestedSelections(int depth) {
   return Shader({.globals = "%bool = OpTypeBool\n%yes = OpConstantTrue %bool", .body = body});
 }
 
+TEST(Mistakes, APointerAndAnIntegerDoNotStandForEachOther) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"%x = OpSelect %ptr %true %local %one", "%one is no pointer"},
+      {"%x = OpSelect %uint %true %local %one", "%local is a pointer"},
+      {"OpBranch %next %next = OpLabel %x = OpPhi %ptr %zero %entry", "%zero is no pointer"},
+      {"%x = OpCopyObject %uint %local", "%local is a pointer"},
+      {"%x = OpFunctionCall %ptr %same %one", "%one is no pointer"},
+      {"%x = OpFunctionCall %uint %same %local", "%x is no pointer"},
+      {"OpReturnValue %local %next = OpLabel", "%local is a pointer"},
+      {"%x = OpPtrEqual %bool %local %zero", "%zero is no pointer"},
+      {"%x = OpCompositeConstruct %Slice %local %local", "%local is a pointer"},
+      {"%x = OpCompositeExtract %uint %empty 0", "%x is no pointer"},
+      {"%x = OpCompositeInsert %Slice %one %empty 0", "%one is no pointer"},
+      {"%x = OpConvertUToPtr %ptr %empty", "%empty is no integer"},
+      {"%x = OpConvertPtrToU %uint %one", "%one is no pointer"},
+      {"%x = OpBitcast %Slice %local", "%x is no integer"},
+  };
+  for (const auto& [mistake, message] : mistakes) {
+    const std::string text =
+        Shader({.globals = R"(
+        %bool = OpTypeBool
+        %true = OpConstantTrue %bool
+        %ptr = OpTypePointer Generic %uint
+        %Slice = OpTypeStruct %ptr %uint
+        %empty = OpConstantNull %Slice
+        %passer = OpTypeFunction %ptr %ptr)",
+                .body = absl::StrCat("%local = OpVariable %ptr Generic\n", mistake),
+                .functions = R"(
+        %same = OpFunction %ptr None %passer
+        %given = OpFunctionParameter %ptr
+        %start = OpLabel
+        OpReturnValue %given
+        OpFunctionEnd)"});
+    const Diagnostic refusal = Refusal(text, {.validate = false});
+    EXPECT_EQ(refusal.problem, Problem::kMalformed) << mistake;
+    EXPECT_THAT(refusal.message, HasSubstr(message)) << mistake;
+  }
+}
+
 TEST(Limits, NestingThatWouldHangTheValidatorIsRefused) {
   EXPECT_THAT(Output(NestedSelections(50)), Not(IsEmpty()));
   const std::string deep = NestedSelections(5000);

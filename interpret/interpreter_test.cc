@@ -32,6 +32,7 @@ std::unique_ptr<Pipeline> Shader(std::string_view body, std::string_view functio
       OpEntryPoint GLCompute %main "main"
       OpExecutionMode %main LocalSize 2 1 1
       OpDecorate %io Binding 0
+      OpDecorate %settings Binding 0
       %void = OpTypeVoid
       %bool = OpTypeBool
       %u32 = OpTypeInt 32 0
@@ -50,6 +51,7 @@ std::unique_ptr<Pipeline> Shader(std::string_view body, std::string_view functio
       %action = OpTypeFunction %void
       %getter = OpTypeFunction %ptr
       %io = OpVariable %ptr StorageBuffer
+      %settings = OpVariable %ptr Uniform
       %main = OpFunction %void None %action
       %entry = OpLabel
       %local = OpVariable %ptr_Pair Function
@@ -103,6 +105,13 @@ TEST(InterpreterTest, ReportsBadAccessesAtTheirInstruction) {
   uniform.buffers[0].kind = Buffer::kUniform;
   EXPECT_THAT(FaultOf("OpStore %io %one", "", {}, uniform), HasSubstr("read-only"));
   EXPECT_THAT(FaultOf("OpStore %io %one", "", {}, {}), HasSubstr("%io has no buffer"));
+}
+
+TEST(InterpreterTest, AUniformVariableEndsWithItsType) {
+  EXPECT_EQ(FaultOf("%x = OpLoad %u32 %settings"), "");
+  EXPECT_THAT(FaultOf("%x = OpLoad %Pair %settings"),
+              HasSubstr("8 bytes at offset 0 of %settings, which has 4"));
+  EXPECT_EQ(FaultOf("%x = OpLoad %Pair %io"), "");
 }
 
 TEST(InterpreterTest, APointerDanglesEvenIfItsFunctionIsCalledAgain) {

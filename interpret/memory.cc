@@ -38,6 +38,20 @@ Scalar Memory::BufferPointer(size_t number) const {
   return {job_.buffers[number].address, {.allocation = static_cast<uint32_t>(number + 1)}};
 }
 
+Scalar Memory::BufferPrefix(size_t number, ir::Id variable, uint64_t size) {
+  const Scalar start = BufferPointer(number);
+  const Allocation& whole = AllocationOf(start);
+  if (size >= whole.bytes.size()) return start;
+  const auto [prefix, is_new] = prefixes_.try_emplace({number, variable}, allocations_.size());
+  if (is_new && supervisor_.Reserve(sizeof(Allocation))) {
+    allocations_.push_back({.address = whole.address,
+                            .bytes = whole.bytes.first(size),
+                            .variable = variable,
+                            .read_only = whole.read_only});
+  }
+  return supervisor_.fault() ? start : Scalar{start.bits, {.allocation = prefix->second}};
+}
+
 Scalar Memory::Allocate(ir::Id variable, uint64_t size) {
   if (!supervisor_.Spend(size / 64)) return {};
   std::vector<uint32_t>& unused = unused_[variable];

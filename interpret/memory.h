@@ -7,6 +7,7 @@
 #include <deque>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -47,6 +48,8 @@ class Memory {
 
   // The pointer to the start of one of the job's buffers.
   Scalar BufferPointer(size_t number) const;
+  // The same, if `variable` has only the first `size` bytes of it.
+  Scalar BufferPrefix(size_t number, ir::Id variable, uint64_t size);
   // A new instance of `variable`, whose bytes are undefined.
   Scalar Allocate(ir::Id variable, uint64_t size);
   // Ends an instance. Pointers to it dangle from then on.
@@ -70,6 +73,7 @@ class Memory {
   Supervisor& supervisor_;
   std::deque<Allocation> allocations_;  // One that stands for none, the buffers, the variables.
   absl::flat_hash_map<ir::Id, std::vector<uint32_t>> unused_;  // By variable.
+  absl::flat_hash_map<std::pair<size_t, ir::Id>, uint32_t> prefixes_;
   uint64_t next_address_;
 };
 

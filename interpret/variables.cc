@@ -62,7 +62,7 @@ Scalar Variables::MakeGlobal(const Operation& variable, const Position& position
       if (operands.descriptor_lengths.empty()) return Bound(id, 0);
       return {0, Lacking(id, "is an array of buffers, and no buffer").provenance};
     case StorageClass::PushConstant:
-      if (push_constants_) return memory_.BufferPointer(*push_constants_);
+      if (push_constants_) return InBuffer(id, *push_constants_);
       return Lacking(id, "has no buffer of the kind \"push\" in the inputs");
     case StorageClass::Workgroup: {
       const auto [shared, is_new] = shared_.try_emplace(IsBlock(variable.instruction) ? 0 : id);
@@ -123,11 +123,19 @@ Scalar Variables::Lacking(Id variable, const char* lack) {
   return found->second;
 }
 
+// Only a storage buffer is all that is bound to it. Legalizing drops accesses past any other's
+// type.
+Scalar Variables::InBuffer(Id variable, size_t number) {
+  const VariableOp operands(module_.Def(variable));
+  if ((operands.flags & ir::kUnsizedVariable) != 0) return memory_.BufferPointer(number);
+  return memory_.BufferPrefix(number, variable, operands.size);
+}
+
 Scalar Variables::Bound(Id variable, uint32_t element) {
   Binding binding = Binding::Of(module_, variable);
   binding.element = element;
   const auto found = bound_.find(binding);
-  if (found != bound_.end()) return memory_.BufferPointer(found->second);
+  if (found != bound_.end()) return InBuffer(variable, found->second);
   return Lacking(variable, "has no buffer at its binding in the inputs");
 }
 

@@ -43,6 +43,7 @@ class Variables {
   Scalar MakeForGroup(const Operation& variable);
   Scalar MakeInput(const Operation& variable, const Position& position);
   std::optional<Triple> BuiltIn(ir::Id variable, const Position& position) const;
+  Scalar InBuffer(ir::Id variable, size_t number);
   Scalar Bound(ir::Id variable, uint32_t element);
   Scalar Lacking(ir::Id variable, const char* lack);
   bool IsBlock(const ir::Instruction& variable) const;

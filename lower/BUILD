@@ -6,6 +6,7 @@ cc_library(
     deps = [
         "//qptr",
         "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/strings",
         "@spirv_headers//:spirv_common_headers",
     ],
 )

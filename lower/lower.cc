@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lower/chains.h"
+#include "lower/pointer_uses.h"
 #include "lower/variables.h"
 #include "qptr/call_graph.h"
 #include "qptr/grammar.h"
@@ -40,7 +41,10 @@ bool ForwardsPointers(Op op) {
 class Lowerer : Lowering {
  public:
   Lowerer(Module& module, Interface interface)
-      : Lowering(module, interface), calls_(module), is_kernel_(module.IsKernel()) {}
+      : Lowering(module, interface),
+        calls_(module),
+        uses_(*this, calls_),
+        is_kernel_(module.IsKernel()) {}
 
   Diagnostics Run() {
     CheckCalls();
@@ -90,6 +94,7 @@ class Lowerer : Lowering {
       LowerInstruction(module.Make(static_cast<Op>(global[0]), global.type, global.result,
                                    global.operands(1), global.origin));
     } else {
+      if (!is_kernel_) uses_.Check(global, 0);
       Keep(global);
     }
   }
@@ -121,6 +126,7 @@ class Lowerer : Lowering {
 
   void LowerInstruction(const Instruction& instruction) {
     builder.origin = instruction.origin;
+    if (!is_kernel_) uses_.Check(instruction, function_);
     switch (instruction.op) {
       case Op::Function:
         function_ = instruction.result;
@@ -356,6 +362,7 @@ class Lowerer : Lowering {
   }
 
   const CallGraph calls_;
+  PointerUses uses_;
   const bool is_kernel_;
   Id function_ = 0;
 };

@@ -1,0 +1,34 @@
+// Checks that pointers stand where pointers belong, and nowhere else. Internal.
+//
+// The validator cannot: once a pointer has become an index or an integer, such a mistake either
+// looks like one of qptr's or passes for valid.
+
+#ifndef QPTR_LOWER_POINTER_USES_H_
+#define QPTR_LOWER_POINTER_USES_H_
+
+#include "lower/variables.h"
+#include "qptr/call_graph.h"
+
+namespace qptr::ir {
+
+class PointerUses {
+ public:
+  PointerUses(Lowering& lowering, const CallGraph& calls) : lowering_(lowering), calls_(calls) {}
+
+  // Takes an instruction of a shader before it is lowered. `function` is the one that has it, or 0.
+  void Check(const Instruction& instruction, Id function);
+
+ private:
+  bool IsPointer(Id value) const { return lowering_.types.Of(value) != 0; }
+  void Expect(Id value, bool is_pointer);
+  void ExpectAsPart(Id value, Id composite_type, Words indices);
+  void ExpectConversion(Id pointer, Id integer);
+
+  Lowering& lowering_;
+  const CallGraph& calls_;
+  Instruction at_;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LOWER_POINTER_USES_H_
