@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "api/assembly.h"
+#include "api/dominance.h"
 #include "api/input.h"
 #include "api/validate.h"
 #include "api/validation_cost.h"
@@ -145,7 +146,9 @@ Result Pipeline::Finish() {
   const auto check_cost = [&](Checked checked) {
     return validating([&] { return CheckValidationCost(module_, options_.limits, checked); });
   };
-  if (!failed_ && last_stage_ == Stage::kRead) check_cost(Checked::kInput);
+  if (!failed_ && last_stage_ == Stage::kRead && check_cost(Checked::kInput)) {
+    validating([&] { return CheckDominance(module_); });
+  }
   if (Lift() && check_cost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
     validating([&] { return Validate(); });
   }

@@ -248,14 +248,10 @@ TEST(Validation, AMistakeIsTheInputsWithItsNamesAndLine) {
 TEST(Validation, TheValidatorsIdsBecomeTheInputsNames) {
   const Diagnostic refusal = Refusal(Shader({.globals = "%bool = OpTypeBool\n"
                                                         "%yes = OpConstantTrue %bool",
-                                             .body = R"(OpSelectionMerge %after None
-                                                        OpBranchConditional %yes %then %after
-                                                        %then = OpLabel
-                                                        %early = OpIAdd %uint %one %one
-                                                        OpBranch %after
+                                             .body = R"(OpBranch %after
                                                         %after = OpLabel
-                                                        %late = OpIAdd %uint %early %one)"}));
-  EXPECT_THAT(refusal.message, ContainsRegex("%early.*%then.*%after"));
+                                                        %late = OpPhi %uint %yes %entry)"}));
+  EXPECT_THAT(refusal.message, ContainsRegex("%uint.*%yes.*%bool"));
   EXPECT_THAT(refusal.message, Not(HasSubstr("[%")));
 }
 
@@ -306,6 +302,40 @@ TEST(Mistakes, APointerAndAnIntegerDoNotStandForEachOther) {
     const Diagnostic refusal = Refusal(text, {.validate = false});
     EXPECT_EQ(refusal.problem, Problem::kMalformed) << mistake;
     EXPECT_THAT(refusal.message, HasSubstr(message)) << mistake;
+  }
+}
+
+TEST(Mistakes, APointerIsDefinedOnEveryWayToItsUse) {
+  const auto after_loop = [](const char* use) {
+    return Shader({.globals = R"(
+        %bool = OpTypeBool
+        %Words = OpTypeArray %uint %one
+        %Words_ptr = OpTypePointer Generic %Words
+        %ptr = OpTypePointer Generic %uint)",
+                   .body = absl::StrCat(R"(
+        %local = OpVariable %Words_ptr Generic
+        OpBranch %header
+        %header = OpLabel
+        %i = OpPhi %uint %zero %entry %next %body
+        %first = OpAccessChain %ptr %local %zero
+        %more = OpULessThan %bool %i %one
+        OpLoopMerge %done %body None
+        OpBranchConditional %more %body %done
+        %body = OpLabel
+        %item = OpAccessChain %ptr %local %i
+        %next = OpIAdd %uint %i %one
+        OpBranch %header
+        %done = OpLabel
+        )",
+                                        use)});
+  };
+  EXPECT_THAT(Output(after_loop("OpStore %first %one")), Not(IsEmpty()));
+  EXPECT_THAT(Output(after_loop("OpReturn %unreached = OpLabel OpStore %item %one")),
+              Not(IsEmpty()));
+  for (const char* use : {"OpStore %item %one", "%last = OpPhi %ptr %item %header"}) {
+    const Diagnostic refusal = Refusal(after_loop(use));
+    EXPECT_EQ(refusal.message, "%item is not defined on every way to this use");
+    EXPECT_EQ(refusal.instruction, use);
   }
 }
 

@@ -175,8 +175,8 @@ ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limi
   const ir::CallGraph calls(module);
   const ir::CallGraph::Order order = calls.Sort();
   // Legalizing has more to say about recursion.
-  if (checked == Checked::kInput && !order.recursive_calls.empty()) return {};
-  if (const uint32_t depth = order.depth; depth > limits.validated_call_depth) {
+  const bool skips_calls = checked == Checked::kInput && !order.recursive_calls.empty();
+  if (const uint32_t depth = order.depth; !skips_calls && depth > limits.validated_call_depth) {
     return {
         {.problem = ir::Problem::kLimit,
          .message = absl::StrCat("calls nest ", depth, " deep, past the limit of ",
@@ -185,7 +185,8 @@ ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limi
   }
 
   const uint32_t limit = limits.validation_work;
-  const Cost costs[] = {FlowWalk(module).cost(), CostOfCalls(module, calls, limit * 1e6),
+  const Cost costs[] = {FlowWalk(module).cost(),
+                        skips_calls ? Cost() : CostOfCalls(module, calls, limit * 1e6),
                         checked == Checked::kOutput ? CostOfTypes(module) : Cost()};
   if (costs[0].steps + costs[1].steps + costs[2].steps <= limit * 1e6) return {};
 

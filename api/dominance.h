@@ -1,0 +1,19 @@
+// Checks that each value of the input is defined on every way to its uses. Internal.
+//
+// The validator sees only the output, where a pointer is made again at each access. A pointer that
+// breaks this rule would there have other indices, and be valid.
+
+#ifndef QPTR_API_DOMINANCE_H_
+#define QPTR_API_DOMINANCE_H_
+
+#include "qptr/diagnostic.h"
+#include "qptr/module.h"
+
+namespace qptr {
+
+// Like the validator, this is quadratic at worst. So it is for modules that are cheap to validate.
+ir::Diagnostics CheckDominance(const ir::Module& module);
+
+}  // namespace qptr
+
+#endif  // QPTR_API_DOMINANCE_H_
