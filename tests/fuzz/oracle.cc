@@ -110,6 +110,7 @@ bool ValidatorMisses(const Diagnostic& diagnostic) {
       {"OpFunctionCall", "is not a value"},  // A function as an argument.
       {"PtrAccessChain", "is no integer"},   // The Element operand.
       {"OpMemberDecorateString", "is not an OpTypeStruct"},
+      {"OpMemberDecorateString", "has no member"},
       {"OpGroup", ""},  // A decoration that does not suit one of the group's targets.
   };
   return std::ranges::any_of(kGaps, [&](const Gap& gap) {
