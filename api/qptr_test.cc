@@ -281,6 +281,7 @@ TEST(Mistakes, APointerAndAnIntegerDoNotStandForEachOther) {
       {"%x = OpCompositeInsert %Slice %one %empty 0", "%one is no pointer"},
       {"%x = OpConvertUToPtr %ptr %empty", "%empty is no integer"},
       {"%x = OpConvertPtrToU %uint %one", "%one is no pointer"},
+      {"%x = OpPtrAccessChain %uint %local %one", "%x is no pointer"},
       {"%x = OpBitcast %Slice %local", "%x is no integer"},
   };
   for (const auto& [mistake, message] : mistakes) {

@@ -73,7 +73,7 @@ void PointerUses::Check(const Instruction& instruction, Id function) {
       return IsPointer(result) ? ExpectConversion(result, at_[0])
                                : ExpectConversion(at_[0], result);
     default:
-      return;
+      if (IsChain(at_.op) && (IsPointer(at_[0]) || IsPointer(at_[1]))) Expect(result, true);
   }
 }
 

@@ -55,7 +55,9 @@ Shape Sequence(Shape::Kind kind, const Shape& element, uint32_t count, uint32_t 
   sequence.stride = stride;
   sequence.length = length;
   Include(sequence, element, std::max(count, 1U));
-  if (sequence.scalars <= kMostUnrolledScalars) sequence.unrolled = sequence.scalars;
+  // Only an array is split by a loop.
+  if (kind != Shape::kArray || sequence.scalars <= kMostUnrolledScalars)
+    sequence.unrolled = sequence.scalars;
   sequence.size = SaturatingMultiply(count, stride);
   sequence.extent =
       count == 0 ? kEndless : Saturate(SaturatingMultiply(count - 1, stride) + element.extent);

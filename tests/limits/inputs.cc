@@ -172,6 +172,15 @@ OpStore %local %value
 %floats = OpLoad %u$0 %cast)");
 }
 
+std::string HugeMatrix(int /*size*/) {
+  return Shader(R"(%float = OpTypeFloat 32
+%column = OpTypeVector %float 1024
+%matrix = OpTypeMatrix %column 1024
+%Holder = OpTypeStruct %matrix)",
+                "", "%value = OpLoad %Holder %at\nOpStore %at %value",
+                "OpMemberDecorate %Holder 0 RowMajor\nOpMemberDecorate %Holder 0 MatrixStride 16");
+}
+
 void AddBrokenIds(std::vector<ExtremeInput>& inputs) {
   const auto add = [&](const char* name, std::string (*generate)(int), const char* text) {
     inputs.push_back({name, generate, 0, Malformed(text)});
@@ -274,6 +283,7 @@ std::vector<ExtremeInput> ExtremeInputs() {
       {"dag_moved_between_locals", DagMovedBetweenLocals, kDagLevels, too_slow, module},
       {"dag_loaded_from_words", DagLoadedFromWords, kDagLevels, too_slow, module},
       {"dag_copied_from_words", DagCopiedFromWords, kDagLevels, too_slow, module},
+      {"huge_matrix", HugeMatrix, 0, PastLimit("split into its scalars")},
       {"dag_cast", DagCast, kDagLevels, PastLimit("limit")},
   };
   AddBrokenIds(inputs);
