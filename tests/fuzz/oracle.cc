@@ -112,6 +112,7 @@ bool ValidatorMisses(const Diagnostic& diagnostic) {
       {"OpMemberDecorateString", "is not an OpTypeStruct"},
       {"OpMemberDecorateString", "has no member"},
       {"OpGroup", ""},  // A decoration that does not suit one of the group's targets.
+      {"", "decorated with Alignment multiple times"},  // By two groups.
   };
   return std::ranges::any_of(kGaps, [&](const Gap& gap) {
     return absl::StrContains(diagnostic.instruction, gap.instruction) &&
