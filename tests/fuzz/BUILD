@@ -38,7 +38,9 @@ cc_library(
     srcs = ["mutate.cc"],
     hdrs = ["mutate.h"],
     deps = [
-        ":oracle",
+        ":option_bits",
+        "//qptr",
+        "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@spirv_headers//:spirv_cpp11_headers",
         "@spirv_tools",
@@ -63,6 +65,7 @@ cc_library(
     deps = [
         ":option_bits",
         "//api:pipeline",
+        "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@spirv_tools",
     ],
@@ -74,12 +77,13 @@ cc_library(
     hdrs = ["seeds.h"],
     data = ["//tests/cases"],
     deps = [
-        ":oracle",
+        ":option_bits",
         "//api:pipeline",
         "//bench:corpus",
         "//qptr",
         "//tests/support:case",
         "//tests/support:files",
+        "//tests/support:words",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
@@ -93,6 +97,7 @@ cc_binary(
         ":oracle",
         ":seeds",
         "//tests/support:files",
+        "//tests/support:process",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -108,6 +113,7 @@ cc_test(
         ":seeds",
         "//tests/support:files",
         "//tests/support:is_ok",
+        "//tests/support:words",
         "@com_google_googletest//:gtest_main",
     ],
 )

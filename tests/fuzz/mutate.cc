@@ -1,7 +1,6 @@
 #include "tests/fuzz/mutate.h"
 
 #include <algorithm>
-#include <cstring>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -10,20 +9,23 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "qptr/operands.h"
 #include "spirv-tools/libspirv.hpp"
 #include "spirv/unified1/spirv.hpp11"
-#include "tests/fuzz/oracle.h"
+#include "tests/fuzz/option_bits.h"
+#include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
 
+using ir::grammar::kBoundWord;
+using ir::grammar::kHeaderWords;
 using spv::Decoration;
 using spv::Op;
 using spv::StorageClass;
-using Words = std::vector<uint32_t>;
-
-constexpr size_t kHeaderWords = 5;
-constexpr size_t kBoundWord = 3;
+using test::BytesOf;
+using test::Words;
+using test::WordsOf;
 
 constexpr uint32_t kEdgeValues[] = {
     0,  1,  2,  3,   4,   6,       8,          12,         16,         20,         24,
@@ -84,12 +86,6 @@ uint32_t ChangeNumber(uint32_t number, Random& random) {
     default:
       return Pick(kEdgeValues, random);
   }
-}
-
-Words WordsOf(std::string_view bytes) {
-  Words words(bytes.size() / sizeof(uint32_t));
-  if (!words.empty()) std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
-  return words;
 }
 
 struct Instruction {
@@ -283,7 +279,7 @@ std::string MutateStructure(std::string_view module, Random& random) {
     words = std::move(changed);
     --changes;
   }
-  return std::string(BytesOf(words));
+  return BytesOf(words);
 }
 
 std::string OverwriteWords(std::string_view module, Random& random) {
@@ -295,7 +291,7 @@ std::string OverwriteWords(std::string_view module, Random& random) {
         static_cast<uint32_t>(Below(64, random)), static_cast<uint32_t>(random())};
     words[at] = Pick(choices, random);
   }
-  return std::string(BytesOf(words));
+  return BytesOf(words);
 }
 
 std::string ReplaceTokens(std::string_view text, Random& random) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -11,6 +10,7 @@
 #include "api/assembler.h"
 #include "api/input.h"
 #include "spirv-tools/libspirv.hpp"
+#include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -41,8 +41,7 @@ class Tools {
     if (!IsBinary(input)) {
       tools_.Assemble(input.data(), input.size(), &words);
     } else if (input.size() % sizeof(uint32_t) == 0) {
-      words.resize(input.size() / sizeof(uint32_t));
-      std::memcpy(words.data(), input.data(), input.size());
+      words = test::WordsOf(input);
     }
     return words;
   }
@@ -174,7 +173,7 @@ std::string CheckModule(std::string_view input) {
   Result result;
   std::string finding = CheckResult(input, options, result);
   if (finding.empty()) finding = CheckValidIsTaken(input, options, result);
-  return WithFlags(finding, options);
+  return finding.empty() ? CheckAssembler(input) : WithFlags(finding, options);
 }
 
 void AbortOnFinding(const std::string& finding) {

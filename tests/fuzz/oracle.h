@@ -3,9 +3,6 @@
 #ifndef QPTR_TESTS_FUZZ_ORACLE_H_
 #define QPTR_TESTS_FUZZ_ORACLE_H_
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,7 +12,8 @@ namespace qptr::fuzz {
 
 // Each gives what is wrong and the flags that show it, or nothing.
 
-// The result is a valid module or a diagnostic, and validation does not change the module.
+// The result is a valid module or a diagnostic, and validation does not change the module. Assembly
+// gives the words that SPIRV-Tools makes of it.
 std::string CheckAnyInput(std::string_view input);
 
 // That, and no valid module is called malformed: not the input, nor what qptr made of it.
@@ -23,10 +21,6 @@ std::string CheckModule(std::string_view input);
 
 // For a fuzzer's entry point.
 void AbortOnFinding(const std::string& finding);
-
-inline std::string_view BytesOf(std::span<const uint32_t> words) {
-  return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-}
 
 }  // namespace qptr::fuzz
 

@@ -10,6 +10,7 @@
 #include "tests/fuzz/seeds.h"
 #include "tests/support/files.h"
 #include "tests/support/is_ok.h"
+#include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -28,7 +29,7 @@ double Fuzz(std::string_view ending, std::string (*mutate)(std::string_view, Ran
   double tried = 0, legalized = 0;
   for (const Seed& seed : *seeds) {
     if (!seed.name.ends_with(ending)) continue;
-    // Each seed has a sequence of its own, so that a new case does not change the others' inputs.
+    // Each seed has a sequence of its own, so that a new case changes no other's mutations.
     std::seed_seq name(seed.name.begin(), seed.name.end());
     Random random(name);
     for (uint32_t round = 0; round < kRounds; ++round) {
@@ -67,7 +68,7 @@ TEST(Options, ComeFromTheInput) {
   EXPECT_EQ(CommentFor(text), "; fuzz-options-v1: 4099\n");
 
   const uint32_t header[] = {0x07230203, 0x10000, kUntyped | kSmallBools, 1, 0};
-  const Options binary = OptionsOf(BytesOf(header));
+  const Options binary = OptionsOf(test::BytesOf(header));
   EXPECT_EQ(binary.pointers, Pointers::kUntyped);
   EXPECT_EQ(binary.model.bool_size, 1U);
   EXPECT_TRUE(binary.validate);

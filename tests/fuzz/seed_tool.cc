@@ -7,13 +7,7 @@
 //
 // FOLDER holds modules, or is the word "cases" for the seeds made from tests/cases.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <iostream>
 #include <system_error>
@@ -24,6 +18,7 @@
 #include "tests/fuzz/oracle.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support/files.h"
+#include "tests/support/process.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -47,28 +42,6 @@ constexpr Campaign kCampaigns[] = {
     {"edit-ir", ".qptr", ReplaceTokens, CheckAnyInput},
 };
 
-// Prints what is wrong, if anything is.
-bool PassesInChild(const Campaign& campaign, const std::string& input, const fs::path& path) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(kTimeoutSeconds);
-    const std::string finding = campaign.check(input);
-    if (!finding.empty()) std::cerr << path.string() << ": " << finding << '\n';
-    _exit(finding.empty() ? 0 : 1);
-  }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) != child) {
-    std::cerr << path.string() << ": cannot run a process\n";
-    return false;
-  }
-  if (WIFSIGNALED(status)) {
-    const int signal = WTERMSIG(status);
-    std::cerr << path.string() << ": " << (signal == SIGALRM ? "Timeout" : strsignal(signal))
-              << '\n';
-  }
-  return status == 0;
-}
-
 absl::Status Run(const Campaign& campaign, std::vector<Seed> seeds, const fs::path& out) {
   std::erase_if(seeds, [&](const Seed& seed) { return !seed.name.ends_with(campaign.ending); });
   if (seeds.empty()) return absl::NotFoundError("there are no seeds of that kind");
@@ -78,7 +51,10 @@ absl::Status Run(const Campaign& campaign, std::vector<Seed> seeds, const fs::pa
     const Seed& seed = seeds[random() % seeds.size()];
     const std::string input = campaign.mutate(seed.bytes, random);
     const fs::path path = out / absl::StrCat(campaign.random_seed, "-", copy, "-", seed.name);
-    if (PassesInChild(campaign, input, path)) continue;
+    const std::string finding =
+        test::CheckInChild([&] { return campaign.check(input); }, kTimeoutSeconds);
+    if (finding.empty()) continue;
+    std::cerr << path.string() << ": " << finding << '\n';
     ++failed;
     if (absl::Status saved = test::WriteFile(path, input); !saved.ok()) return saved;
   }
@@ -108,7 +84,7 @@ int Main(std::vector<std::string> arguments) {
     return 2;
   }
 
-  if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) fs::current_path(directory);
+  test::EnterUsersFolder();
   const auto seeds = arguments[1] == "cases" ? SeedsFromCases() : SeedsFromFolder(arguments[1]);
   const fs::path out = arguments[2];
   std::error_code code;

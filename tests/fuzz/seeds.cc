@@ -8,9 +8,10 @@
 #include "api/pipeline.h"
 #include "bench/corpus.h"
 #include "qptr/text.h"
-#include "tests/fuzz/oracle.h"
+#include "tests/fuzz/option_bits.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
+#include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -21,7 +22,7 @@ static_assert(kSkipValidation == 2 * kRecover);
 
 std::string Binary(std::vector<uint32_t> words, uint32_t options) {
   words[kOptionsWord] = options;
-  return std::string(BytesOf(words));
+  return test::BytesOf(words);
 }
 
 }  // namespace

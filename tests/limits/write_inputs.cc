@@ -2,7 +2,6 @@
 //
 // Writes the inputs of the limits test as assembly, to measure the command on them.
 
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <system_error>
@@ -16,7 +15,7 @@ int main(int argc, char** argv) {
     std::cerr << "usage: write_inputs FOLDER\n";
     return 2;
   }
-  if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) fs::current_path(directory);
+  qptr::test::EnterUsersFolder();
   const fs::path folder = argv[1];
   std::error_code code;
   fs::create_directories(folder, code);

@@ -90,6 +90,7 @@ cc_library(
     srcs = ["job.cc"],
     hdrs = ["job.h"],
     deps = [
+        ":words",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
@@ -111,6 +112,11 @@ cc_library(
         "@com_google_absl//absl/strings",
         "@spirv_tools",
     ],
+)
+
+cc_library(
+    name = "words",
+    hdrs = ["words.h"],
 )
 
 cc_library(
@@ -151,7 +157,6 @@ cc_library(
     name = "process",
     srcs = ["process.cc"],
     hdrs = ["process.h"],
-    visibility = ["//visibility:private"],
     deps = [
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

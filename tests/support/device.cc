@@ -15,7 +15,7 @@ VkDescriptorType DescriptorType(BufferKind kind) {
                                       : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
 
-class VulkanPipeline final : public Pipeline {
+class VulkanPipeline final : public ComputePipeline {
  public:
   explicit VulkanPipeline(std::shared_ptr<const VulkanContext> context)
       : context_(std::move(context)), device_(context_->device()) {}
@@ -236,15 +236,15 @@ absl::StatusOr<Device> Device::Open() {
   return Device(*std::move(context));
 }
 
-absl::StatusOr<std::unique_ptr<Pipeline>> Device::CreatePipeline(std::span<const uint32_t> spirv,
-                                                                 const Job& job) const {
+absl::StatusOr<std::unique_ptr<ComputePipeline>> Device::CreatePipeline(
+    std::span<const uint32_t> spirv, const Job& job) const {
   auto pipeline = std::make_unique<VulkanPipeline>(context_);
   if (absl::Status status = pipeline->Create(spirv, job); !status.ok()) return status;
   return pipeline;
 }
 
 absl::StatusOr<Outcome> Device::Run(std::span<const uint32_t> spirv, const Job& job) const {
-  const absl::StatusOr<std::unique_ptr<Pipeline>> pipeline = CreatePipeline(spirv, job);
+  const absl::StatusOr<std::unique_ptr<ComputePipeline>> pipeline = CreatePipeline(spirv, job);
   if (!pipeline.ok()) return pipeline.status();
   if (absl::Status status = (*pipeline)->Dispatch(job.groups); !status.ok()) return status;
   return (*pipeline)->ReadBuffers();

@@ -15,9 +15,9 @@ namespace qptr::test {
 class VulkanContext;
 
 // A compiled compute shader, bound to buffers of its own.
-class Pipeline {
+class ComputePipeline {
  public:
-  virtual ~Pipeline() = default;
+  virtual ~ComputePipeline() = default;
 
   // Runs the shader on the buffers as they are, and waits for it. Lavapipe generates machine code
   // in the first call, so a benchmark should leave that one out.
@@ -33,8 +33,8 @@ class Device {
   static absl::StatusOr<Device> Open();
 
   // The pipeline's buffers start as the job says. It may outlive the Device.
-  absl::StatusOr<std::unique_ptr<Pipeline>> CreatePipeline(std::span<const uint32_t> spirv,
-                                                           const Job& job) const;
+  absl::StatusOr<std::unique_ptr<ComputePipeline>> CreatePipeline(std::span<const uint32_t> spirv,
+                                                                  const Job& job) const;
 
   // Creates a pipeline and dispatches it once.
   absl::StatusOr<Outcome> Run(std::span<const uint32_t> spirv, const Job& job) const;

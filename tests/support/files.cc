@@ -1,6 +1,7 @@
 #include "tests/support/files.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <sstream>
@@ -57,6 +58,10 @@ std::string TestName(const fs::path& path) {
   std::string name = path.stem().string();
   std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   return name;
+}
+
+void EnterUsersFolder() {
+  if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY")) fs::current_path(folder);
 }
 
 }  // namespace qptr::test

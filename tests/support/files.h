@@ -25,6 +25,9 @@ absl::Status WriteFile(const std::filesystem::path& path, std::string_view conte
 // The file's stem as a GoogleTest name: "a/seed-null.spvasm" gives "seed_null".
 std::string TestName(const std::filesystem::path& path);
 
+// `bazel run` starts a program in its runfiles. This goes back to where the user was.
+void EnterUsersFolder();
+
 }  // namespace qptr::test
 
 #endif  // QPTR_TESTS_SUPPORT_FILES_H_

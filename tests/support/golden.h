@@ -39,7 +39,7 @@ struct GoldenFile {
 using GoldenFunction = std::function<std::string(const GoldenFile&)>;
 
 // The whole of a test program's main: one GoogleTest test for each data file under `folder`, such
-// as "tests/lower", which compares what `produce` returns with what the file expects. With the
+// as "tests/files", which compares what `produce` returns with what the file expects. With the
 // argument --update, it rewrites the files in the source tree instead.
 int RunGoldenTests(int argc, char** argv, const std::string& folder, const GoldenFunction& produce);
 

@@ -47,7 +47,7 @@ TEST(GoldenFileTest, UpdateWritesOnlyTheExpectedPart) {
   }
 }
 
-TEST(GoldenFileTest, AFolderWithNoFilesIsAnError) {
+TEST(GoldenFileTest, AnAbsentFolderIsAnError) {
   EXPECT_TRUE(absl::IsNotFound(ListDataFiles("tests/support/absent").status()));
 }
 

@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "tests/support/words.h"
 
 namespace qptr::test {
-
-using Words = std::vector<uint32_t>;
 
 // Marks two words that hold an offset into a buffer, and are to hold the address of that byte.
 struct Relocation {

@@ -37,4 +37,23 @@ absl::Status Wait(pid_t process) {
   return absl::OkStatus();
 }
 
+std::string CheckInChild(const std::function<std::string()>& check, unsigned seconds) {
+  int ends[2];
+  if (pipe(ends) != 0) return "cannot make a pipe";
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(seconds);
+    const std::string finding = check();
+    _exit(write(ends[1], finding.data(), finding.size()) < 0);
+  }
+  close(ends[1]);
+  std::string finding;
+  char chunk[4096];
+  for (ssize_t size; (size = read(ends[0], chunk, sizeof chunk)) > 0;) finding.append(chunk, size);
+  close(ends[0]);
+  if (child < 0) return "cannot start a child process";
+  const absl::Status end = Wait(child);
+  return end.ok() ? finding : absl::StrCat("crash or hang: ", end.message());
+}
+
 }  // namespace qptr::test

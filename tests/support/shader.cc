@@ -74,9 +74,7 @@ absl::StatusOr<Words> CompileGlsl(std::string_view source) {
   }
   const absl::StatusOr<std::string> bytes = ReadFile(output.path());
   if (!bytes.ok()) return bytes.status();
-  Words spirv(bytes->size() / sizeof(uint32_t));
-  bytes->copy(reinterpret_cast<char*>(spirv.data()), spirv.size() * sizeof(uint32_t));
-  return spirv;
+  return WordsOf(*bytes);
 }
 
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {
@@ -89,13 +87,8 @@ absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {
 }
 
 absl::Status Validate(std::span<const uint32_t> spirv, std::span<const std::string> flags) {
-  const auto given = [&](std::string_view flag) { return absl::c_linear_search(flags, flag); };
   spvtools::ValidatorOptions options;
-  options.SetRelaxBlockLayout(given("--relax-block-layout"));
-  options.SetScalarBlockLayout(given("--scalar-block-layout"));
-  options.SetSkipBlockLayout(given("--skip-block-layout"));
-  options.SetUniformBufferStandardLayout(given("--uniform-buffer-standard-layout"));
-  options.SetWorkgroupScalarBlockLayout(given("--workgroup-scalar-block-layout"));
+  options.SetScalarBlockLayout(absl::c_linear_search(flags, "--scalar-block-layout"));
   Tools tools;
   return tools.Validate(spirv.data(), spirv.size(), options) ? absl::OkStatus() : tools.Error();
 }

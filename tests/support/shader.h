@@ -22,7 +22,7 @@ absl::StatusOr<Words> CompileGlsl(std::string_view source);
 // One instruction on each line, with numeric ids, no indentation and no header.
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv);
 
-// Applies the layout flags among `flags`, as spirv-val spells them, and ignores the others.
+// Of a case's `flags`, only --scalar-block-layout concerns the validator.
 absl::Status Validate(std::span<const uint32_t> spirv, std::span<const std::string> flags = {});
 
 }  // namespace qptr::test

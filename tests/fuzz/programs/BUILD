@@ -63,6 +63,7 @@ cc_binary(
         ":program_generator",
         "//interpret:job_json",
         "//tests/support:files",
+        "//tests/support:process",
         "@com_google_absl//absl/strings",
     ],
 )

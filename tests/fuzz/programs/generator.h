@@ -77,7 +77,7 @@ class Generator {
     uint32_t cost = 0;  // How many instructions a call runs, at most.
   };
 
-  using Carry = std::function<Value(const Value& carried, const Value& counter)>;
+  using Carry = std::function<Value(const Value& carried)>;
 
   // program_generator.cc: code, and the frame of the module.
   Options ChooseOptions();

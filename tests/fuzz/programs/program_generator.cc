@@ -105,7 +105,6 @@ void Generator::EndFunction(const std::string& parameters) {
 
 void Generator::AddFunction() {
   fuel_ = kFuelOfFunction;
-  scope_.clear();
   BeginFunction(StrCat("%function", functions_.size()), choices_.Percent(70) ? AnyType() : nullptr);
   std::string parameters;
   while (function_.parameters.size() < 4 && choices_.Percent(70)) {

@@ -157,7 +157,7 @@ Value Generator::Initial(const Type* type) {
   } else if (type->IsComposite()) {
     instruction = "OpConstantComposite " + type->id;
     for (uint32_t number = 0; number < type->count; ++number) {
-      absl::StrAppend(&instruction, " ", Initial(type->Part(number).type).id);
+      absl::StrAppend(&instruction, " ", Initial(type->Part(number)).id);
     }
   }
   return {types_.Declare("constant", instruction), type};
@@ -192,7 +192,7 @@ void Generator::WalkHeap() {
     const Value held = Emit("OpLoad", link, at.id);
     return has_integers ? FromAddress(held, to_node) : Value{held.id, to_node};
   };
-  const auto visit = [&](const Value& at, const Value&) {
+  const auto visit = [&](const Value& at) {
     Remember(Emit("OpAccessChain", to_data, at.id, Word(1)));
     Observe(Recall(scope_.back()));
     Statements();

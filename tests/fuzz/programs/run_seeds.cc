@@ -3,15 +3,13 @@
 //
 // Reduces the first program that fails in each way, and saves it in FOLDER with its job.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -23,6 +21,7 @@
 #include "tests/fuzz/programs/program_generator.h"
 #include "tests/fuzz/programs/reduce.h"
 #include "tests/support/files.h"
+#include "tests/support/process.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -31,24 +30,8 @@ using Bytes = std::vector<uint8_t>;
 
 constexpr unsigned kSecondsToHang = 60;
 
-// In a child process, so that a crash or a hang is one more failure.
 std::string CheckApart(const Program& program) {
-  int ends[2];
-  if (pipe(ends) != 0) return "cannot make a pipe";
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(kSecondsToHang);
-    const std::string failure = Check(program);
-    _exit(write(ends[1], failure.data(), failure.size()) < 0);
-  }
-  close(ends[1]);
-  std::string failure;
-  char chunk[4096];
-  for (ssize_t size; (size = read(ends[0], chunk, sizeof chunk)) > 0;) failure.append(chunk, size);
-  close(ends[0]);
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) != child) return "cannot run a child process";
-  return status == 0 ? failure : absl::StrCat("crash or hang: wait status ", status);
+  return test::CheckInChild([&] { return Check(program); }, kSecondsToHang);
 }
 
 // The first line of a failure, without the words that name one program's ids and numbers.
@@ -65,7 +48,10 @@ std::string KindOf(const std::string& failure) {
 
 class Runner {
  public:
-  explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)) {
+    std::error_code ignored;  // Saving will report it.
+    std::filesystem::create_directories(folder_, ignored);
+  }
 
   void Run(const Bytes& bytes, const std::string& name) {
     ++runs_;
@@ -102,6 +88,7 @@ class Runner {
 };
 
 int Main(const std::vector<std::string>& arguments) {
+  test::EnterUsersFolder();
   uint32_t first = 0, last = 0;
   if (arguments.size() == 3 && absl::SimpleAtoi(arguments[1], &first) &&
       absl::SimpleAtoi(arguments[2], &last)) {

@@ -67,7 +67,7 @@ void Generator::Statement() {
       return;
     case 17: {
       const Value first = Make(AnyType(), Life::kCall);
-      return Remember(Loop(Below(kMostTrips), first, [&](const Value& carried, const Value&) {
+      return Remember(Loop(Below(kMostTrips), first, [&](const Value& carried) {
         Remember(carried);
         Statements();
         return Make(carried.type, Life::kCall);
@@ -152,7 +152,7 @@ Value Generator::Loop(const Value& count, const Value& first, const Carry& carry
   repeats_ *= kMostTrips;
   Block([&] {
     Remember(now[0]);
-    next[1] = carry(now[1], now[0]);
+    next[1] = carry(now[1]);
   });
   repeats_ /= kMostTrips;
   Do("OpBranch", latch);
@@ -183,7 +183,7 @@ void Generator::WalkArray() {
                                     {element->plain_bytes(), promise.alignment, promise.writable});
   const Value begin = Emit("OpAccessChain", type, whole.id, Word(0));
   const Value end = Emit("OpPtrAccessChain", type, begin.id, Word(count));
-  const auto visit = [&](const Value& at, const Value&) {
+  const auto visit = [&](const Value& at) {
     Remember(at);
     Observe(at);
     if (promise.writable) Store(at, Make(element, Life::kCall));

@@ -33,8 +33,8 @@ struct Type {
   enum Kind { kInteger, kFloat, kBool, kPointer, kAddress, kVector, kMatrix, kArray, kStruct };
 
   bool IsComposite() const { return kind >= kVector; }
-  Member Part(uint32_t number) const {
-    return kind == kStruct ? members[number] : Member{element, number * stride};
+  const Type* Part(uint32_t number) const {
+    return kind == kStruct ? members[number].type : element;
   }
   // The bytes that any type may access once a value of this one is stored.
   uint32_t plain_bytes() const { return is_dense && !has_pointer ? size : 0; }

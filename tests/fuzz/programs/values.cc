@@ -163,7 +163,7 @@ Value Generator::Construct(const Type* type, Life life,
                            const std::function<Value(const Type*)>& part) {
   std::string parts;
   for (uint32_t number = 0; number < type->count; ++number) {
-    absl::StrAppend(&parts, number == 0 ? "" : " ", part(type->Part(number).type).id);
+    absl::StrAppend(&parts, number == 0 ? "" : " ", part(type->Part(number)).id);
   }
   return {Emit("OpCompositeConstruct", type, parts).id, type, std::min(life, own_life_)};
 }
@@ -217,7 +217,7 @@ Value Generator::Condition() {
 
 Value Generator::AnyPart(const Value& composite) {
   const uint32_t number = choices_.Below(composite.type->count);
-  Value part = Emit("OpCompositeExtract", composite.type->Part(number).type, composite.id, number);
+  Value part = Emit("OpCompositeExtract", composite.type->Part(number), composite.id, number);
   part.life = composite.life;
   return part;
 }
