@@ -16,6 +16,15 @@ bool HasUntypedForm(const Allocation& allocation) {
 
 }  // namespace
 
+Pointers::Pointers(const Module& module)
+    : calls(module), order(calls.Sort()), places(module), roots(module, calls, order, places) {
+  accesses.reserve(module.code.size() / 2);
+  for (const Instruction& instruction : module.code) {
+    if (IsAccess(module, instruction))
+      accesses.push_back(static_cast<uint32_t>(&instruction - module.code.data()));
+  }
+}
+
 Field TailOf(const Shape& shape) {
   Field tail{0, &shape};
   while (tail.shape->kind == Shape::kStruct && !tail.shape->by_offset.empty()) {
@@ -47,8 +56,10 @@ void Layouts::FindNarrowRuns() {
 
 void Layouts::Refresh() {
   pointers_->calls = CallGraph(*module_);
-  pointers_->order = {};  // It pointed into the old calls, and lifting has no use for it.
   pointers_->places = Places(*module_);
+  // These were about the old code, and lifting has no use for them.
+  pointers_->order = {};
+  pointers_->accesses = {};
 }
 
 bool Layouts::KeepsType(const Shape& node, Flavor flavor) {
@@ -166,7 +177,7 @@ bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint3
 
 void Layouts::PlanAddressAccesses(const std::vector<uint32_t>& positions) {
   for (const uint32_t position : positions) {
-    const Access access = *DecodeAccess(*module_, module_->code[position]);
+    const Access access = AsAccess(*module_, module_->code[position]);
     const Shape& shape = shapes_.Of(access);
     if (access.kind == Access::kLength || (shape.has_handle && access.kind != Access::kTyped)) {
       plans_.push_back({position, Plan::kRefuse});
@@ -183,7 +194,7 @@ void Layouts::ConnectStoredPointers() {
     if (!allocation.views[0]->has_pointer) continue;
     for (const uint32_t position : allocation.accesses) {
       const Instruction& instruction = module_->code[position];
-      const Access access = *DecodeAccess(*module_, instruction);
+      const Access access = AsAccess(*module_, instruction);
       if (access.kind > Access::kStore) continue;
       const Shape& shape = shapes_.Of(access);
       const Place place = places().Of(access.pointer);
@@ -201,7 +212,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
   module_ = &module;
   target_ = target;
   pointers_ = std::move(pointers);
-  shapes_ = Shapes(module);
+  if (shapes_.module() != &module) shapes_ = Shapes(module);
   regions_ = std::make_unique<Regions>(module, shapes_, places(), roots(), address_rules());
   if (module.IsKernel()) return;
 
@@ -216,17 +227,16 @@ void Layouts::Analyze(const Module& module, const Target& target,
   }
   std::vector<uint32_t> through_addresses;
   bool has_addresses = false;
-  for (uint32_t position = 0; position < module.code.size(); ++position) {
-    const auto access = DecodeAccess(module, module.code[position]);
-    if (!access) continue;
-    Allocation* allocation = by_group_.ValueOr(roots().Group(places().Base(access->pointer)));
+  for (const uint32_t position : pointers_->accesses) {
+    const Access access = AsAccess(module, module.code[position]);
+    Allocation* allocation = by_group_.ValueOr(roots().Group(places().Base(access.pointer)));
     if (allocation == nullptr) {
       through_addresses.push_back(position);
       continue;
     }
     allocation->accesses.push_back(position);
-    has_addresses |= shapes_.Of(*access).has_pointer;
-    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, *access);
+    has_addresses |= shapes_.Of(access).has_pointer;
+    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, access);
   }
   has_addresses |= !through_addresses.empty();
 

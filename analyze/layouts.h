@@ -29,13 +29,13 @@ namespace qptr::ir {
 
 // The facts that every stage needs about a module's pointers. They hold until its code changes.
 struct Pointers {
-  explicit Pointers(const Module& module)
-      : calls(module), order(calls.Sort()), places(module), roots(module, calls, order, places) {}
+  explicit Pointers(const Module& module);
 
   CallGraph calls;
   CallGraph::Order order;
   Places places;
   Roots roots;
+  std::vector<uint32_t> accesses;  // Their positions in the code.
 };
 
 // Which layout decorations the types in some memory must have.
@@ -55,7 +55,7 @@ struct Allocation {
   bool is_untyped = false;                    // Untyped pointers point into it.
   bool is_shared = false;                     // Other invocations see it.
   bool shares_words = false;                  // Some store changes only part of a word.
-  absl::InlinedVector<uint32_t, 2> accesses;  // Positions in the code that was analyzed.
+  absl::InlinedVector<uint32_t, 4> accesses;  // Positions in the code that was analyzed.
 };
 
 // What must be done about an access that no plain chain can make.
@@ -75,7 +75,8 @@ struct Plan {
 
 class Layouts {
  public:
-  // `module` has to stay where it is for as long as the results are used.
+  // `module` has to stay where it is for as long as the results are used. What `shapes()` knows of
+  // it already is kept.
   void Analyze(const Module& module, const Target& target, std::unique_ptr<Pointers> pointers);
 
   Shapes& shapes() { return shapes_; }

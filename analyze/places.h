@@ -54,8 +54,7 @@ class Places {
   }
   // The largest power of two that divides every stride.
   uint32_t StrideAlignment(Id pointer) const {
-    const uint32_t bits = Find(pointer).stride_bits | 1U << 31;
-    return bits & (~bits + 1);
+    return LowestBit(Find(pointer).stride_bits | 1U << 31);
   }
   // Whether any stride is no multiple of the largest scalar.
   bool has_fine_strides() const { return has_fine_strides_; }

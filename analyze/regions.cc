@@ -254,7 +254,7 @@ const Shape& Regions::RecoverPointee(Node region) {
   std::ranges::sort(positions);
   for (const uint32_t position : positions) {
     const Instruction instruction = accesses_[position];
-    const Access access = *DecodeAccess(module_, instruction);
+    const Access access = AsAccess(module_, instruction);
     const Shape& shape = ShapeToStore(instruction, access, /*retypes=*/true);
     const bool is_aligned =
         access.memory.alignment == 0 || access.memory.alignment >= shape.scalar_size;

@@ -36,11 +36,13 @@ class RootFinder {
       : module_(module), calls_(calls), places_(places), roots_(roots) {}
 
   void Run(const CallGraph::Order& order) {
-    for (const Instruction& global : module_.globals) AddIfRoot(global, 0);
+    for (const Instruction& global : module_.globals) {
+      if (StartsPointer(global)) AddIfRoot(global, 0);
+    }
     Id function = 0;
     for (const Instruction& instruction : module_.code) {
       if (instruction.op == Op::Function) function = instruction.result;
-      AddIfRoot(instruction, function);
+      if (StartsPointer(instruction)) AddIfRoot(instruction, function);
       if (instruction.op == Op::FunctionCall) continue;
       ForEachPointerValue(module_, instruction, [&](size_t operand) {
         flowing_.push_back(places_.Base(instruction[operand]));
@@ -62,8 +64,11 @@ class RootFinder {
     Id call;
   };
 
+  bool StartsPointer(const Instruction& instruction) const {
+    return module_.Def(instruction.type).op == Op::QType && !IsDerivation(instruction.op);
+  }
+
   void AddIfRoot(const Instruction& instruction, Id function) {
-    if (module_.Def(instruction.type).op != Op::QType || IsDerivation(instruction.op)) return;
     Root root{.id = instruction.result, .function = function};
     if (instruction.op == Op::QVariable || instruction.op == Op::QHeapBuffer) {
       const VariableOp variable(instruction);

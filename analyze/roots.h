@@ -1,9 +1,10 @@
 // Finds the pointer parameters that Vulkan allows as they are, and whether any other logical
 // pointer flows.
 //
-// A parameter stays a pointer if every call passes it a whole variable of one class and type, and
-// the callee only accesses it or passes it on in the same way. It is then a root, like a variable,
-// and is in one group with all that it may be bound to.
+// A parameter stays a pointer if every call passes it a whole Function, Private, Workgroup or
+// handle variable of one class and type, and the callee only accesses it or passes it on in the
+// same way. It is then a root, like a variable, and is in one group with all that it may be bound
+// to.
 
 #ifndef QPTR_ANALYZE_ROOTS_H_
 #define QPTR_ANALYZE_ROOTS_H_

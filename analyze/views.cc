@@ -65,7 +65,7 @@ class ViewPlanner {
     requests_.reserve(allocation_.accesses.size() + 1);
     for (const uint32_t position : allocation_.accesses) {
       const Instruction& instruction = module_.code[position];
-      const Access access = *DecodeAccess(module_, instruction);
+      const Access access = AsAccess(module_, instruction);
       const bool is_length = access.kind == Access::kLength;
       const Shape& shape = is_length ? shapes_.Unsigned(1) : shapes_.Of(access);
       const Place place = layouts_.places().Of(access.pointer);

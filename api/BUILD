@@ -40,7 +40,6 @@ cc_library(
         "validate.cc",
         "validate.h",
         "validation_cost.cc",
-        "validation_cost.h",
     ],
     hdrs = [
         "assembler.h",
@@ -49,6 +48,7 @@ cc_library(
         "input.h",
         "pipeline.h",
         "qptr.h",
+        "validation_cost.h",
     ],
     local_defines = ['QPTR_VERSION=\\"{}\\"'.format(VERSION)],
     deps = [
@@ -102,6 +102,7 @@ cc_test(
     deps = [
         ":pipeline",
         "//tests/support:files",
+        "//tests/support:words",
         "@com_google_googletest//:gtest_main",
     ],
 )

@@ -54,16 +54,6 @@ bool IsPlainNumber(NumberFormat format, std::string_view token) {
   return is_float ? fills_words : token == "0" || !token.starts_with('0');
 }
 
-std::optional<uint32_t> MaskNamed(uint16_t enumeration, std::string_view token) {
-  uint32_t mask = 0;
-  for (const std::string_view name : absl::StrSplit(token, '|')) {
-    const std::optional<uint32_t> bit = grammar::EnumerantNamed(enumeration, name);
-    if (!bit) return std::nullopt;
-    mask |= *bit;
-  }
-  return mask;
-}
-
 // A line that declares a number type or an import, as far as other instructions depend on it.
 std::string TextOf(const Instruction& declaration) {
   if (declaration.op == Op::Nop) return "";
@@ -154,9 +144,10 @@ class Assembler {
   bool EncodePlain(Tokens tokens) {
     const std::string_view result = HasResult(tokens) ? tokens[0] : "";
     tokens = tokens.subspan(result.empty() ? 0 : 2);
-    const Op op = grammar::OpNamed(tokens[0]).value_or(Op::Nop);
+    const std::optional<Op> named = grammar::OpNamed(tokens[0]);
+    if (!named || ir::Word(*named) >= grammar::kSpirvOpcodeEnd) return false;
+    const Op op = *named;
     const grammar::OpInfo& info = grammar::InfoOf(op);
-    if (op == Op::Nop || ir::Word(op) >= grammar::kSpirvOpcodeEnd) return false;
     if (info.has_result == result.empty() || op == Op::ExtInstImport) return false;
 
     origin_ = words_.size();
@@ -169,7 +160,7 @@ class Assembler {
     }
     const size_t length = words_.size() - origin_;
     words_[origin_] |= length << 16;
-    return length <= 0xFFFF && !IsRequired(pattern.Next());
+    return length <= 0xFFFF && !pattern.Next().is_required;
   }
 
   bool AddOperand(std::string_view token, Op op, grammar::OperandPattern& pattern) {
@@ -191,7 +182,7 @@ class Assembler {
         return Add(grammar::EnumerantNamed(operand.enumeration, token)) &&
                pattern.SelectEnumerant(operand, words_.back());
       case Form::kMask:
-        return Add(MaskNamed(operand.enumeration, token)) &&
+        return Add(grammar::MaskNamed(operand.enumeration, token)) &&
                pattern.SelectEnumerant(operand, words_.back());
       case Form::kExtInstruction: {
         const grammar::SetGrammar set = grammar::GrammarOfSet(Declared(words_.back()));

@@ -11,7 +11,6 @@
 #include "api/dominance.h"
 #include "api/input.h"
 #include "api/validate.h"
-#include "api/validation_cost.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
 #include "qptr/reader.h"
@@ -102,20 +101,27 @@ bool Pipeline::LoadBytes(std::string_view bytes) {
   return Begin(bytes.size()) && Read([&] { return ReadBytes(bytes); });
 }
 
-bool Pipeline::Lower() {
+bool Pipeline::Lower() { return LowerKeeping(nullptr); }
+
+bool Pipeline::LowerKeeping(ir::Shapes* shapes) {
   if (!last_stage_ && !failed_) {
     return Fail({.problem = Problem::kOptions, .message = "no module has been loaded"});
   }
   return RunStage(Stage::kLower, result_.statistics.lower, [&]() -> ir::Diagnostics {
     if (loaded_lowered_) return {};
     const bool keep = options_.interface == Interface::kKeep;
-    return ir::Lower(module_, keep ? ir::Interface::kKeep : ir::Interface::kRecover);
+    return ir::Lower(module_, keep ? ir::Interface::kKeep : ir::Interface::kRecover, shapes);
   });
 }
 
 bool Pipeline::Legalize() {
   Statistics& statistics = result_.statistics;
-  return Lower() && RunStage(Stage::kLegalize, statistics.legalize, [&] {
+  if (last_stage_ && last_stage_ < Stage::kLegalize && CheckCost(Checked::kInput)) {
+    IfValidating([&] { return CheckDominance(module_); });
+  }
+  // Lowering's shapes serve again, unless someone may change the module in between.
+  return LowerKeeping(hook_ ? nullptr : &legalized_.layouts.shapes()) &&
+         RunStage(Stage::kLegalize, statistics.legalize, [&] {
            ir::Diagnostics diagnostics = ir::Legalize(module_, target_, legalized_);
            if (options_.statistics) {
              statistics.analyze = legalized_.statistics.analyze_seconds;
@@ -140,17 +146,8 @@ Result Pipeline::Finish() {
     result_.statistics.instructions_out = CountInstructions();
     return ir::Diagnostics();
   };
-  const auto validating = [&](Work work) {
-    return !options_.validate || Attempt(result_.statistics.validate, work);
-  };
-  const auto check_cost = [&](Checked checked) {
-    return validating([&] { return CheckValidationCost(module_, options_.limits, checked); });
-  };
-  if (!failed_ && last_stage_ == Stage::kRead && check_cost(Checked::kInput)) {
-    validating([&] { return CheckDominance(module_); });
-  }
-  if (Lift() && check_cost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
-    validating([&] { return Validate(); });
+  if (Lift() && CheckCost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
+    IfValidating([&] { return Validate(); });
   }
   if (failed_) result_.words.clear();
   if (environment_ != nullptr) result_.environment = environment_->name;
@@ -206,6 +203,14 @@ bool Pipeline::Attempt(double& seconds, Work work) {
   }
   if (options_.statistics) seconds += std::chrono::duration<double>(Clock::now() - start).count();
   return !failed_;
+}
+
+bool Pipeline::IfValidating(Work work) {
+  return !failed_ && (!options_.validate || Attempt(result_.statistics.validate, work));
+}
+
+bool Pipeline::CheckCost(Checked checked) {
+  return IfValidating([&] { return CheckValidationCost(module_, options_.limits, checked); });
 }
 
 bool Pipeline::Fail(Diagnostic diagnostic) {

@@ -1,6 +1,6 @@
 // The stages in order, one step at a time, for tools that work on the IR between them.
 //
-// Internal: this header exposes the IR, and changes with it. It is not installed.
+// This header exposes the IR, and changes with it. It is not installed.
 //
 //   Pipeline pipeline(options);
 //   if (pipeline.LoadBytes(file) && pipeline.Lower()) Inspect(pipeline.module());
@@ -19,6 +19,7 @@
 #include "absl/functional/function_ref.h"
 #include "api/environment.h"
 #include "api/qptr.h"
+#include "api/validation_cost.h"
 #include "legalize/legalize.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
@@ -63,8 +64,11 @@ class Pipeline {
 
   bool Begin(size_t input_bytes);
   bool Read(Work read);
+  bool LowerKeeping(ir::Shapes* shapes);
   bool RunStage(Stage stage, double& seconds, Work work);
   bool Attempt(double& seconds, Work work);
+  bool IfValidating(Work work);
+  bool CheckCost(Checked checked);
   bool Fail(Diagnostic diagnostic);
   ir::Diagnostics ReadBytes(std::string_view bytes);
   ir::Diagnostics ChooseTarget();

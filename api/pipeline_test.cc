@@ -55,6 +55,23 @@ TEST(Pipeline, AHookCanStopIt) {
   EXPECT_EQ(Messages(result), "no\n");
 }
 
+TEST(Pipeline, ChecksDominanceWhicheverStepComesFirst) {
+  const std::string input = Shader({.globals = "%bool = OpTypeBool %yes = OpConstantTrue %bool",
+                                    .body = R"(OpSelectionMerge %end None
+                                               OpBranchConditional %yes %then %end
+                                               %then = OpLabel
+                                               %x = OpIAdd %uint %one %one
+                                               OpBranch %end
+                                               %end = OpLabel
+                                               %y = OpIAdd %uint %x %one)"});
+  for (const auto step : {&Pipeline::Lower, &Pipeline::Legalize, &Pipeline::Lift}) {
+    Pipeline pipeline({});
+    ASSERT_TRUE(pipeline.LoadBytes(input));
+    (pipeline.*step)();
+    EXPECT_THAT(Messages(pipeline.Finish()), HasSubstr("%x is not defined on every way"));
+  }
+}
+
 TEST(Pipeline, LoadsExactlyOneModule) {
   EXPECT_THAT(Messages(Pipeline({}).Finish()), HasSubstr("no module"));
   Pipeline pipeline({});

@@ -88,7 +88,7 @@ struct Statistics {
   double read = 0, lower = 0, analyze = 0, legalize = 0, lift = 0, write = 0, validate = 0;
 
   uint64_t carriers = 0;  // Ranges of bytes whose accesses disagree on a type.
-  uint64_t tags = 0;      // Pointers that say at run time which variable they point into.
+  uint64_t tags = 0;      // Variables that pointers tell apart at run time.
   uint64_t views = 0;     // Second variables on a binding.
   uint64_t functions_added = 0;
   uint64_t instructions_in = 0, instructions_out = 0;  // In functions.

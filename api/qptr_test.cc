@@ -27,10 +27,6 @@ const Options& Vulkan12() {
   return options;
 }
 
-std::string Bytes(const Words& words) {
-  return std::string(reinterpret_cast<const char*>(words.data()), words.size() * 4);
-}
-
 Words Output(std::string_view input, const Options& options = Vulkan12()) {
   const Result result = LegalizeBytes(input, options);
   EXPECT_TRUE(result.ok()) << Messages(result);
@@ -51,19 +47,19 @@ Diagnostic Refusal(std::string_view input, const Options& options = Vulkan12()) 
 TEST(Input, EveryFormOfAModuleGivesTheSameValidOutput) {
   const std::string text = StoreAfter("OpTypeFloat 32");
   const Words words = Assemble(text).value();
-  std::string big_endian = Bytes(words);
+  std::string big_endian = BytesOf(words);
   for (auto at = big_endian.begin(); at != big_endian.end(); at += 4) std::reverse(at, at + 4);
 
   const Words expected = Legalize(words, Vulkan12()).words;
   ASSERT_TRUE(Validate(expected).ok());
-  EXPECT_EQ(Output(Bytes(words)), expected);
+  EXPECT_EQ(Output(BytesOf(words)), expected);
   EXPECT_EQ(Output(big_endian), expected);
   EXPECT_EQ(Output(text), expected);
   EXPECT_EQ(Output("\xEF\xBB\xBF" + absl::StrReplaceAll(text, {{"\n", "\r\n"}})), expected);
 }
 
 TEST(Input, OtherFilesAreNamedForWhatTheyAre) {
-  const std::string binary = Bytes(Assemble(Shader()).value());
+  const std::string binary = BytesOf(Assemble(Shader()).value());
   const std::pair<std::string, std::string> files[] = {
       {"", "empty"},
       {"\xEF\xBB\xBF\r\n", "empty"},
@@ -157,7 +153,7 @@ TEST(Environment, AShaderThatOnlyVulkanRulesOutGetsAWarning) {
 }
 
 TEST(Environment, ABinaryKeepsItsVersionAndMustFitTheTarget) {
-  const std::string binary = Bytes(Assemble(Shader()).value());
+  const std::string binary = BytesOf(Assemble(Shader()).value());
   EXPECT_EQ(Output(binary, {.target = {.environment = "vulkan1.3"}}).at(1), 0x10500);
   const Diagnostic refusal = Refusal(binary, {.target = {.environment = "vulkan1.1"}});
   EXPECT_THAT(refusal.message, HasSubstr("SPIR-V 1.5"));
@@ -255,17 +251,6 @@ TEST(Validation, TheValidatorsIdsBecomeTheInputsNames) {
   EXPECT_THAT(refusal.message, Not(HasSubstr("[%")));
 }
 
-std::string NestedSelections(int depth) {
-  std::string body;
-  for (int level = 0; level < depth; ++level) {
-    absl::SubstituteAndAppend(
-        &body, "OpSelectionMerge %m$0 None\nOpBranchConditional %yes %b$0 %m$0\n%b$0 = OpLabel\n",
-        level);
-  }
-  while (depth-- > 0) absl::SubstituteAndAppend(&body, "OpBranch %m$0\n%m$0 = OpLabel\n", depth);
-  return Shader({.globals = "%bool = OpTypeBool\n%yes = OpConstantTrue %bool", .body = body});
-}
-
 TEST(Mistakes, APointerAndAnIntegerDoNotStandForEachOther) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"%x = OpSelect %ptr %true %local %one", "%one is no pointer"},
@@ -338,6 +323,17 @@ TEST(Mistakes, APointerIsDefinedOnEveryWayToItsUse) {
     EXPECT_EQ(refusal.message, "%item is not defined on every way to this use");
     EXPECT_EQ(refusal.instruction, use);
   }
+}
+
+std::string NestedSelections(int depth) {
+  std::string body;
+  for (int level = 0; level < depth; ++level) {
+    absl::SubstituteAndAppend(
+        &body, "OpSelectionMerge %m$0 None\nOpBranchConditional %yes %b$0 %m$0\n%b$0 = OpLabel\n",
+        level);
+  }
+  while (depth-- > 0) absl::SubstituteAndAppend(&body, "OpBranch %m$0\n%m$0 = OpLabel\n", depth);
+  return Shader({.globals = "%bool = OpTypeBool\n%yes = OpConstantTrue %bool", .body = body});
 }
 
 TEST(Limits, NestingThatWouldHangTheValidatorIsRefused) {

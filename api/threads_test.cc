@@ -6,6 +6,7 @@
 #include "api/qptr.h"
 #include "gtest/gtest.h"
 #include "tests/support/files.h"
+#include "tests/support/words.h"
 
 namespace qptr::test {
 namespace {
@@ -18,8 +19,7 @@ std::vector<std::string> LegalizeAll(const std::vector<std::string>& inputs,
   std::vector<std::string> outcomes;
   for (const std::string& input : inputs) {
     const Result result = LegalizeBytes(input, options);
-    outcomes.emplace_back(reinterpret_cast<const char*>(result.words.data()),
-                          result.words.size() * 4);
+    outcomes.push_back(BytesOf(result.words));
     for (const Diagnostic& diagnostic : result.diagnostics) outcomes.push_back(diagnostic.message);
   }
   return outcomes;

@@ -42,8 +42,7 @@ class AccessRewriter {
       if (LosesInitializer(module_, layouts_, root))
         initialized_[root.function].push_back(module_.Def(root.id));
     }
-    CountSharedPrologue(module_, initialized_);
-    const std::vector<bool> is_entry_point = MarkEntryPoints(module_);
+    const std::vector<bool> is_entry_point = PlanSharedPrologue(module_, initialized_);
     const auto strip_initializer = [&](Instruction& variable) {
       const Root* root =
           variable.op == Op::QVariable ? layouts_.roots().Find(variable.result) : nullptr;
@@ -107,7 +106,7 @@ class AccessRewriter {
 
   void Carry(const Plan& plan, const Instruction& instruction) {
     if (plan.action == Plan::kDrop) return EmitNoAccess(builder_, instruction);
-    const Access access = *DecodeAccess(module_, instruction);
+    const Access access = AsAccess(module_, instruction);
     const Cursor cursor = CursorAt(access, plan.view);
     if (access.kind == Access::kLength) return RewriteLength(instruction, cursor);
     const Shape& shape = shapes_.Of(access);

@@ -89,14 +89,10 @@ class AddressRecovery {
 }  // namespace
 
 bool RecoverAddressArithmetic(Module& module, const Pointers& pointers) {
-  if (std::ranges::find(module.code, Op::QFromAddress, &Instruction::op) == module.code.end())
-    return false;
   AddressRecovery recovery(module);
   absl::flat_hash_set<Id> chosen;
-  for (const Instruction& instruction : module.code) {
-    const auto access = DecodeAccess(module, instruction);
-    if (!access) continue;
-    const Instruction base = module.Def(pointers.places.Base(access->pointer));
+  for (const uint32_t position : pointers.accesses) {
+    const Instruction base = module.Def(pointers.places.Base(module.code[position][0]));
     if (base.op == Op::QFromAddress && DeclaredType(module, base.result) == 0 &&
         recovery.IsComputed(base[0])) {
       chosen.insert(base.result);

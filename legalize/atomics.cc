@@ -98,7 +98,8 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
            root->storage != StorageClass::Image && root->storage != StorageClass::AtomicCounter &&
            root->storage != StorageClass::CrossWorkgroup;
   };
-  if (std::ranges::none_of(module.code, is_local_atomic)) return false;
+  const auto at = [&](uint32_t position) -> const Instruction& { return module.code[position]; };
+  if (std::ranges::none_of(pointers.accesses, is_local_atomic, at)) return false;
   Builder builder(module);
   builder.Reserve();
   for (const Instruction& atomic : module.code) {

@@ -58,8 +58,9 @@ class ConstantSinker {
 
   // Marks the types that hold a pointer, and the constants that have to go.
   bool Mark() {
-    for (const Instruction& global : module_.globals)
-      marked_[global.result] = IsPointerType(module_, global.result);
+    for (const Instruction& global : module_.globals) {
+      if (global.op == Op::QType || global.op == Op::QDeclared) marked_[global.result] = true;
+    }
     bool has_work = false;
     for (const Instruction& global : module_.globals) {
       if (global.op == Op::QVariable)
@@ -72,8 +73,9 @@ class ConstantSinker {
       bool involves = IsMarked(global.type);
       ForEachId(module_, global,
                 [&](size_t, Id id) { involves |= IsMarked(id) || IsPointer(module_, id); });
-      marked_[global.result] = involves;
-      has_work |= involves && global.type != 0;
+      if (!involves) continue;
+      marked_[global.result] = true;
+      has_work |= global.type != 0;
     }
     return has_work;
   }

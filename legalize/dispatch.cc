@@ -44,7 +44,7 @@ Targets Dispatcher::Candidates(const Access& access, const Origins& origins) {
 Id Dispatcher::Generate(const Instruction& user, size_t operand, const Origins& origins) {
   const Instruction typed = module_.Def(user[operand]);
   const bool is_typed = typed.op == Op::QTyped;
-  const Access access = *DecodeAccess(module_, is_typed ? typed : user);
+  const Access access = AsAccess(module_, is_typed ? typed : user);
   const Targets targets = Candidates(access, origins);
   const uint32_t unit = UnitOf(origins, homes_.TargetsOf(origins));
 

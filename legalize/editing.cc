@@ -116,9 +116,8 @@ size_t BodyStart(const std::vector<Instruction>& code, size_t label) {
 
 void InsertPrologues(Module& module, const Prologues& prologues) {
   if (prologues.empty()) return;
-  CountSharedPrologue(module, prologues);
+  const std::vector<bool> is_entry_point = PlanSharedPrologue(module, prologues);
   if (module.Exhausted()) return;
-  const std::vector<bool> is_entry_point = MarkEntryPoints(module);
   Builder builder(module);
   builder.Reserve();
   const auto insert = [&](Id owner) {
@@ -139,17 +138,14 @@ void InsertPrologues(Module& module, const Prologues& prologues) {
   builder.Commit();
 }
 
-std::vector<bool> MarkEntryPoints(const Module& module) {
+std::vector<bool> PlanSharedPrologue(Module& module, const Prologues& prologues) {
   std::vector<bool> marks(module.bound());
   for (const Instruction& entry : module.entry_points) {
     if (entry.op == Op::EntryPoint) marks[entry[1]] = true;
   }
-  return marks;
-}
-
-void CountSharedPrologue(Module& module, const Prologues& prologues) {
   if (const std::vector<Instruction>* shared = prologues.Find(0))
-    module.CountGrowth(shared->size() * std::ranges::count(MarkEntryPoints(module), true));
+    module.CountGrowth(shared->size() * std::ranges::count(marks, true));
+  return marks;
 }
 
 Instruction MoveInitializer(Module& module, const Instruction& variable, Id owner,

@@ -37,10 +37,8 @@ size_t BodyStart(const std::vector<Instruction>& code, size_t label);
 using Prologues = IdMap<std::vector<Instruction>>;
 void InsertPrologues(Module& module, const Prologues& prologues);
 
-// By id: whether it is the function of an entry point.
-std::vector<bool> MarkEntryPoints(const Module& module);
-// Counts as growth the prologue that every entry point gets.
-void CountSharedPrologue(Module& module, const Prologues& prologues);
+// Marks, by id, the functions that get the prologue of function 0, and counts its copies as growth.
+std::vector<bool> PlanSharedPrologue(Module& module, const Prologues& prologues);
 
 // Takes the initializer off a variable, and stores it in the prologue of its owner instead.
 Instruction MoveInitializer(Module& module, const Instruction& variable, Id owner,

@@ -284,7 +284,7 @@ class FlowRemover {
     }
     std::optional<size_t> dispatched;
     bool is_undefined = false;
-    const bool is_access = DecodeAccess(module_, instruction).has_value();
+    const bool is_access = IsAccess(module_, instruction);
     ForEachId(module_, instruction, [&](size_t operand, Id id) {
       if (is_access ? operand != 0 : module_.Def(id).op != Op::QTyped) return;
       const Form* through = FormBehind(id);

@@ -103,15 +103,18 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out,
   return reporter.Finish();
 }
 
-Diagnostics Legalize(Module& module, const Target& target, Legalized& out) {
-  Diagnostics diagnostics = LegalizeFlow(module, target, out);
-  if (!diagnostics.empty()) return diagnostics;
+Diagnostics LegalizeAccesses(Module& module, Legalized& out) {
   if (NeedsRewriting(module, out.layouts)) {
     const size_t functions = out.layouts.calls().functions().size();
     RewriteAccesses(module, out.layouts);
     out.statistics.functions_added += out.layouts.calls().functions().size() - functions;
   }
   return Reporter(module).Finish();
+}
+
+Diagnostics Legalize(Module& module, const Target& target, Legalized& out) {
+  Diagnostics diagnostics = LegalizeFlow(module, target, out);
+  return diagnostics.empty() ? LegalizeAccesses(module, out) : diagnostics;
 }
 
 }  // namespace qptr::ir

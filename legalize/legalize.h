@@ -40,6 +40,8 @@ Diagnostics Legalize(Module& module, const Target& target, Legalized& out);
 Diagnostics LegalizeFlow(
     Module& module, const Target& target, Legalized& out,
     absl::FunctionRef<void()> before_flow = [] {});
+// The second part, which rewrites the accesses as the layouts plan.
+Diagnostics LegalizeAccesses(Module& module, Legalized& out);
 
 }  // namespace qptr::ir
 

@@ -55,17 +55,17 @@ bool Realign(Module& module, const Pointers& pointers) {
   Builder builder(module);
   Shapes shapes(module);
   size_t copied = 0;
-  for (size_t position = 0; position < module.code.size(); ++position) {
+  for (const uint32_t position : pointers.accesses) {
     const Instruction& instruction = module.code[position];
     const uint32_t stride_alignment = pointers.places.StrideAlignment(instruction[0]);
     if (stride_alignment >= 8) continue;
-    const auto access = DecodeAccess(module, instruction);
-    if (!access || access->kind == Access::kLength) continue;
-    const Shape& shape = shapes.Of(*access);
+    const Access access = AsAccess(module, instruction);
+    if (access.kind == Access::kLength) continue;
+    const Shape& shape = shapes.Of(access);
     if (stride_alignment >= shape.scalar_size || shape.has_handle) continue;
-    const Place place = pointers.places.Of(access->pointer);
+    const Place place = pointers.places.Of(access.pointer);
     if (pointers.roots.Find(place.base) == nullptr) continue;
-    const uint32_t unit = KnownAlignment(module, place, shape, *access);
+    const uint32_t unit = KnownAlignment(module, place, shape, access);
     if (unit <= stride_alignment) continue;
     builder.Copy(copied, position);
     builder.origin = instruction.origin;

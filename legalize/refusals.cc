@@ -27,26 +27,25 @@ class StoreChecker {
 
   void Check(const Instruction& instruction) {
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
-    const auto access = DecodeAccess(module_, instruction);
-    if (!access) return;
+    const Access access = AsAccess(module_, instruction);
     // Vulkan has atomic loads from buffers that are not written.
     const auto is_read_only = [&](const Root& root) {
       const bool is_bound_buffer = root.storage == StorageClass::Uniform || root.IsStorageBuffer();
-      return !root.IsWritable() && (access->writes || !is_bound_buffer);
+      return !root.IsWritable() && (access.writes || !is_bound_buffer);
     };
-    if (OnlyPointsTo(access->pointer, is_read_only, /*or_addresses=*/false)) {
+    if (OnlyPointsTo(access.pointer, is_read_only, /*or_addresses=*/false)) {
       return reporter_.Error(
           Problem::kInexpressible, instruction,
-          absl::StrCat(access->kind == Access::kAtomic ? "an atomic" : "a write",
+          absl::StrCat(access.kind == Access::kAtomic ? "an atomic" : "a write",
                        " can only reach read-only memory: the pointer comes from ",
-                       Sources(access->pointer)),
+                       Sources(access.pointer)),
           "use a storage buffer that is not NonWritable, or copy the data to a Function variable "
           "first");
     }
-    if (provenance_ == nullptr || !access->writes) return;
+    if (provenance_ == nullptr || !access.writes) return;
     const auto is_exposed = [](const Root& root) { return !IsLocalClass(root.storage); };
-    if (!OnlyPointsTo(access->pointer, is_exposed, /*or_addresses=*/true)) return;
-    const size_t value = access->kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
+    if (!OnlyPointsTo(access.pointer, is_exposed, /*or_addresses=*/true)) return;
+    const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
     for (const Origins& part : provenance_->OfParts(instruction[value])) {
       if (!part.IsLogical() ||
           (part.flags & (Origins::kSmall | Origins::kNumber | Origins::kBlurred)) != 0)
@@ -54,7 +53,7 @@ class StoreChecker {
       return reporter_.Error(
           Problem::kInexpressible, instruction,
           absl::StrCat("a pointer that comes from ", Sources(part), " is stored in ",
-                       Sources(access->pointer),
+                       Sources(access.pointer),
                        ", where another invocation or the host can read it, but it has no address"),
           "store an index instead, keep the pointer in a Function or Private variable, or put what "
           "it points to in PhysicalStorageBuffer memory");
@@ -115,7 +114,7 @@ void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
 void RefuseStores(const Module& module, const Pointers& pointers, const Provenance* provenance,
                   Reporter& reporter) {
   StoreChecker checker(module, pointers, provenance, reporter);
-  for (const Instruction& instruction : module.code) checker.Check(instruction);
+  for (const uint32_t position : pointers.accesses) checker.Check(module.code[position]);
 }
 
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {
@@ -128,7 +127,7 @@ void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) 
     }
     if (plan.action != Plan::kRefuse) continue;
     const Instruction& instruction = module.code[plan.position];
-    const Access access = *DecodeAccess(module, instruction);
+    const Access access = AsAccess(module, instruction);
     const Allocation* allocation = layouts.AllocationOf(layouts.places().Base(access.pointer));
     const std::string source =
         allocation != nullptr ? Describe(allocation->root, reporter) : "an address";
@@ -148,7 +147,10 @@ void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) 
           "load the handle as it is declared; to choose one at run time, index an array of them");
     } else if (access.kind == Access::kAtomic) {
       refuse("an atomic is misaligned, or shares its bytes with atomics of another width",
-             "use aligned atomics of one width on these bytes, or move them to a storage buffer");
+             allocation != nullptr && allocation->root.IsStorageBuffer()
+                 ? "align each atomic to its size"
+                 : "use aligned atomics of one width on these bytes, or move them to a storage "
+                   "buffer");
     } else if (access.kind == Access::kTyped) {
       refuse(
           "the instruction needs memory of its pointer's own type, but other accesses or the "

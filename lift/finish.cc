@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -21,12 +22,13 @@ class Finisher {
       : module_(module), marks_(module.bound()), visits_(module.bound()) {}
 
   void Run() {
+    int variables = 0;
     for (const Instruction& global : module_.globals) {
       marks_[global.result] = IsVariable(global.op) ? kGlobal | kVariable : kGlobal;
+      variables += IsVariable(global.op) ? 1 : 0;
     }
     constexpr int kMostVariables = 65535;
-    if (std::ranges::count_if(module_.globals, IsVariable, &Instruction::op) > kMostVariables)
-      return module_.Overflow("65535 global variables");
+    if (variables > kMostVariables) return module_.Overflow("65535 global variables");
     ScanCode();
     for (Instruction& entry : module_.entry_points) {
       if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
@@ -38,7 +40,8 @@ class Finisher {
   }
 
  private:
-  static constexpr uint8_t kGlobal = 1, kVariable = 2, kUsed = 4, kDefined = 8, kNamed = 16;
+  using Marks = uint16_t;  // Not a byte, which the compiler would have to take for any object.
+  static constexpr Marks kGlobal = 1, kVariable = 2, kUsed = 4, kDefined = 8, kNamed = 16;
 
   // The functions and global variables that one function names, as a range of `references_`.
   struct References {
@@ -57,21 +60,25 @@ class Finisher {
     ForEachId(module_, instruction, [&](size_t, Id id) { Use(id); });
   }
 
+  // Marks what the code uses without a branch for each id, and queues the globals afterwards.
   void ScanCode() {
+    const std::span<Marks> marks = marks_;
     Id function = 0;
     for (const Instruction& instruction : module_.code) {
-      marks_[instruction.result] |= kDefined;
+      marks[instruction.result] |= kDefined;
+      marks[instruction.type] |= kUsed;
       if (instruction.op == Op::Function)
         by_function_[function = instruction.result].begin =
             static_cast<uint32_t>(references_.size());
       if (instruction.op == Op::FunctionCall) references_.push_back(instruction[0]);
-      Use(instruction.type);
       ForEachId(module_, instruction, [&](size_t, Id id) {
-        Use(id);
-        if (id < marks_.size() && (marks_[id] & kVariable) != 0) references_.push_back(id);
+        if (id < marks.size() && ((marks[id] |= kUsed) & kVariable) != 0) references_.push_back(id);
       });
       if (instruction.op == Op::FunctionEnd)
         by_function_[function].end = static_cast<uint32_t>(references_.size());
+    }
+    for (const Instruction& global : module_.globals) {
+      if ((marks[global.result] & kUsed) != 0) newly_used_.push_back(global.result);
     }
   }
 
@@ -198,7 +205,7 @@ class Finisher {
   }
 
   Module& module_;
-  std::vector<uint8_t> marks_;  // By id.
+  std::vector<Marks> marks_;  // By id.
   absl::InlinedVector<Id, 64> newly_used_;
   IdMap<References> by_function_;
   absl::InlinedVector<Id, 64> references_;

@@ -61,14 +61,21 @@ class Lifter {
   }
 
   // Passes on an instruction whose result may be a pointer that is derived from no other.
-  void Keep(Instruction instruction) {
-    if (IsPointerType(module_, instruction.type) && instruction.result < is_named_.size()) {
-      const bool is_root = layouts_.AllocationOf(instruction.result) != nullptr;
-      instruction.type = is_root ? variables_.TypeOfRoot(instruction.result)
-                                 : types_.OfAddress(addresses_.TypeOf(instruction.result));
-      is_named_[instruction.result] = true;
-    }
+  void Keep(const Instruction& instruction) {
+    if (IsPointerType(module_, instruction.type) && instruction.result < is_named_.size())
+      return KeepPointer(instruction);
     builder_.code.push_back(instruction);
+  }
+
+  void KeepPointer(Instruction pointer) {
+    pointer.type = TypeOfBase(pointer.result);
+    is_named_[pointer.result] = true;
+    builder_.code.push_back(pointer);
+  }
+
+  Id TypeOfBase(Id pointer) {
+    return layouts_.AllocationOf(pointer) != nullptr ? variables_.TypeOfRoot(pointer)
+                                                     : types_.OfAddress(addresses_.TypeOf(pointer));
   }
 
   void KeepWith(Instruction instruction, Words operands) {
@@ -155,7 +162,7 @@ class Lifter {
   }
 
   void LiftLoad(const Instruction& load) {
-    const Access access = *DecodeAccess(module_, load);
+    const Access access = AsAccess(module_, load);
     const Shape& shape = ShapeOf(access, load.result);
     const auto [pointer, node] = Reach(load, access.pointer, shape);
     Operands operands = {pointer.id};
@@ -170,7 +177,7 @@ class Lifter {
   }
 
   void LiftStore(const Instruction& store) {
-    const Access access = *DecodeAccess(module_, store);
+    const Access access = AsAccess(module_, store);
     const Shape& shape = ShapeOf(access, store[1]);
     const auto [pointer, node] = Reach(store, access.pointer, shape);
     Operands operands = {pointer.id,
@@ -195,10 +202,7 @@ class Lifter {
   }
 
   Id TypeOfParameter(Id parameter) {
-    if (!IsPointer(module_, parameter)) return module_.TypeOf(parameter);
-    return layouts_.AllocationOf(parameter) != nullptr
-               ? variables_.TypeOfRoot(parameter)
-               : types_.OfAddress(addresses_.TypeOf(parameter));
+    return IsPointer(module_, parameter) ? TypeOfBase(parameter) : module_.TypeOf(parameter);
   }
 
   void LiftFunction(const Instruction& function) {
@@ -357,8 +361,7 @@ class Lifter {
                            {&shapes_.Of(instruction.type)}),
             result);
       default:
-        if (const auto atomic =
-                IsAtomic(instruction.op) ? DecodeAccess(module_, instruction) : std::nullopt) {
+        if (const auto atomic = DecodeAccess(module_, instruction)) {
           const Id pointer = Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;
           return Keep(module_.With(instruction, 0, pointer));
         }

@@ -45,9 +45,14 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::QDeclared) continue;
-    interned_.try_emplace({Op::TypePointer, global[0], global[1], 0}, global.result);
+    Id& type = Interned(Op::TypePointer, global[0], global[1], 0);
+    if (type == 0) type = global.result;
     OfAddress(layouts.regions().TypeOf(layouts.shapes().Of(global.result)));
   }
+}
+
+Id& LiftedTypes::Interned(Op op, uint32_t first, uint32_t second, uint32_t stride) {
+  return interned_[{uint64_t{Word(op)} << 32 | stride, uint64_t{first} << 32 | second}];
 }
 
 Id LiftedTypes::Of(Held held) {
@@ -118,7 +123,7 @@ Id LiftedTypes::BuildStruct(Held held) {
 }
 
 Id LiftedTypes::Array(Id element, Id length, uint32_t stride) {
-  Id& type = interned_[{Op::TypeArray, element, length, stride}];
+  Id& type = Interned(Op::TypeArray, element, length, stride);
   if (type != 0) return type;
   type = length != 0 ? builder_.NewGlobal(Op::TypeArray, 0, Operands{element, length})
                      : builder_.NewGlobal(Op::TypeRuntimeArray, 0, Operands{element});
@@ -129,7 +134,7 @@ Id LiftedTypes::Array(Id element, Id length, uint32_t stride) {
 Id LiftedTypes::PointerTo(StorageClass storage, Id pointee, uint32_t stride) {
   if (storage == kAddressClass && has_untyped_addresses_) return UntypedPointer(storage, stride);
   if (is_kernel_) stride = 0;
-  Id& type = interned_[{Op::TypePointer, Word(storage), pointee, stride}];
+  Id& type = Interned(Op::TypePointer, Word(storage), pointee, stride);
   if (type != 0) return type;
   type = builder_.NewGlobal(Op::TypePointer, 0, Operands{Word(storage), pointee});
   if (stride != 0) module_.Decorate(type, Decoration::ArrayStride, stride);
@@ -137,7 +142,7 @@ Id LiftedTypes::PointerTo(StorageClass storage, Id pointee, uint32_t stride) {
 }
 
 Id LiftedTypes::UntypedPointer(StorageClass storage, uint32_t stride) {
-  Id& type = interned_[{Op::TypeUntypedPointerKHR, Word(storage), 0, stride}];
+  Id& type = Interned(Op::TypeUntypedPointerKHR, Word(storage), 0, stride);
   if (type != 0) return type;
   type = builder_.NewGlobal(Op::TypeUntypedPointerKHR, 0, Operands{Word(storage)});
   if (stride != 0) module_.Decorate(type, Decoration::ArrayStride, stride);

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdint>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -58,6 +57,7 @@ class LiftedTypes {
   void Finish();
 
  private:
+  Id& Interned(Op op, uint32_t first, uint32_t second, uint32_t stride);  // Zero if it is new.
   Id Build(Held held);
   Id BuildStruct(Held held);
   Id LengthOf(const Shape& array);
@@ -73,7 +73,7 @@ class LiftedTypes {
   const bool casts_through_integers_;
   IdMap<std::array<Id, 3>> built_;  // By shape, and then by flavor.
 
-  absl::flat_hash_map<std::tuple<Op, uint32_t, Id, uint32_t>, Id> interned_;
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Id> interned_;
   absl::flat_hash_map<uint32_t, Id> closed_lengths_;  // By shape.
   IdMap<Id> declared_addresses_;
   IdMap<Id> region_addresses_;

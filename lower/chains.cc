@@ -11,25 +11,11 @@
 namespace qptr::ir {
 namespace {
 
-bool IsUntyped(Op op) {
-  return op == Op::UntypedAccessChainKHR || op == Op::UntypedInBoundsAccessChainKHR ||
-         op == Op::UntypedPtrAccessChainKHR || op == Op::UntypedInBoundsPtrAccessChainKHR;
-}
-
-bool StepsFirst(Op op) {
-  return op == Op::PtrAccessChain || op == Op::InBoundsPtrAccessChain ||
-         op == Op::UntypedPtrAccessChainKHR || op == Op::UntypedInBoundsPtrAccessChainKHR;
-}
-
 int64_t WrappingMultiplyAdd(int64_t a, int64_t b, int64_t addend) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) * b + addend);
 }
 
 }  // namespace
-
-bool IsChain(Op op) {
-  return op == Op::AccessChain || op == Op::InBoundsAccessChain || StepsFirst(op) || IsUntyped(op);
-}
 
 Chains::Chains(Builder& builder, Shapes& shapes, const PointerTypes& types, Reporter& reporter)
     : builder_(builder),
@@ -68,7 +54,7 @@ uint32_t Chains::QualifiersWithin(const Shape& shape) {
 
 // The layout that a chain's last struct member sets, or nothing if it passes on its base's.
 std::optional<MatrixLayout> Chains::LayoutAfter(const Instruction& chain) {
-  const size_t base = IsUntyped(chain.op) ? 1 : 0;
+  const size_t base = IsUntypedChain(chain.op) ? 1 : 0;
   const Shape* shape = &shapes_.Of(base == 1 ? chain[0] : types_.Pointee(chain[0]));
   bool is_set = false;
   for (const Id index : chain.operands(base + (StepsFirst(chain.op) ? 2 : 1))) {
@@ -92,7 +78,7 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
   for (const Instruction& instruction : module_.code) {
     const Op op = instruction.op;
     const auto flows = [&](Id from, Id to) {
-      if (types_.Of(from) == 0 || types_.Of(to) == 0) return;
+      if (!types_.IsPointer(from) || !types_.IsPointer(to)) return;
       edges.emplace_back(from, to);
       const Op source = module_.Def(from).op;
       merges |= source != Op::Variable && source != Op::FunctionParameter;
@@ -107,7 +93,7 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
     } else if (op == Op::Phi || op == Op::Select || op == Op::CopyObject ||
                op == Op::PtrCastToGeneric || op == Op::GenericCastToPtr) {
       for (const Id value : instruction.operands()) flows(value, instruction.result);
-    } else if (IsChain(op) && types_.Of(instruction.result) != 0) {
+    } else if (IsChain(op) && types_.IsPointer(instruction.result)) {
       chains.push_back(instruction);
     }
   }
@@ -118,7 +104,7 @@ void Chains::PropagateMatrixLayouts(const CallGraph& calls) {
     if (const auto layout = LayoutAfter(chain)) {
       contexts_[chain.result].matrix = *layout;
     } else {
-      edges.emplace_back(chain[IsUntyped(chain.op) ? 1 : 0], chain.result);
+      edges.emplace_back(chain[IsUntypedChain(chain.op) ? 1 : 0], chain.result);
     }
   }
   absl::flat_hash_map<Id, std::vector<Id>> successors;
@@ -174,7 +160,7 @@ int64_t Chains::LargestBaseType(Id variable) {
   if (!largest_base_types_) {
     IdMap<int64_t>& sizes = largest_base_types_.emplace();
     for (const Instruction& chain : module_.code) {
-      if (IsUntyped(chain.op))
+      if (IsUntypedChain(chain.op))
         sizes[chain[1]] = std::max(sizes[chain[1]], shapes_.Of(chain[0]).size);
     }
   }
@@ -228,14 +214,14 @@ void Chains::Index(Walk& walk, const Shape& sequence, Id index) {
 }
 
 void Chains::Lower(const Instruction& chain) {
-  size_t next = IsUntyped(chain.op) ? 1 : 0;
+  size_t next = IsUntypedChain(chain.op) ? 1 : 0;
   const Id base = chain[next++];
-  Id type = IsUntyped(chain.op) ? chain[0] : types_.Pointee(base);
+  Id type = IsUntypedChain(chain.op) ? chain[0] : types_.Pointee(base);
   Walk walk{.pointer = base, .context = ContextOf(base)};
   const auto malformed = [&](const std::string& message) {
     reporter_.Error(Problem::kMalformed, chain, message);
   };
-  if (types_.Of(base) == 0 || !IsType(module_.Def(type).op)) {
+  if (!types_.IsPointer(base) || !IsType(module_.Def(type).op)) {
     malformed("the base of a chain must be a pointer, with a type to walk");
     return;
   }

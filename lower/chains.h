@@ -16,7 +16,20 @@
 
 namespace qptr::ir {
 
-bool IsChain(Op op);
+inline bool IsUntypedChain(Op op) {
+  return op == Op::UntypedAccessChainKHR || op == Op::UntypedInBoundsAccessChainKHR ||
+         op == Op::UntypedPtrAccessChainKHR || op == Op::UntypedInBoundsPtrAccessChainKHR;
+}
+
+inline bool StepsFirst(Op op) {
+  return op == Op::PtrAccessChain || op == Op::InBoundsPtrAccessChain ||
+         op == Op::UntypedPtrAccessChainKHR || op == Op::UntypedInBoundsPtrAccessChainKHR;
+}
+
+inline bool IsChain(Op op) {
+  return op == Op::AccessChain || op == Op::InBoundsAccessChain || StepsFirst(op) ||
+         IsUntypedChain(op);
+}
 
 // What a typed pointer knows that is in neither its type nor its address.
 struct PointerContext {

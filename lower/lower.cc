@@ -38,7 +38,7 @@ bool ForwardsPointers(Op op) {
   }
 }
 
-class Lowerer : Lowering {
+class Lowerer : public Lowering {
  public:
   Lowerer(Module& module, Interface interface)
       : Lowering(module, interface),
@@ -82,38 +82,43 @@ class Lowerer : Lowering {
     }
   }
 
-  bool IsPointer(Id value) const { return types.Of(value) != 0; }
-
   void LowerGlobal(const Instruction& global) {
     builder.origin = global.origin;
     const bool is_variable = global.op == Op::Variable || global.op == Op::UntypedVariableKHR;
-    if (is_variable && IsPointer(global.result)) {
+    if (is_variable && types.IsPointer(global.result)) {
       LowerVariable(*this, global, /*is_global=*/true);
       if (is_kernel_) Declare(global.result);
     } else if (global.op == Op::SpecConstantOp && !is_kernel_ && InvolvesPointers(global)) {
       LowerInstruction(module.Make(static_cast<Op>(global[0]), global.type, global.result,
                                    global.operands(1), global.origin));
     } else {
-      if (!is_kernel_) uses_.Check(global, 0);
+      if (global.type != 0 && global.op != Op::Constant) CheckUses(global);
       Keep(global);
     }
   }
 
   bool InvolvesPointers(const Instruction& instruction) const {
-    bool involves = IsPointer(instruction.result);
-    ForEachId(module, instruction, [&](size_t, Id id) { involves |= IsPointer(id); });
+    bool involves = types.IsPointer(instruction.result);
+    ForEachId(module, instruction, [&](size_t, Id id) { involves |= types.IsPointer(id); });
     return involves;
+  }
+
+  void CheckUses(const Instruction& instruction) {
+    if (!is_kernel_) uses_.Check(instruction, function_);
   }
 
   void Declare(Id value) { types.Declare(value, types.Of(value)); }
 
   // Passes an instruction on, with a pointer result retyped.
-  void Keep(Instruction instruction, bool declares = false) {
-    if (IsPointer(instruction.result)) {
-      if (declares || types.IsAlwaysKept(types.Of(instruction.result))) Declare(instruction.result);
-      instruction.type = types.quasi();
-      module.Define(instruction);
-    }
+  void Keep(const Instruction& instruction, bool declares = false) {
+    if (!types.IsPointer(instruction.result)) return builder.code.push_back(instruction);
+    if (declares || types.IsAlwaysKept(types.Of(instruction.result))) Declare(instruction.result);
+    KeepAsQuasiPointer(instruction);
+  }
+
+  void KeepAsQuasiPointer(Instruction instruction) {
+    instruction.type = types.quasi();
+    module.Define(instruction);
     builder.code.push_back(instruction);
   }
 
@@ -126,7 +131,6 @@ class Lowerer : Lowering {
 
   void LowerInstruction(const Instruction& instruction) {
     builder.origin = instruction.origin;
-    if (!is_kernel_) uses_.Check(instruction, function_);
     switch (instruction.op) {
       case Op::Function:
         function_ = instruction.result;
@@ -134,11 +138,12 @@ class Lowerer : Lowering {
       case Op::FunctionParameter:
         return LowerParameter(instruction);
       case Op::FunctionCall:
+        CheckUses(instruction);
         return LowerCall(instruction);
       case Op::Variable:
       case Op::UntypedVariableKHR:
       case Op::BufferPointerEXT:
-        if (!IsPointer(instruction.result)) return Keep(instruction);
+        if (!types.IsPointer(instruction.result)) return Keep(instruction);
         LowerVariable(*this, instruction, /*is_global=*/false);
         if (is_kernel_) Declare(instruction.result);
         return;
@@ -152,20 +157,25 @@ class Lowerer : Lowering {
       case Op::UntypedArrayLengthKHR:
         return LowerLength(instruction);
       case Op::PtrDiff:
+        CheckUses(instruction);
         return Replace(instruction, Op::QDifference,
                        {instruction[0], instruction[1], DifferenceUnit(instruction)});
       case Op::ConvertPtrToU:
+        CheckUses(instruction);
         return Replace(instruction, Op::QToAddress, {instruction[0]});
       case Op::ConvertUToPtr:
+        CheckUses(instruction);
         return Replace(instruction, Op::QFromAddress, {instruction[0]});
       case Op::Bitcast:
+        CheckUses(instruction);
         return LowerBitcast(instruction);
       case Op::PtrCastToGeneric:
       case Op::GenericCastToPtr:
       case Op::GenericCastToPtrExplicit:
         return is_kernel_ ? LowerForeign(instruction) : Alias(instruction, true);
       case Op::CopyObject:
-        return IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
+        CheckUses(instruction);
+        return types.IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
       case Op::GraphEntryPointARM:  // It lists variables, as any entry point does.
         return Keep(instruction);
       case Op::LifetimeStart:
@@ -173,9 +183,13 @@ class Lowerer : Lowering {
         if (is_kernel_) LowerForeign(instruction);
         return;
       default:
-        if (IsChain(instruction.op) && IsPointer(instruction.result))
-          return chains.Lower(instruction);
-        if (ForwardsPointers(instruction.op)) return Keep(instruction);
+        if (IsChain(instruction.op)) {
+          if (types.IsPointer(instruction.result)) return chains.Lower(instruction);
+          CheckUses(instruction);
+        } else if (ForwardsPointers(instruction.op)) {
+          CheckUses(instruction);
+          return Keep(instruction);
+        }
         if (!InvolvesPointers(instruction)) return builder.code.push_back(instruction);
         return LowerForeign(instruction);
     }
@@ -189,7 +203,7 @@ class Lowerer : Lowering {
     module.RemoveAnnotations(parameter.result, [](const Instruction& annotation) {
       return annotation.op == Op::Decorate && annotation[1] == Word(Decoration::Constant);
     });
-    if (!IsPointer(parameter.result) || is_kernel_) return Keep(parameter);
+    if (!types.IsPointer(parameter.result) || is_kernel_) return Keep(parameter);
     const bool is_linked = IsLinked(function_);
     const StorageClass storage = types.Storage(parameter.result);
     const Id pointee = types.Pointee(parameter.result);
@@ -230,8 +244,8 @@ class Lowerer : Lowering {
   }
 
   void LowerBitcast(const Instruction& cast) {
-    const bool from_pointer = IsPointer(cast[0]);
-    const bool to_pointer = IsPointer(cast.result);
+    const bool from_pointer = types.IsPointer(cast[0]);
+    const bool to_pointer = types.IsPointer(cast.result);
     if (from_pointer && to_pointer) {
       const Id type = types.Of(cast.result);
       if (!types.IsAlwaysKept(type) || types.WasGeneric(type)) return Alias(cast, false);
@@ -266,7 +280,7 @@ class Lowerer : Lowering {
   }
 
   void LowerAccess(const Instruction& access) {
-    if (!IsPointer(access[0])) {
+    if (!types.IsPointer(access[0])) {
       if (module.Def(module.TypeOf(access[0])).op != Op::TypeUntypedPointerKHR) {
         reporter.Error(Problem::kMalformed, access, reporter.Name(access[0]) + " is no pointer");
       }
@@ -284,7 +298,7 @@ class Lowerer : Lowering {
   void LowerCopy(const Instruction& copy) {
     const bool is_sized = copy.op == Op::CopyMemorySized;
     Id type = types.Pointee(copy[0]) != 0 ? types.Pointee(copy[0]) : types.Pointee(copy[1]);
-    if (!IsPointer(copy[0]) || !IsPointer(copy[1]) || (!is_sized && type == 0)) {
+    if (!types.IsPointer(copy[0]) || !types.IsPointer(copy[1]) || (!is_sized && type == 0)) {
       return reporter.Error(Problem::kMalformed, copy,
                             "a copy needs two pointers, and a type or size");
     }
@@ -305,8 +319,9 @@ class Lowerer : Lowering {
     const size_t pointer = length.op == Op::ArrayLength ? 0 : 1;
     const Shape& block = shapes.Of(pointer == 0 ? types.Pointee(length[0]) : length[0]);
     const uint32_t member = length[pointer + 1];
-    if (!IsPointer(length[pointer]) || block.kind != Shape::kStruct || member >= block.parts() ||
-        !block.fields[member].shape->IsRuntimeArray() || block.fields[member].shape->stride == 0) {
+    if (!types.IsPointer(length[pointer]) || block.kind != Shape::kStruct ||
+        member >= block.parts() || !block.fields[member].shape->IsRuntimeArray() ||
+        block.fields[member].shape->stride == 0) {
       return reporter.Error(Problem::kMalformed, length,
                             "only a runtime array in a struct has a length");
     }
@@ -316,7 +331,7 @@ class Lowerer : Lowering {
 
   Instruction WithTypedPointers(const Instruction& user) {
     return MapIds(module, user, [&](Id id) {
-      if (!IsPointer(id) || module.Def(id).op == Op::Function) return id;
+      if (!types.IsPointer(id) || module.Def(id).op == Op::Function) return id;
       const Id pointee = types.Pointee(id) != 0 ? types.Pointee(id) : builder.Uint();
       return builder.Emit(Op::QTyped, types.quasi(),
                           {id, pointee, RunsOn(user.op) ? kRunAccess : 0});
@@ -350,13 +365,12 @@ class Lowerer : Lowering {
       instruction = module.With(instruction, *stride, words);
     }
     instruction = WithTypedPointers(instruction);
-    if (instruction.op == Op::ImageTexelPointer && IsPointer(instruction.result) && !is_kernel_) {
+    if (instruction.op == Op::ImageTexelPointer && types.IsPointer(instruction.result) &&
+        !is_kernel_) {
       const Id texel = types.Pointee(instruction.result);
       types.Declare(instruction.result,
                     builder.Global(Op::QDeclared, 0, {Word(StorageClass::Image), texel}));
-      instruction.type = types.quasi();
-      module.Define(instruction);
-      return builder.code.push_back(instruction);
+      return KeepAsQuasiPointer(instruction);
     }
     Keep(instruction, /*declares=*/true);
   }
@@ -369,6 +383,11 @@ class Lowerer : Lowering {
 
 }  // namespace
 
-Diagnostics Lower(Module& module, Interface interface) { return Lowerer(module, interface).Run(); }
+Diagnostics Lower(Module& module, Interface interface, Shapes* shapes) {
+  Lowerer lowerer(module, interface);
+  Diagnostics diagnostics = lowerer.Run();
+  if (shapes != nullptr) *shapes = std::move(lowerer.shapes);
+  return diagnostics;
+}
 
 }  // namespace qptr::ir

@@ -10,10 +10,13 @@
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
 #include "qptr/options.h"
+#include "qptr/shape.h"
 
 namespace qptr::ir {
 
-Diagnostics Lower(Module& module, Interface interface);
+// `shapes`, if given, is left with those that lowering worked out. They hold for as long as no type
+// is decorated anew.
+Diagnostics Lower(Module& module, Interface interface, Shapes* shapes = nullptr);
 
 }  // namespace qptr::ir
 

@@ -21,6 +21,7 @@ class PointerTypes {
 
   // The type that `value` had in the input if it is a pointer, else 0.
   Id Of(Id value) const { return value < of_value_.size() ? of_value_[value] : 0; }
+  bool IsPointer(Id value) const { return Of(value) != 0; }
   // Zero for an untyped pointer.
   Id Pointee(Id value) const { return module_.Def(Of(value))[1]; }
   StorageClass Storage(Id value) const {

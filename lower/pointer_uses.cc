@@ -5,7 +5,7 @@
 namespace qptr::ir {
 
 void PointerUses::Expect(Id value, bool is_pointer) {
-  if (IsPointer(value) == is_pointer) return;
+  if (types_.IsPointer(value) == is_pointer) return;
   lowering_.reporter.Error(
       Problem::kMalformed, at_,
       absl::StrCat(lowering_.reporter.Name(value), is_pointer ? " is no pointer, but stands for one"
@@ -16,7 +16,7 @@ void PointerUses::Expect(Id value, bool is_pointer) {
 void PointerUses::ExpectAsPart(Id value, Id composite_type, Words indices) {
   const Shape& composite = lowering_.shapes.Of(composite_type);
   // A vector of pointers may be made of shorter ones.
-  if (composite.kind == Shape::kVector && !IsPointer(value)) return;
+  if (composite.kind == Shape::kVector && !types_.IsPointer(value)) return;
   Expect(value, composite.has_pointer && composite.PartAt(indices).kind == Shape::kPointer);
 }
 
@@ -37,23 +37,23 @@ void PointerUses::Check(const Instruction& instruction, Id function) {
   switch (at_.op) {
     case Op::Phi:
       for (size_t operand = 0; operand < at_.count; operand += 2)
-        Expect(at_[operand], IsPointer(result));
+        Expect(at_[operand], types_.IsPointer(result));
       return;
     case Op::Select:
-      Expect(at_[1], IsPointer(result));
-      return Expect(at_[2], IsPointer(result));
+      Expect(at_[1], types_.IsPointer(result));
+      return Expect(at_[2], types_.IsPointer(result));
     case Op::CopyObject:
-      return Expect(at_[0], IsPointer(result));
+      return Expect(at_[0], types_.IsPointer(result));
     case Op::FunctionCall:
       for (size_t operand = 1; operand < at_.count; ++operand)
-        Expect(at_[operand], IsPointer(calls_.Parameter(at_, operand)));
-      return Expect(result, IsPointer(at_[0]));
+        Expect(at_[operand], types_.IsPointer(calls_.Parameter(at_, operand)));
+      return Expect(result, types_.IsPointer(at_[0]));
     case Op::ReturnValue:
-      return Expect(at_[0], IsPointer(function));
+      return Expect(at_[0], types_.IsPointer(function));
     case Op::PtrEqual:
     case Op::PtrNotEqual:
     case Op::PtrDiff:
-      return Expect(at_[1], IsPointer(at_[0]));
+      return Expect(at_[1], types_.IsPointer(at_[0]));
     case Op::CompositeExtract:
       return ExpectAsPart(result, lowering_.module.TypeOf(at_[0]), at_.operands(1));
     case Op::CompositeInsert:
@@ -69,11 +69,12 @@ void PointerUses::Check(const Instruction& instruction, Id function) {
     case Op::ConvertUToPtr:
       return ExpectConversion(result, at_[0]);
     case Op::Bitcast:
-      if (IsPointer(result) == IsPointer(at_[0])) return;
-      return IsPointer(result) ? ExpectConversion(result, at_[0])
-                               : ExpectConversion(at_[0], result);
+      if (types_.IsPointer(result) == types_.IsPointer(at_[0])) return;
+      return types_.IsPointer(result) ? ExpectConversion(result, at_[0])
+                                      : ExpectConversion(at_[0], result);
     default:
-      if (IsChain(at_.op) && (IsPointer(at_[0]) || IsPointer(at_[1]))) Expect(result, true);
+      if (IsChain(at_.op) && (types_.IsPointer(at_[0]) || types_.IsPointer(at_[1])))
+        Expect(result, true);
   }
 }
 

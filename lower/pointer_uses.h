@@ -13,18 +13,19 @@ namespace qptr::ir {
 
 class PointerUses {
  public:
-  PointerUses(Lowering& lowering, const CallGraph& calls) : lowering_(lowering), calls_(calls) {}
+  PointerUses(Lowering& lowering, const CallGraph& calls)
+      : lowering_(lowering), types_(lowering.types), calls_(calls) {}
 
   // Takes an instruction of a shader before it is lowered. `function` is the one that has it, or 0.
   void Check(const Instruction& instruction, Id function);
 
  private:
-  bool IsPointer(Id value) const { return lowering_.types.Of(value) != 0; }
   void Expect(Id value, bool is_pointer);
   void ExpectAsPart(Id value, Id composite_type, Words indices);
   void ExpectConversion(Id pointer, Id integer);
 
   Lowering& lowering_;
+  const PointerTypes& types_;
   const CallGraph& calls_;
   Instruction at_;
 };

@@ -126,7 +126,10 @@ class Generator {
   size_t OperandList(const std::vector<Operand>& operands) {
     std::ostringstream list;
     for (const Operand& operand : operands) {
-      list << "{Form::" << operand.kind.form << ", Quantity::" << operand.quantity << ", "
+      const std::string& quantity = operand.quantity;
+      const int step = quantity == "kPairEnd" ? -1 : quantity == "kAny" ? 0 : 1;
+      list << std::boolalpha << "{Form::" << operand.kind.form << ", "
+           << (quantity == "kOne" || quantity == "kPairEnd") << ", " << step << ", "
            << operand.kind.enumeration << "}, ";
     }
     const auto [at, added] = operand_offsets_.emplace(list.str(), operand_count_);

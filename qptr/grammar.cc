@@ -15,7 +15,7 @@ using grammar::Form;
 template <typename Visit>
 void ForEachSetBit(uint16_t enumeration, uint32_t mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) {
-    const Enumerant* bit = FindEnumerant(enumeration, mask & (~mask + 1));
+    const Enumerant* bit = FindEnumerant(enumeration, LowestBit(mask));
     if (bit != nullptr) visit(*bit);
   }
 }

@@ -68,10 +68,9 @@ void ForEachId(const Module& module, const Instruction& instruction, Visit visit
   const Instruction copy = instruction;  // `visit` may replace the original.
   const grammar::OpInfo& info = grammar::InfoOf(copy.op);
   if (copy.count <= info.fixed_words) {
-    for (size_t index = 0; index < copy.count; ++index) {
-      if (info.IsId(index) && copy.words[index] != 0) visit(index, copy.words[index]);
-    }
-    return;
+    return info.ForEachMaskedWord(copy.count, [&](size_t index) {
+      if (copy.words[index] != 0) visit(index, copy.words[index]);
+    });
   }
   grammar::WalkOperands(module, copy, [&](const grammar::Operand& operand) {
     const Id id = copy.words[operand.index];

@@ -29,13 +29,11 @@ enum class Form : uint8_t {
   kMask,
 };
 
-// A pair repeats as a whole, any number of times.
-enum class Quantity : uint8_t { kOne, kOptional, kAny, kPairStart, kPairEnd };
-
 struct OperandInfo {
   Form form;
-  Quantity quantity;
-  uint16_t enumeration;  // Of an enum or mask.
+  bool is_required;
+  int8_t step;          // To the next in its list: 0 if it repeats, and -1 at the end of a pair.
+  uint8_t enumeration;  // Of an enum or mask.
 };
 
 // An instruction or enumerant exists from SPIR-V 1.`minor` on, and before that with an extension.
@@ -44,7 +42,7 @@ struct Availability {
   uint32_t minor : 8;
 };
 
-struct OpInfo {
+struct alignas(32) OpInfo {
   // With at most `fixed_words` operand words, bit i of `id_mask` says whether word i is an id, and
   // the last bit stands for all later words.
   uint32_t id_mask;
@@ -54,15 +52,22 @@ struct OpInfo {
   uint16_t plain_words;
   Op op;
   uint16_t operands;  // In kOperands.
-  bool known : 1;
-  bool has_type : 1;
-  bool has_result : 1;
-  bool is_type : 1;
-  bool is_constant : 1;
+  bool known;
+  bool has_type;
+  bool has_result;
+  bool is_type;
+  bool is_constant;
   uint32_t name;  // In kText.
   Availability availability;
 
-  bool IsId(size_t index) const { return ((id_mask >> std::min<size_t>(index, 31)) & 1) != 0; }
+  // Calls `visit(size_t index)` for each of the first `count` words that `id_mask` has for an id.
+  template <typename Visit>
+  void ForEachMaskedWord(size_t count, Visit visit) const {
+    auto rest = static_cast<int32_t>(id_mask);  // Signed, so that shifting repeats the last bit.
+    for (size_t index = 0; index < count && rest != 0; ++index, rest >>= 1) {
+      if ((rest & 1) != 0) visit(index);
+    }
+  }
 };
 
 // An enumerant, or an instruction of an extended set.

@@ -32,7 +32,7 @@ class IdMap {
 
  private:
   // Enough for most shaders, whose tables then never grow.
-  static constexpr size_t kSpareIds = 192, kFirstValues = 16;
+  static constexpr size_t kSpareIds = 96, kFirstValues = 16;
 
   Value& Add(uint32_t id) {
     if (id >= numbers_.size()) numbers_.resize(id + kSpareIds);

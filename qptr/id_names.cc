@@ -97,9 +97,9 @@ std::string IdNames::Of(Id id) const {
 }
 
 void IdNames::AddSpelling(Id id, std::string_view spelling) {
-  if (IsUsable(spelling) && !names_.contains(id) && taken_.try_emplace(spelling, 1).second) {
-    names_[id] = spelling;
-  }
+  if (!IsUsable(spelling)) return;
+  taken_[spelling] = 1;
+  names_[id] = spelling;
 }
 
 void IdNames::AddHint(Id id, std::string_view hint) {

@@ -15,6 +15,18 @@ namespace qptr::ir {
 using Id = uint32_t;  // Zero is no id.
 using Words = std::span<const uint32_t>;
 
+constexpr uint32_t LowestBit(uint32_t bits) { return bits & (~bits + 1); }
+
+// Most instructions have a few words, for which a loop or a call would cost more than the copy.
+inline void CopyWords(Words from, uint32_t* to) {
+  const size_t last = from.size() - 1;
+  if (last < 4) {
+    for (const size_t at : {size_t{0}, last / 2, last - last / 2, last}) to[at] = from[at];
+  } else if (!from.empty()) {
+    std::ranges::copy(from, to);
+  }
+}
+
 // A small value whose operands live in the module, and stay there for as long as it does.
 struct Instruction {
   Op op = Op::Nop;

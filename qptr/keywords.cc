@@ -4,6 +4,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_split.h"
 #include "qptr/grammar_tables.h"
 
 namespace qptr::ir::grammar {
@@ -27,6 +28,16 @@ std::optional<uint32_t> EnumerantNamed(uint16_t enumeration, std::string_view na
     if (Text(enumerant.name) == name) return enumerant.value;
   }
   return std::nullopt;
+}
+
+std::optional<uint32_t> MaskNamed(uint16_t enumeration, std::string_view names, FindBit find_bit) {
+  uint32_t mask = 0;
+  for (const std::string_view name : absl::StrSplit(names, '|')) {
+    const std::optional<uint32_t> bit = find_bit(enumeration, name);
+    if (!bit) return std::nullopt;
+    mask |= *bit;
+  }
+  return mask;
 }
 
 }  // namespace qptr::ir::grammar

@@ -17,6 +17,11 @@ std::optional<Op> OpNamed(std::string_view name);
 // An enumerant, or an instruction of an extended set.
 std::optional<uint32_t> EnumerantNamed(uint16_t enumeration, std::string_view name);
 
+// The bits of a mask such as "Volatile|Aligned", each of which `find_bit` reads.
+using FindBit = std::optional<uint32_t> (*)(uint16_t enumeration, std::string_view name);
+std::optional<uint32_t> MaskNamed(uint16_t enumeration, std::string_view names,
+                                  FindBit find_bit = EnumerantNamed);
+
 }  // namespace qptr::ir::grammar
 
 #endif  // QPTR_QPTR_KEYWORDS_H_

@@ -1,13 +1,12 @@
 #include "qptr/module.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace qptr::ir {
 namespace {
 
 constexpr size_t kMaxOperands = 0xFFFF - 3;  // The opcode, type and result take three words.
-constexpr size_t kChunkWords = 1024;
+constexpr size_t kChunkWords = 256;
 constexpr size_t kWordsPerInstruction = 4;  // For measuring growth.
 
 }  // namespace
@@ -24,26 +23,21 @@ std::vector<uint32_t> EncodeString(std::string_view text) {
 }
 
 void Module::GrowBound(Id bound) {
-  if (bound <= definitions_.size()) return;
+  if (bound <= bound_) return;
   definitions_.reserve(bound + bound / 4 + 16);
   definitions_.resize(bound);
+  bound_ = bound;
 }
 
 Id Module::NewId() {
   definitions_.emplace_back();
-  return bound() - 1;
+  return bound_++;
 }
 
-const uint32_t* Module::Keep(Words words) {
-  if (words.size() > free_words_.size()) {
-    const size_t size = std::max(words.size(), kChunkWords << std::min<size_t>(chunks_.size(), 6));
-    chunks_.push_back(std::make_unique_for_overwrite<uint32_t[]>(size));
-    free_words_ = {chunks_.back().get(), size};
-  }
-  uint32_t* kept = free_words_.data();
-  std::ranges::copy(words, kept);
-  free_words_ = free_words_.subspan(words.size());
-  return kept;
+void Module::AddChunk(size_t least_words) {
+  const size_t size = std::max(least_words, kChunkWords << std::min<size_t>(chunks_.size(), 8));
+  chunks_.push_back(std::make_unique_for_overwrite<uint32_t[]>(size));
+  free_words_ = {chunks_.back().get(), size};
 }
 
 Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t origin) {
@@ -52,8 +46,11 @@ Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t ori
     operands = {};
   }
   made_ += 1 + operands.size() / kWordsPerInstruction;
+  if (operands.size() > free_words_.size()) AddChunk(operands.size());
   const Instruction made{
-      op, static_cast<uint16_t>(operands.size()), type, result, origin, Keep(operands)};
+      op, static_cast<uint16_t>(operands.size()), type, result, origin, free_words_.data()};
+  CopyWords(operands, free_words_.data());
+  free_words_ = free_words_.subspan(operands.size());
   Define(made);
   return made;
 }

@@ -66,7 +66,7 @@ class Module {
   std::vector<std::string> spellings;
 
   // Ids and their definitions.
-  Id bound() const { return static_cast<Id>(definitions_.size()); }
+  Id bound() const { return bound_; }
   void GrowBound(Id bound);
   Id NewId();
   // An id with no definition gives OpNop.
@@ -164,9 +164,10 @@ class Module {
       if (annotation.op != Op::Nop) visit(annotation);
     }
   }
-  const uint32_t* Keep(Words words);
+  void AddChunk(size_t least_words);
 
   std::vector<Instruction> definitions_ = std::vector<Instruction>(1);
+  Id bound_ = 1;  // Their number, which the vector would divide for at every look-up.
   std::vector<Instruction> annotations_;
   IdMap<Lists> annotation_lists_;
   std::vector<uint32_t> next_annotation_;

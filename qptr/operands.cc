@@ -1,13 +1,10 @@
 #include "qptr/operands.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
 namespace qptr::ir::grammar {
-namespace {
-
-uint32_t LowestBit(uint32_t mask) { return mask & (~mask + 1); }
-
-}  // namespace
 
 SetGrammar GrammarOfSet(const Instruction& import) {
   if (import.op != Op::ExtInstImport) return SetGrammar::kNone;
@@ -33,41 +30,14 @@ size_t NumberWords(const Instruction& type) {
   return numeric && type[0] > 32 ? (size_t{type[0]} + 31) / 32 : 1;
 }
 
-void OperandPattern::TakePendingBit() {
-  const uint32_t bit = LowestBit(pending_bits_);
-  pending_bits_ ^= bit;
-  parameters_ = &kOperands[FindEnumerant(mask_enumeration_, bit)->parameters];
-}
-
-bool OperandPattern::SelectBits(const OperandInfo& operand, uint32_t value) {
+std::optional<uint32_t> OperandPattern::BitsWithParameters(uint16_t enumeration, uint32_t mask) {
   uint32_t with_parameters = 0;
-  for (uint32_t rest = value; rest != 0; rest &= rest - 1) {
-    const Enumerant* enumerant = FindEnumerant(operand.enumeration, LowestBit(rest));
-    if (enumerant == nullptr) return false;
+  for (; mask != 0; mask &= mask - 1) {
+    const Enumerant* enumerant = FindEnumerant(enumeration, LowestBit(mask));
+    if (enumerant == nullptr) return std::nullopt;
     if (enumerant->parameters != 0) with_parameters |= enumerant->value;
   }
-  if (with_parameters != 0) {
-    pending_bits_ = with_parameters;
-    mask_enumeration_ = operand.enumeration;
-  }
-  return true;
-}
-
-bool OperandPattern::SelectExtInstruction(SetGrammar set, uint32_t number) {
-  // These take only ids, and later versions of a non-semantic set may add to it.
-  if (set == SetGrammar::kNone || set == SetGrammar::kShaderDebugInfo) return true;
-  const Enumerant* instruction = FindEnumerant(static_cast<uint16_t>(set), number);
-  if (instruction == nullptr) return false;
-  main_ = &kOperands[instruction->parameters];
-  return true;
-}
-
-bool OperandPattern::SelectOpcode(uint32_t opcode) {
-  if (opcode >= kSpirvOpcodeEnd) return false;
-  const OpInfo& info = InfoOf(static_cast<Op>(opcode));
-  if (!info.has_type || info.is_constant) return false;
-  main_ = &kOperands[info.operands];
-  return true;
+  return with_parameters;
 }
 
 std::string Fit::Describe(const Instruction& instruction) const {
@@ -79,6 +49,20 @@ std::string Fit::Describe(const Instruction& instruction) const {
                                     ? Text(kEnumerations[enumeration].name)
                                     : "operation";
   return absl::StrCat(name, " has the unknown ", what, " ", instruction[index]);
+}
+
+Instruction Decode(Words input, size_t origin) {
+  if (origin >= input.size()) return {};
+  const uint32_t* at = input.data() + origin;
+  const uint32_t* const end = at + std::clamp<size_t>(*at >> 16, 1, input.size() - origin);
+  Instruction instruction{.op = static_cast<Op>(*at++ & 0xFFFF),
+                          .origin = static_cast<uint32_t>(origin)};
+  const OpInfo& info = InfoOf(instruction.op);
+  if (info.has_type && at != end) instruction.type = *at++;
+  if (info.has_result && at != end) instruction.result = *at++;
+  instruction.count = static_cast<uint16_t>(end - at);
+  instruction.words = at;
+  return instruction;
 }
 
 Fit WalkOperands(const Module& module, const Instruction& instruction,

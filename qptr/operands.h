@@ -5,7 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "qptr/grammar_tables.h"
@@ -26,8 +28,13 @@ class OperandPattern {
 
   // Form::kEnd after the last.
   const OperandInfo& Next() {
-    if (pending_bits_ != 0 && parameters_->form == Form::kEnd) TakePendingBit();
-    return parameters_->form != Form::kEnd ? Advance(parameters_) : Advance(main_);
+    if (parameters_->form == Form::kEnd) {
+      if (pending_bits_ == 0) return Advance(main_);
+      parameters_ =
+          &kOperands[FindEnumerant(mask_enumeration_, LowestBit(pending_bits_))->parameters];
+      pending_bits_ &= pending_bits_ - 1;
+    }
+    return Advance(parameters_);
   }
 
   // Each gives the value of the operand that Next() returned, and is false if there is no such.
@@ -39,32 +46,42 @@ class OperandPattern {
     if (enumerant->parameters != 0) parameters_ = &kOperands[enumerant->parameters];
     return true;
   }
-  bool SelectExtInstruction(SetGrammar set, uint32_t number);
-  bool SelectOpcode(uint32_t opcode);
+  bool SelectExtInstruction(SetGrammar set, uint32_t number) {
+    // These take only ids, and later versions of a non-semantic set may add to it.
+    if (set == SetGrammar::kNone || set == SetGrammar::kShaderDebugInfo) return true;
+    const Enumerant* instruction = FindEnumerant(static_cast<uint16_t>(set), number);
+    if (instruction == nullptr) return false;
+    main_ = &kOperands[instruction->parameters];
+    return true;
+  }
+  bool SelectOpcode(uint32_t opcode) {
+    if (opcode >= kSpirvOpcodeEnd) return false;
+    const OpInfo& info = InfoOf(static_cast<Op>(opcode));
+    if (!info.has_type || info.is_constant) return false;
+    main_ = &kOperands[info.operands];
+    return true;
+  }
 
  private:
   static const OperandInfo& Advance(const OperandInfo*& at) {
-    const OperandInfo& operand = *at;
-    if (operand.quantity == Quantity::kPairEnd) {
-      --at;
-    } else if (operand.form != Form::kEnd && operand.quantity != Quantity::kAny) {
-      ++at;
-    }
-    return operand;
+    return *std::exchange(at, at + at->step);
   }
-  bool SelectBits(const OperandInfo& operand, uint32_t value);
-  void TakePendingBit();
+  bool SelectBits(const OperandInfo& operand, uint32_t value) {
+    const std::optional<uint32_t> with_parameters = BitsWithParameters(operand.enumeration, value);
+    if (with_parameters.value_or(0) != 0) {
+      pending_bits_ = *with_parameters;
+      mask_enumeration_ = operand.enumeration;
+    }
+    return with_parameters.has_value();
+  }
+  // Nothing if a bit is unknown.
+  static std::optional<uint32_t> BitsWithParameters(uint16_t enumeration, uint32_t mask);
 
   const OperandInfo* main_;
   const OperandInfo* parameters_ = kOperands;
   uint32_t pending_bits_ = 0;  // Of a mask, whose parameters are still to come.
   uint16_t mask_enumeration_ = 0;
 };
-
-inline bool IsRequired(const OperandInfo& operand) {
-  return operand.form != Form::kEnd &&
-         (operand.quantity == Quantity::kOne || operand.quantity == Quantity::kPairEnd);
-}
 
 struct Operand {
   Form form;
@@ -102,7 +119,7 @@ Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Vis
     Operand operand{info.form, info.enumeration, index, 1};
     const auto stop = [&](Fit::Flaw flaw) { return Fit{flaw, info.form, info.enumeration, index}; };
     const uint32_t left = instruction.count - index;
-    if (left == 0) return stop(IsRequired(info) ? Fit::Flaw::kTooFew : Fit::Flaw::kNone);
+    if (left == 0) return stop(info.is_required ? Fit::Flaw::kTooFew : Fit::Flaw::kNone);
     const uint32_t word = instruction.words[index];
     bool known = true;
     switch (info.form) {
@@ -139,20 +156,23 @@ Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Vis
   }
 }
 
-// The instruction that starts at `origin`, cut to the words that are there.
-inline Instruction Decode(Words input, size_t origin) {
-  if (origin >= input.size()) return {};
-  const uint32_t* at = input.data() + origin;
-  const uint32_t* const end = at + std::clamp<size_t>(*at >> 16, 1, input.size() - origin);
-  Instruction instruction{.op = static_cast<Op>(*at++ & 0xFFFF),
-                          .origin = static_cast<uint32_t>(origin)};
-  const OpInfo& info = InfoOf(instruction.op);
-  if (info.has_type && at != end) instruction.type = *at++;
-  if (info.has_result && at != end) instruction.result = *at++;
-  instruction.count = static_cast<uint16_t>(end - at);
-  instruction.words = at;
-  return instruction;
+// The instruction that starts at `origin`, which has to be all there, with its type and result.
+inline Instruction DecodeWhole(Words input, size_t origin) {
+  const uint32_t* const at = &input[origin];
+  const auto op = static_cast<Op>(*at & 0xFFFF);
+  const uint32_t has_type = InfoOf(op).has_type;
+  const uint32_t has_result = InfoOf(op).has_result;
+  const uint32_t before_operands = 1 + has_type + has_result;
+  return {.op = op,
+          .count = static_cast<uint16_t>((*at >> 16) - before_operands),
+          .type = at[has_type] * has_type,
+          .result = at[has_type + has_result] * has_result,
+          .origin = static_cast<uint32_t>(origin),
+          .words = at + before_operands};
 }
+
+// The same for any words: the instruction is cut to those that are there.
+Instruction Decode(Words input, size_t origin);
 
 inline constexpr size_t kVersionWord = 1, kGeneratorWord = 2, kBoundWord = 3, kHeaderWords = 5;
 

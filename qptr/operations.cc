@@ -17,8 +17,7 @@ MemoryOperands MemoryOperands::Parse(Words words) {
     return (words[0] & Word(bit)) != 0 && next < words.size() ? words[next++] : 0;
   };
   parsed.mask = words[0] & ~Word(Mask::Aligned);
-  const uint32_t alignment = argument(Mask::Aligned);
-  parsed.alignment = alignment & (~alignment + 1);  // The power of two that it implies.
+  parsed.alignment = LowestBit(argument(Mask::Aligned));  // The power of two that it implies.
   parsed.available = argument(Mask::MakePointerAvailable);
   parsed.visible = argument(Mask::MakePointerVisible);
   parsed.alias_scope = argument(Mask::AliasScopeINTELMask);
@@ -52,8 +51,7 @@ MemoryOperands MemoryOperands::At(int64_t offset) const {
   return moved;
 }
 
-std::optional<Access> internal::DecodeLikelyAccess(const Module& module,
-                                                   const Instruction& instruction) {
+Access AsAccess(const Module& module, const Instruction& instruction) {
   Access access;
   access.pointer = instruction[0];
   access.type = instruction.type;
@@ -79,7 +77,6 @@ std::optional<Access> internal::DecodeLikelyAccess(const Module& module,
       access.flags = instruction[2];
       return access;
     default:
-      if (!IsAtomic(instruction.op) || !IsPointer(module, access.pointer)) return std::nullopt;
       access.kind = Access::kAtomic;
       access.writes = instruction.op != Op::AtomicLoad;
       if (instruction.op == Op::AtomicStore) access.type = module.TypeOf(instruction[3]);

@@ -92,17 +92,6 @@ inline bool IsAtomic(Op op) {
          op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
 }
 
-namespace internal {
-std::optional<Access> DecodeLikelyAccess(const Module& module, const Instruction& instruction);
-}  // namespace internal
-
-// Nothing if `instruction` is no access through a quasi-pointer. The pointer is operand 0. Passes
-// ask this of every instruction, so most are turned away without a call.
-inline std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
-  if (instruction.op < Op::QType && !IsAtomic(instruction.op)) return std::nullopt;
-  return internal::DecodeLikelyAccess(module, instruction);
-}
-
 inline bool IsPointerType(const Module& module, Id type) {
   const Op op = module.Def(type).op;
   return op == Op::QType || op == Op::QDeclared;
@@ -111,6 +100,20 @@ inline bool IsPointerType(const Module& module, Id type) {
 inline bool IsPointer(const Module& module, Id value) {
   const Instruction definition = module.Def(value);
   return definition.op != Op::Function && module.Def(definition.type).op == Op::QType;
+}
+
+// Whether `instruction` is an access through a quasi-pointer. The pointer is operand 0.
+inline bool IsAccess(const Module& module, const Instruction& instruction) {
+  const Op op = instruction.op;
+  return op == Op::QLoad || op == Op::QStore || op == Op::QLength || op == Op::QTyped ||
+         (IsAtomic(op) && IsPointer(module, instruction[0]));
+}
+
+// For an instruction that is known to be one, and for any.
+Access AsAccess(const Module& module, const Instruction& instruction);
+inline std::optional<Access> DecodeAccess(const Module& module, const Instruction& instruction) {
+  if (!IsAccess(module, instruction)) return std::nullopt;
+  return AsAccess(module, instruction);
 }
 
 // Whether the result is operand 0, moved within its allocation or descriptor array.

@@ -85,20 +85,14 @@ std::string Quote(std::string_view token) {
   return absl::StrCat("'", absl::CEscape(token.substr(0, kMaxShown)), "'");
 }
 
-// An enumerant by its name or its number.
-std::optional<uint64_t> ParseEnumerant(uint16_t enumeration, std::string_view token) {
-  if (const auto named = grammar::EnumerantNamed(enumeration, token)) return named;
+std::optional<uint32_t> ParseWord(std::string_view token) {
   return ParseNumber(NumberFormat{}, token);
 }
 
-std::optional<uint64_t> ParseMask(uint16_t enumeration, std::string_view token) {
-  uint64_t mask = 0;
-  for (const std::string_view name : absl::StrSplit(token, '|')) {
-    const auto bit = ParseEnumerant(enumeration, name);
-    if (!bit) return std::nullopt;
-    mask |= *bit;
-  }
-  return mask;
+// An enumerant by its name or its number.
+std::optional<uint32_t> ParseEnumerant(uint16_t enumeration, std::string_view token) {
+  if (const auto named = grammar::EnumerantNamed(enumeration, token)) return named;
+  return ParseWord(token);
 }
 
 class Parser {
@@ -268,7 +262,7 @@ class Parser {
     grammar::OperandPattern pattern(current_.op);
     for (;;) {
       const grammar::OperandInfo operand = pattern.Next();
-      if (tokens.empty() && !IsRequired(operand)) return true;
+      if (tokens.empty() && !operand.is_required) return true;
       if (!ParseOperand(tokens, operand, pattern)) return false;
     }
   }
@@ -326,14 +320,15 @@ class Parser {
       if (!value || !pattern.SelectOpcode(*value)) return Expected("an operation", token);
     } else if (operand.form == Form::kExtInstruction) {
       const auto set = grammar::GrammarOfSet(declared_.Def(operands_.back()));
-      value = set == grammar::SetGrammar::kNone ? ParseNumber(NumberFormat{}, token)
-                                                : ParseEnumerant(Word(set), token);
+      value =
+          set == grammar::SetGrammar::kNone ? ParseWord(token) : ParseEnumerant(Word(set), token);
       if (!value || !pattern.SelectExtInstruction(set, *value)) {
         return Expected("an instruction of the set", token);
       }
     } else {
-      value = operand.form == Form::kMask ? ParseMask(operand.enumeration, token)
-                                          : ParseEnumerant(operand.enumeration, token);
+      value = operand.form == Form::kMask
+                  ? grammar::MaskNamed(operand.enumeration, token, ParseEnumerant)
+                  : ParseEnumerant(operand.enumeration, token);
       if (!value || !pattern.SelectEnumerant(operand, *value)) {
         return Expected(grammar::Text(grammar::kEnumerations[operand.enumeration].name), token);
       }

@@ -23,7 +23,7 @@ std::string MaskText(uint16_t enumeration, uint32_t mask) {
   if (mask == 0) return EnumerantText(enumeration, 0);
   std::string text;
   for (; mask != 0; mask &= mask - 1) {
-    absl::StrAppend(&text, text.empty() ? "" : "|", EnumerantText(enumeration, mask & (~mask + 1)));
+    absl::StrAppend(&text, text.empty() ? "" : "|", EnumerantText(enumeration, LowestBit(mask)));
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "qptr/reader.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -29,7 +30,7 @@ enum class Section : uint8_t {
   kBody,  // Globals, and then code.
 };
 
-Section SectionOf(Op op) {
+constexpr Section FindSection(Op op) {
   switch (op) {
     case Op::Capability:
     case Op::Extension:
@@ -71,6 +72,16 @@ Section SectionOf(Op op) {
   }
 }
 
+// A table, as a switch would be mispredicted for every other instruction.
+Section SectionOf(Op op) {
+  static constexpr auto kOfCore = [] {
+    std::array<Section, Word(Op::PtrDiff) + 1> sections = {};
+    for (size_t at = 0; at < sections.size(); ++at) sections[at] = FindSection(static_cast<Op>(at));
+    return sections;
+  }();
+  return Word(op) < kOfCore.size() ? kOfCore[Word(op)] : FindSection(op);
+}
+
 bool StartsCode(Op op) {
   return op == Op::Function || op == Op::GraphARM || op == Op::GraphEntryPointARM;
 }
@@ -102,7 +113,7 @@ class Reader {
   std::optional<Fault> Survey() {
     const uint32_t opcode_end =
         dialect_ == Dialect::kIr ? grammar::kOpcodeEnd : grammar::kSpirvOpcodeEnd;
-    const Id id_end = std::min(input_[kBoundWord], module_.limits.ids);
+    const Id id_end = std::max(std::min(input_[kBoundWord], module_.limits.ids), 1U);
     Id largest = 0;
     code_start_ = input_.size();
     for (size_t at = kHeaderWords; at < input_.size();) {
@@ -119,11 +130,10 @@ class Reader {
       if (length > input_.size() - at) {
         return Fault{absl::StrCat("the module is cut off in the ", OpName(op), " at word ", at)};
       }
-      if (info.has_result) {
-        const Id result = input_[at + result_word];
-        if (result == 0 || result >= id_end) return BadResult(grammar::Decode(input_, at));
-        largest = std::max(largest, result);
-      }
+      const Id result = input_[at + result_word] * Word(info.has_result);
+      if (result < Word(info.has_result) || result >= id_end)
+        return BadResult(grammar::Decode(input_, at));
+      largest = std::max(largest, result);
       const Section section = SectionOf(op);
       if (at < code_start_ && StartsCode(op)) code_start_ = at;
       if (at < code_start_) {
@@ -137,6 +147,7 @@ class Reader {
       at += length;
     }
     module_.GrowBound(largest + 1);
+    module_.capabilities.reserve(count(Section::kSetting));
     module_.entry_points.reserve(count(Section::kEntryPoint));
     module_.strings.reserve(count(Section::kString));
     module_.names.reserve(count(Section::kName));
@@ -159,7 +170,7 @@ class Reader {
 
   std::optional<Fault> ReadPreambleAndGlobals() {
     for (size_t origin = kHeaderWords; origin < code_start_; origin += input_[origin] >> 16) {
-      const Instruction at = grammar::Decode(input_, origin);
+      const Instruction at = grammar::DecodeWhole(input_, origin);
       if (at.op != Op::DecorationGroup) module_.Define(at);
       switch (SectionOf(at.op)) {
         case Section::kSetting:
@@ -234,7 +245,7 @@ class Reader {
 
   void ReadCode() {
     for (size_t origin = code_start_; origin < input_.size(); origin += input_[origin] >> 16) {
-      module_.Define(module_.code.emplace_back() = grammar::Decode(input_, origin));
+      module_.Define(module_.code.emplace_back(grammar::DecodeWhole(input_, origin)));
     }
   }
 

@@ -103,6 +103,17 @@ int64_t DefaultValue(const Module& module, Id id, int fuel = 8) {
     case Op::UDiv:
     case Op::SDiv:
       return b == 0 ? 1 : a / b;
+    case Op::UMod:
+      return b == 0 ? 1 : a % b;
+    case Op::ShiftLeftLogical:
+      return SaturatingMultiply(a, int64_t{1} << (b % 32));
+    case Op::ShiftRightLogical:
+    case Op::ShiftRightArithmetic:
+      return a >> (b % 32);
+    case Op::BitwiseAnd:
+      return a & b;
+    case Op::BitwiseOr:
+      return a | b;
     default:
       return 1;
   }
@@ -140,7 +151,7 @@ std::span<Item> Shapes::Allocate(size_t count) {
   return {std::pmr::polymorphic_allocator<Item>(arena_.get()).allocate(count), count};
 }
 
-const Shape& Shapes::Keep(const Shape& shape) {
+Shape& Shapes::Keep(const Shape& shape) {
   Shape& kept = *std::construct_at(Allocate<Shape>(1).data(), shape);
   kept.index = count_++;
   return kept;
@@ -177,7 +188,7 @@ Shape Shapes::Record(std::span<const Field> fields) {
   return record;
 }
 
-const Shape& Shapes::Of(Id type, MatrixLayout matrix) {
+const Shape& Shapes::FindOrMake(Id type, MatrixLayout matrix) {
   if (type >= module_->bound()) type = 0;
   const Shape* known = by_type_.ValueOr(type);
   if (known == nullptr) {
@@ -195,57 +206,47 @@ const Shape& Shapes::Of(Id type, MatrixLayout matrix) {
   return *shape;
 }
 
-const Shape& Shapes::Of(const Access& access) {
-  return (access.flags & kByteAccess) != 0 ? Byte() : Of(access.type, access.matrix());
-}
-
 const Shape& Shapes::Member(Id type, MatrixLayout matrix) {
   return IsPointerType(*module_, type) ? NewPointer(type) : Of(type, matrix);
 }
 
-const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
-  const uint32_t number_size = std::bit_ceil(std::clamp(type[0] / 8, 1U, 8U));
-  Shape shape;
+Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
+  const auto number_size = [&] { return std::bit_ceil(std::clamp(type[0] / 8, 1U, 8U)); };
   switch (type.op) {
     case Op::TypeInt:
-      shape = Leaf(Shape::kInteger, number_size, type[1]);
-      break;
+      return Leaf(Shape::kInteger, number_size(), type[1]);
     case Op::TypeFloat:
-      shape = Leaf(Shape::kFloat, number_size, type.result);
-      break;
+      return Leaf(Shape::kFloat, number_size(), type.result);
     case Op::TypeBool:
-      shape = Leaf(Shape::kBool, module_->IsKernel() ? 1 : module_->model.bool_size, 0);
-      break;
+      return Leaf(Shape::kBool, module_->IsKernel() ? 1 : module_->model.bool_size, 0);
     case Op::QType:
     case Op::QDeclared:
-      shape = Leaf(Shape::kPointer, pointer_size(), 0);
-      break;
+      return Leaf(Shape::kPointer, pointer_size(), 0);
     case Op::TypeVector:
-      shape = DeclaredVector(type, matrix);
-      break;
+      return DeclaredVector(type, matrix);
     case Op::TypeCooperativeMatrixKHR:
     case Op::TypeCooperativeMatrixNV:
     case Op::TypeVectorIdEXT:
     case Op::TypeNodePayloadArrayAMDX:
-      shape = IndexableHandle(type.result, Of(type[0]));
-      break;
+      return IndexableHandle(type.result, Of(type[0]));
     case Op::TypeMatrix:
-      shape = DeclaredMatrix(type, matrix);
-      break;
+      return DeclaredMatrix(type, matrix);
     case Op::TypeArray:
     case Op::TypeRuntimeArray:
-      shape = DeclaredArray(type, matrix);
-      break;
+      return DeclaredArray(type, matrix);
     case Op::TypeStruct:
-      shape = DeclaredStruct(type);
-      break;
+      return DeclaredStruct(type);
     default:
-      shape = Leaf(Shape::kHandle, pointer_size(), type.result);
+      return Leaf(Shape::kHandle, pointer_size(), type.result);
   }
+}
+
+const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
+  Shape& shape = Keep(Describe(type, matrix));
   shape.type = type.result;
   shape.matrix = matrix;
   shape.has_row_major |= matrix.row_major;
-  return Keep(shape);
+  return shape;
 }
 
 uint32_t Shapes::ElementAlignment(const Shape& element) const {

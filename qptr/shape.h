@@ -24,10 +24,15 @@ inline constexpr int64_t kEndless = int64_t{1} << 60;
 
 constexpr int64_t Saturate(int64_t value) { return std::clamp(value, -kEndless, kEndless); }
 constexpr int64_t SaturatingMultiply(int64_t a, int64_t b) {
-  return static_cast<int64_t>(std::clamp<__int128>(__int128{a} * b, -kEndless, kEndless));
+  int64_t product = 0;
+  if (!__builtin_mul_overflow(a, b, &product)) return Saturate(product);
+  return (a < 0) == (b < 0) ? kEndless : -kEndless;
 }
+// The divisor is positive, and mostly a power of two.
 constexpr int64_t FloorMod(int64_t value, int64_t divisor) {
-  return (value % divisor + divisor) % divisor;
+  if ((divisor & (divisor - 1)) == 0) return value & (divisor - 1);
+  const int64_t rest = value % divisor;
+  return rest < 0 ? rest + divisor : rest;
 }
 constexpr int64_t RoundDown(int64_t value, int64_t unit) { return value - FloorMod(value, unit); }
 constexpr int64_t RoundUp(int64_t value, int64_t unit) { return RoundDown(value + unit - 1, unit); }
@@ -144,8 +149,15 @@ class Shapes {
   Shapes() = default;
   explicit Shapes(const Module& module) : module_(&module) {}
 
-  const Shape& Of(Id type, MatrixLayout matrix = {});
-  const Shape& Of(const Access& access);
+  const Module* module() const { return module_; }
+
+  const Shape& Of(Id type, MatrixLayout matrix = {}) {
+    const Shape* known = matrix.stride == 0 ? by_type_.ValueOr(type) : nullptr;
+    return known != nullptr ? *known : FindOrMake(type, matrix);
+  }
+  const Shape& Of(const Access& access) {
+    return (access.flags & kByteAccess) != 0 ? Byte() : Of(access.type, access.matrix());
+  }
 
   // Shapes that no type declares.
   const Shape& Unsigned(uint32_t size);
@@ -164,9 +176,11 @@ class Shapes {
  private:
   template <typename Item>
   std::span<Item> Allocate(size_t count);
-  const Shape& Keep(const Shape& shape);
+  Shape& Keep(const Shape& shape);
   Shape Record(std::span<const Field> fields);
+  const Shape& FindOrMake(Id type, MatrixLayout matrix);
   const Shape& Declared(const Instruction& type, MatrixLayout matrix);
+  Shape Describe(const Instruction& type, MatrixLayout matrix);
   const Shape& Member(Id type, MatrixLayout matrix);
   Shape DeclaredVector(const Instruction& type, MatrixLayout matrix);
   Shape DeclaredMatrix(const Instruction& type, MatrixLayout matrix);

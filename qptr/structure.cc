@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 #include "qptr/structure_rules.h"
@@ -26,7 +27,6 @@ class Checker {
 
   std::optional<Fault> Run() {
     PlaceIds();
-    position_ = 0;
     CheckAll(module_.imports, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.strings, [&](const Instruction& at) { CheckPreamble(at); });
     CheckAll(module_.globals, [&](const Instruction& at) { CheckGlobal(at); });
@@ -43,11 +43,16 @@ class Checker {
  private:
   enum class State : uint8_t { kOutside, kParameters, kBlock, kBetweenBlocks, kGraph };
 
-  void Fail(const Instruction& at, Id subject, std::string_view message,
-            Problem problem = Problem::kMalformed) {
+  // Cold, so that the checks do not pay for the room that a message needs.
+  [[gnu::cold]] void Fail(const Instruction& at, Id subject, std::string_view message,
+                          Problem problem = Problem::kMalformed) {
     if (!fault_) fault_ = Fault{std::string(message), at, subject, problem};
   }
-  void FailOp(const Instruction& at, std::string_view message) {
+  [[gnu::cold]] void FailIsNot(const Instruction& at, Id subject, std::string_view what,
+                               std::string_view more = "") {
+    Fail(at, subject, absl::StrCat("is not ", what, more));
+  }
+  [[gnu::cold]] void FailOp(const Instruction& at, std::string_view message) {
     Fail(at, 0, absl::StrCat(OpName(at.op), " ", message));
   }
 
@@ -55,21 +60,23 @@ class Checker {
 
   void PlaceIds() {
     const Instruction* open = nullptr;
+    uint32_t position = 0;
     for (const auto* section :
          {&module_.imports, &module_.strings, &module_.globals, &module_.code}) {
       for (const Instruction& at : *section) {
-        ++position_;
+        ++position;
         if (at.result != 0) {
           if (at.result >= places_.size()) return FailOp(at, "has a result past the id bound");
           Place& place = places_[at.result];
           if (place.position != 0) return Fail(at, at.result, "is defined twice");
-          place = {position_, KindOf(at.op), open == nullptr};
+          place = {position, KindOf(at.op), open == nullptr};
         }
+        if (IsOrdinary(at.op)) continue;
         if (at.op == Op::Function || at.op == Op::GraphARM) {
           if (open != nullptr) return Fail(*open, open->result, "has no OpFunctionEnd");
           open = &at;
         } else if ((at.op == Op::FunctionEnd || at.op == Op::GraphEndARM) && open != nullptr) {
-          scope_ends_.push_back(position_);
+          scope_ends_.push_back(position);
           open = nullptr;
         }
       }
@@ -95,7 +102,11 @@ class Checker {
   }
 
   bool IsDefined(const Instruction& at, Id id) {
-    if (PlaceOf(id).position != 0) return true;
+    if (PlaceOf(id).position == 0) FailUndefined(at, id);
+    return PlaceOf(id).position != 0;
+  }
+
+  [[gnu::cold]] void FailUndefined(const Instruction& at, Id id) {
     if (id == 0) {
       FailOp(at, "uses the id 0");
     } else {
@@ -103,7 +114,6 @@ class Checker {
            module_.code.empty() ? "is never defined, and no function is: the module may be cut off"
                                 : "is never defined");
     }
-    return false;
   }
 
   // Checks that the operands fit the grammar, and calls `use(index, id)` for each id.
@@ -111,10 +121,7 @@ class Checker {
   void CheckOperands(const Instruction& at, Use use) {
     const grammar::OpInfo& info = grammar::InfoOf(at.op);
     if (at.count >= info.min_words && at.count <= info.plain_words) {
-      for (size_t index = 0; index < at.count; ++index) {
-        if (info.IsId(index)) use(index, at.words[index]);
-      }
-      return;
+      return info.ForEachMaskedWord(at.count, [&](size_t index) { use(index, at.words[index]); });
     }
     const grammar::Fit fit =
         grammar::WalkOperandsInline(module_, at, [&](const grammar::Operand& operand) {
@@ -140,15 +147,15 @@ class Checker {
     const Kind kind = PlaceOf(id).kind;
     const std::optional<Kind> required = RequiredKind(at.op, index);
     if (required ? kind == *required : Accepts(at.op, kind) || IsNonSemantic(at)) return;
-    constexpr std::string_view kNames[] = {"value", "type", "label", "function"};
-    Fail(at, id, absl::StrCat("is not a ", kNames[Word(required.value_or(Kind::kValue))]));
+    static constexpr std::string_view kNames[] = {"a value", "a type", "a label", "a function"};
+    FailIsNot(at, id, kNames[Word(required.value_or(Kind::kValue))]);
   }
 
   void Expect(const Instruction& at, Id id, bool holds, std::string_view what) {
-    if (!holds) Fail(at, id, absl::StrCat("is not ", what));
+    if (!holds) FailIsNot(at, id, what);
   }
   void Expect(const Instruction& at, Id id, Op op) {
-    if (module_.Def(id).op != op) Fail(at, id, absl::StrCat("is not an ", OpName(op)));
+    if (module_.Def(id).op != op) FailIsNot(at, id, "an ", OpName(op));
   }
 
   void CheckPreamble(const Instruction& at) {
@@ -292,7 +299,13 @@ class Checker {
     }
   }
 
-  void CheckUse(const Instruction& at, size_t index, Id id) {
+  bool IsValueAtHand(Id id) const {
+    const Place place = PlaceOf(id);
+    return place.position < position_ && (place.global || place.position > scope_start_) &&
+           place.kind == Kind::kValue;
+  }
+
+  [[gnu::noinline]] void CheckUse(const Instruction& at, size_t index, Id id) {
     if (!IsDefined(at, id)) return;
     CheckKind(at, index, id);
     const Place place = PlaceOf(id);
@@ -309,11 +322,7 @@ class Checker {
   void CheckCode(const Instruction& at) {
     const bool takes_only_values = CheckNesting(at);
     CheckOperands(at, [&](size_t index, Id id) {
-      const Place place = PlaceOf(id);
-      const bool at_hand = place.position < position_ &&
-                           (place.global || place.position > scope_start_) &&
-                           place.kind == Kind::kValue;
-      if (!at_hand || !takes_only_values) CheckUse(at, index, id);
+      if (!takes_only_values || !IsValueAtHand(id)) CheckUse(at, index, id);
     });
     if (takes_only_values || fault_) return;
     if (at.op == Op::Function) {
@@ -409,7 +418,7 @@ class Checker {
   const Dialect dialect_;
   std::optional<Fault> fault_;
   std::vector<Place> places_;
-  std::vector<uint32_t> scope_ends_;  // Of the functions and graphs.
+  absl::InlinedVector<uint32_t, 16> scope_ends_;  // Of the functions and graphs.
   uint32_t position_ = 0;
   bool has_continued_struct_ = false;
 

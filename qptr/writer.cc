@@ -23,9 +23,17 @@ void VisitOne(Op op, Words operands, VisitRun visit) {
   visit(Run(&instruction, 1));
 }
 
-uint32_t Length(const Instruction& instruction) {
-  return 1 + (instruction.type != 0 ? 1 : 0) + (instruction.result != 0 ? 1 : 0) +
-         instruction.count;
+// A type or result of zero is overwritten by what follows, so `out` needs room for both.
+uint32_t* Encode(Instruction instruction, uint32_t* out) {
+  uint32_t* const first = out++;
+  *out = instruction.type;
+  out += instruction.type != 0 ? 1 : 0;
+  *out = instruction.result;
+  out += instruction.result != 0 ? 1 : 0;
+  CopyWords(instruction.operands(), out);
+  out += instruction.count;
+  *first = static_cast<uint32_t>(out - first) << 16 | Word(instruction.op);
+  return out;
 }
 
 }  // namespace
@@ -57,22 +65,25 @@ void internal::ForEachRun(const Module& module, VisitRun visit) {
 }
 
 std::vector<uint32_t> WriteSpirv(const Module& module) {
-  std::vector<uint32_t> words = {spv::MagicNumber, module.version, module.generator, module.bound(),
-                                 0};
+  std::vector<uint32_t> words;
   words.reserve(module.input.size() + module.input.size() / 8 + 64);
+  words = {spv::MagicNumber, module.version, module.generator, module.bound(), 0};
+  size_t size = words.size();
   internal::ForEachRun(module, [&](Run run) {
-    const size_t start = words.size();
-    size_t size = start;
-    for (const Instruction& instruction : run) size += Length(instruction);
-    words.resize(size);
-    uint32_t* out = words.data() + start;
+    uint32_t* out = words.data() + size;
     for (const Instruction& instruction : run) {
-      *out++ = (Length(instruction) << 16) | Word(instruction.op);
-      if (instruction.type != 0) *out++ = instruction.type;
-      if (instruction.result != 0) *out++ = instruction.result;
-      for (const uint32_t word : instruction.operands()) *out++ = word;
+      if (words.data() + words.size() - out < instruction.count + 3) {
+        // A little at a time, so that no page is touched that the output does not need.
+        size = out - words.data();
+        words.resize(
+            std::max(size + instruction.count + 3, std::min(size + 1024, words.capacity())));
+        out = words.data() + size;
+      }
+      out = Encode(instruction, out);
     }
+    size = out - words.data();
   });
+  words.resize(size);
   return words;
 }
 
