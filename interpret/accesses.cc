@@ -19,6 +19,17 @@ constexpr const char* kOverlap = "overlapping copy: the source and the target sh
 // A handle has a nominal size, which may be more than a scalar holds.
 uint32_t SizeOf(const Shape& leaf) { return std::min<int64_t>(leaf.extent, 8); }
 
+// Those of a copy's target and of its source.
+std::pair<uint32_t, uint32_t> Alignments(ir::Words masks) {
+  return {MemoryOperands::Parse(masks).alignment,
+          MemoryOperands::Parse(masks.subspan(ir::MemoryAccessLength(masks))).alignment};
+}
+
+bool Overlap(Range a, uint64_t a_size, Range b, uint64_t b_size) {
+  return a.allocation == b.allocation && a.offset < b.offset + b_size &&
+         b.offset < a.offset + a_size;
+}
+
 void Advance(const Operation& operation, uint64_t bytes) {
   const Scalar base = operation[0][0];
   operation.result.Set(0, base.bits + bytes, base.provenance);
@@ -70,7 +81,7 @@ Scalar Updated(const Operation& operation, const Value& old) {
 }  // namespace
 
 Range Accesses::Reach(Scalar pointer, const Shape& shape, uint32_t alignment, Memory::Use use) {
-  if (shape.extent == 0 || !supervisor_.Spend(shape.scalars)) return {};
+  if (shape.extent == 0 || !supervisor_.Spend(program_.Steps(shape))) return {};
   const Range range = memory_.Reach(pointer, shape.extent, use);
   if (!range) return {};
   memory_.CheckAlignment(range, 0, alignment);
@@ -104,7 +115,7 @@ void Accesses::Store(Scalar pointer, const Shape& shape, uint32_t alignment, con
 }
 
 void Accesses::Transfer(const Operation& operation) {
-  const ir::Access access = *ir::DecodeAccess(program_.module, operation.instruction);
+  const ir::Access access = ir::AsAccess(program_.module, operation.instruction);
   const Shape& shape = program_.shapes.Of(access);
   if (access.writes) return Store(operation[0][0], shape, access.memory.alignment, operation[1]);
   Load(operation[0][0], shape, access.memory.alignment, operation.result);
@@ -131,21 +142,18 @@ void Accesses::Copy(const Operation& operation) {
   };
   const Shape& target_shape = shape_at(3);
   const Shape& source_shape = shape_at(5);
-  const ir::Words masks = copy.operands(7);
-  const Range target =
-      Reach(operation[0][0], target_shape, MemoryOperands::Parse(masks).alignment, Memory::kWrite);
-  const Range source = Reach(
-      operation[1][0], source_shape,
-      MemoryOperands::Parse(masks.subspan(ir::MemoryAccessLength(masks))).alignment, Memory::kRead);
+  const auto [target_alignment, source_alignment] = Alignments(copy.operands(7));
+  const Range target = Reach(operation[0][0], target_shape, target_alignment, Memory::kWrite);
+  const Range source = Reach(operation[1][0], source_shape, source_alignment, Memory::kRead);
   if (!target || !source) return;
   // The columns of a row-major matrix lie between one another, and share no bytes.
-  if (target.allocation == source.allocation &&
-      target.offset < source.offset + source_shape.extent &&
-      source.offset < target.offset + target_shape.extent && !target_shape.matrix.row_major &&
-      !source_shape.matrix.row_major) {
+  if (Overlap(target, target_shape.extent, source, source_shape.extent) &&
+      !target_shape.matrix.row_major && !source_shape.matrix.row_major) {
     return supervisor_.Fail(Fault::kUndefined, kOverlap);
   }
+  if (!supervisor_.Grow(copied_peak_, source_shape.scalars, sizeof(Scalar))) return;
   std::vector<Scalar> moved;
+  moved.reserve(source_shape.scalars);
   ForEachLeaf(source_shape, 0, [&](const Shape& leaf, int64_t offset) {
     moved.push_back(source.allocation->Read(source.offset + offset, SizeOf(leaf)));
   });
@@ -161,14 +169,10 @@ void Accesses::CopyBytes(const Operation& operation) {
   const Range target = memory_.Reach(operation[0][0], size, Memory::kWrite);
   const Range source = memory_.Reach(operation[1][0], size, Memory::kRead);
   if (!target || !source || !supervisor_.Spend(size)) return;
-  const ir::Words masks = operation.operands(3);
-  memory_.CheckAlignment(target, 0, MemoryOperands::Parse(masks).alignment);
-  memory_.CheckAlignment(
-      source, 0, MemoryOperands::Parse(masks.subspan(ir::MemoryAccessLength(masks))).alignment);
-  if (target.allocation == source.allocation && target.offset < source.offset + size &&
-      source.offset < target.offset + size) {
-    return supervisor_.Fail(Fault::kUndefined, kOverlap);
-  }
+  const auto [target_alignment, source_alignment] = Alignments(operation.operands(3));
+  memory_.CheckAlignment(target, 0, target_alignment);
+  memory_.CheckAlignment(source, 0, source_alignment);
+  if (Overlap(target, size, source, size)) return supervisor_.Fail(Fault::kUndefined, kOverlap);
   for (uint64_t i = 0; i < size; ++i) {
     memory_.Write(target, i, 1, source.allocation->Read(source.offset + i, 1));
   }

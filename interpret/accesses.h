@@ -34,6 +34,7 @@ class Accesses {
   Program& program_;
   Memory& memory_;
   Supervisor& supervisor_;
+  size_t copied_peak_ = 0;  // The most scalars that a copy has held.
 };
 
 }  // namespace qptr::interpret

@@ -55,6 +55,7 @@ class Machine {
       constants_.resize(program_.constant_scalars);
       registers_ = {&program_, {constants_}};
       for (const Instruction& constant : program_.constants) Define(constant);
+      CheckArrayLengths();
     }
     const Triple size = GroupSize(entry);
     const int64_t count = ir::SaturatingMultiply(ir::SaturatingMultiply(size[0], size[1]), size[2]);
@@ -91,6 +92,19 @@ class Machine {
                      absl::StrCat("the module has no compute shader",
                                   name.empty() ? "" : absl::StrCat(" named '", name, "'")));
     return 0;
+  }
+
+  // Shapes work out only the usual operations on specialization constants.
+  void CheckArrayLengths() {
+    for (const Instruction& type : module_.globals) {
+      if (type.op != Op::TypeArray || module_.Def(type[1]).op != Op::SpecConstantOp) continue;
+      if (supervisor_.Begin(module_.Def(type[1])) &&
+          registers_[type[1]].Unsigned() > program_.shapes.Of(type.result).count) {
+        supervisor_.Fail(Fault::kUnsupported,
+                         "the interpreter cannot lay out an array whose length is computed so",
+                         "freeze the specialization constants first");
+      }
+    }
   }
 
   Triple GroupSize(Id entry) const {
@@ -213,7 +227,7 @@ class Machine {
     if (instruction.op == Op::SpecConstantOp) {
       operation.op = static_cast<Op>(instruction[operation.first++]);
     }
-    if (!supervisor_.Spend(operation.result.size())) return true;
+    if (!supervisor_.Spend(program_.Steps(instruction))) return true;
     if (accesses_.Execute(operation) || MoveValues(operation)) return true;
     switch (instruction.op) {
       case Op::QVariable:
@@ -263,7 +277,7 @@ class Machine {
   void Pass(Id value) {
     const std::span<Scalar> scalars = registers_[value].scalars;
     if (supervisor_.Spend(scalars.size()) &&
-        Grow(passed_peak_, passed_.size() + scalars.size(), sizeof(Scalar))) {
+        supervisor_.Grow(passed_peak_, passed_.size() + scalars.size(), sizeof(Scalar))) {
       passed_.insert(passed_.end(), scalars.begin(), scalars.end());
     }
   }
@@ -293,12 +307,6 @@ class Machine {
     }
   }
 
-  // Counts memory by the most that was ever in use.
-  bool Grow(size_t& peak, size_t now, size_t unit) {
-    const size_t before = std::exchange(peak, std::max(peak, now));
-    return supervisor_.Reserve(peak - before, unit);
-  }
-
   void Jump(Id label) {
     Frame& frame = running_->frames.back();
     frame.next = program_.slots[label].first;
@@ -318,7 +326,7 @@ class Machine {
     Invocation& invocation = *running_;
     const size_t first = invocation.scalars.size();
     const size_t frames = (invocation.frames.size() + 1) * sizeof(Frame) / sizeof(Scalar);
-    if (!Grow(invocation.peak, first + callee.count + frames, sizeof(Scalar)) ||
+    if (!supervisor_.Grow(invocation.peak, first + callee.count + frames, sizeof(Scalar)) ||
         !supervisor_.Spend(callee.count / 16)) {
       return;
     }

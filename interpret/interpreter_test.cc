@@ -21,7 +21,7 @@ using ::testing::HasSubstr;
 
 // A shader with one buffer of words, %io, and two local words, %local.
 std::unique_ptr<Pipeline> Shader(std::string_view body, std::string_view functions = "",
-                                 PointerModel model = {}) {
+                                 PointerModel model = {}, std::string_view globals = "") {
   auto pipeline = std::make_unique<Pipeline>(Options{.model = model, .validate = false});
   const bool lowered =
       pipeline->LoadBytes(absl::StrCat(R"(
@@ -52,6 +52,8 @@ std::unique_ptr<Pipeline> Shader(std::string_view body, std::string_view functio
       %getter = OpTypeFunction %ptr
       %io = OpVariable %ptr StorageBuffer
       %settings = OpVariable %ptr Uniform
+      )",
+                                       globals, R"(
       %main = OpFunction %void None %action
       %entry = OpLabel
       %local = OpVariable %ptr_Pair Function
@@ -171,6 +173,58 @@ TEST(InterpreterTest, StopsAtItsLimitsAndAtWhatItDoesNotKnow) {
   EXPECT_THAT(FaultOf("%r = OpFunctionCall %void %main", "", {.memory = 1 << 24}),
               HasSubstr("limit of 16777216 bytes"));
   EXPECT_THAT(FaultOf("%x = OpDPdx %f32 %half"), HasSubstr("does not know this OpDPdx"));
+}
+
+// With two Private arrays, %from and %to, of the type %Array that `types` declares.
+std::string FaultWithArrays(std::string_view types, std::string_view body,
+                            const Settings& settings = {}) {
+  const std::string globals = absl::StrCat(types, R"(
+      %ptr_Array = OpTypePointer Private %Array
+      %from = OpVariable %ptr_Array Private
+      %to = OpVariable %ptr_Array Private)");
+  Job job = OneBuffer();
+  const auto fault = interpret::Run(Shader(body, "", {}, globals)->module(), settings, job);
+  return fault ? fault->diagnostic.message : "";
+}
+
+TEST(InterpreterTest, EmptyMembersCountAsSteps) {
+  const auto load = [](int empty_members) {
+    std::string types = "%n = OpConstant %u32 100 %Empty = OpTypeStruct %Item = OpTypeStruct %u32";
+    while (empty_members-- > 0) types += " %Empty";
+    return FaultWithArrays(types + " %Array = OpTypeArray %Item %n", "%x = OpLoad %Array %from",
+                           {.steps = 5000});
+  };
+  EXPECT_EQ(load(1), "");
+  EXPECT_THAT(load(1000), HasSubstr("limit of 5000 steps"));
+}
+
+TEST(InterpreterTest, WhatACopyHoldsCountsAsMemory) {
+  const char* types = "%n = OpConstant %u32 100000 %Array = OpTypeArray %u32 %n";
+  EXPECT_EQ(FaultWithArrays(types, "OpCopyMemory %to %from"), "");
+  EXPECT_EQ(FaultWithArrays(types, "", {.memory = 2'000'000}), "");
+  EXPECT_THAT(FaultWithArrays(types, "OpCopyMemory %to %from", {.memory = 2'000'000}),
+              HasSubstr("limit of 2000000 bytes"));
+}
+
+TEST(InterpreterTest, AComputedLengthIsRightOrUnsupported) {
+  const auto store_at = [](std::string_view length, int index) {
+    return FaultWithArrays(
+        absl::StrCat("%yes = OpSpecConstantTrue %bool %six = OpSpecConstant %u32 6 %index = "
+                     "OpConstant %u32 ",
+                     index, " %n = OpSpecConstantOp %u32 ", length,
+                     " %Array = OpTypeArray %u32 %n"),
+        "%p = OpAccessChain %ptr %to %index OpStore %p %one");
+  };
+  const std::pair<const char*, int> lengths[] = {{"ShiftLeftLogical %six %one", 12},
+                                                 {"ShiftRightLogical %six %one", 3},
+                                                 {"BitwiseOr %six %one", 7},
+                                                 {"BitwiseAnd %six %two", 2},
+                                                 {"UMod %two %six", 2}};
+  for (const auto& [length, count] : lengths) {
+    EXPECT_EQ(store_at(length, count - 1), "") << length;
+    EXPECT_THAT(store_at(length, count), HasSubstr("out of bounds")) << length;
+  }
+  EXPECT_THAT(store_at("Select %yes %six %two", 3), HasSubstr("cannot lay out"));
 }
 
 TEST(CompareTest, TellsSameFromDifferentFromUndefined) {

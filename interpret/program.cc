@@ -1,5 +1,6 @@
 #include "interpret/program.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "qptr/grammar.h"
@@ -60,7 +61,38 @@ void PlaceGlobals(Program& program) {
   }
 }
 
+// It recurses as deep as types nest, which reading has limited.
+int64_t CountComposites(const ir::Shape& shape, ir::IdMap<int64_t>& known) {
+  if (IsScalar(shape)) return 0;
+  if (shape.scalars == 0) return 1;
+  if (known.contains(shape.index)) return known[shape.index];
+  int64_t count = 1;
+  if (shape.IsSequence())
+    count += ir::SaturatingMultiply(CountComposites(*shape.element, known), shape.count);
+  for (const ir::Field& field : shape.fields)
+    count = ir::Saturate(count + CountComposites(*field.shape, known));
+  return known[shape.index] = ir::Saturate(count);
+}
+
 }  // namespace
+
+// Empty members and deep nesting take time, though they add no scalar.
+int64_t Program::Steps(const ir::Shape& shape) {
+  constexpr int64_t kCompositesPerStep = 16;
+  return shape.scalars + CountComposites(shape, composites) / kCompositesPerStep;
+}
+
+int64_t Program::Steps(const Instruction& instruction) {
+  const ir::Shape* result = slots[instruction.result].shape;
+  int64_t steps = result != nullptr ? Steps(*result) : 0;
+  if (instruction.op == Op::CompositeExtract || instruction.op == Op::CompositeInsert) {
+    // A member is found by going past those before it.
+    constexpr uint32_t kMostMembers = 0xFFFF, kMembersPerStep = 256;
+    for (const uint32_t index : instruction.operands(instruction.op == Op::CompositeInsert ? 2 : 1))
+      steps += std::min(index, kMostMembers) / kMembersPerStep;
+  }
+  return steps;
+}
 
 Program::Program(const ir::Module& lowered)
     : module(lowered), shapes(lowered), slots(lowered.bound()) {

@@ -29,12 +29,17 @@ struct Slot {
 struct Program {
   explicit Program(const ir::Module& lowered);
 
+  // The steps that it takes to go through a value, or to make the result of an instruction.
+  int64_t Steps(const ir::Shape& shape);
+  int64_t Steps(const ir::Instruction& instruction);
+
   const ir::Module& module;
   ir::Shapes shapes;
   std::vector<Slot> slots;  // By id.
   // The globals that are values, each after those that it needs, and their scalars.
   std::vector<ir::Instruction> constants, variables;
   int64_t constant_scalars = 0, variable_scalars = 0;
+  ir::IdMap<int64_t> composites;  // By shape: how many it is made of, itself included.
 };
 
 // The values that one call of one invocation sees.

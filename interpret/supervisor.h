@@ -50,6 +50,11 @@ class Supervisor {
     }
     return !fault_;
   }
+  // For room that is used again and again: reserves what `now` units take beyond `peak`.
+  bool Grow(size_t& peak, size_t now, size_t unit) {
+    const size_t before = std::exchange(peak, std::max(peak, now));
+    return Reserve(peak - before, unit);
+  }
 
   std::string Name(ir::Id id) { return reporter_.Name(id); }
   const std::optional<Fault>& fault() const { return fault_; }
