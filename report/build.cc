@@ -11,7 +11,7 @@ namespace qptr::report {
 
 ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::string_view title,
                             Report& report, const Limits& limits) {
-  report = {.title = Printable(title)};
+  report = {.title = EscapedLine(title)};
   Source source(module, limits);
 
   std::optional<PointerFacts> pointers;
@@ -25,12 +25,14 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
   pointers->Describe(legalized, memories, report);
   source.List(report);
 
+  // Only rewriting the accesses shows how many functions they need, and how much the module grows.
+  diagnostics = ir::LegalizeAccesses(module, legalized);
   const ir::Statistics& statistics = legalized.statistics;
   report.totals.carriers = statistics.carriers;
   report.totals.tags = statistics.tags;
   report.totals.views = statistics.views;
   report.totals.functions_added = statistics.functions_added;
-  return {};
+  return diagnostics;
 }
 
 }  // namespace qptr::report

@@ -12,8 +12,7 @@
 
 namespace qptr::report {
 
-// Takes a lowered module and leaves it half legalized, of no more use. Refuses what legalizing
-// would refuse.
+// Takes a lowered module and leaves it of no more use. Refuses what legalizing would refuse.
 ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::string_view title,
                             Report& report, const Limits& limits = {});
 

@@ -31,13 +31,18 @@ constexpr CostWords kCosts[] = {
 std::string Declarator(const Field& field) {
   std::string text = field.name.substr(field.depth == 0 && field.name.starts_with('%') ? 1 : 0);
   if (!text.empty() && absl::ascii_isdigit(text.front())) text.insert(0, "_");
+  return text + Dimensions(field);
+}
+
+}  // namespace
+
+std::string Dimensions(const Field& field) {
+  std::string text;
   for (const Field::Dimension& dimension : field.dimensions) {
     absl::StrAppend(&text, "[", dimension.count != 0 ? absl::StrCat(dimension.count) : "", "]");
   }
   return text;
 }
-
-}  // namespace
 
 std::string_view NameOf(Cost cost) { return kCosts[static_cast<size_t>(cost)].name; }
 

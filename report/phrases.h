@@ -26,6 +26,8 @@ std::string_view NameOf(Pointer::Form form);
 std::string_view Explain(Cost cost);
 std::string Explain(const Pointer& pointer);
 
+// Such as "[4][]".
+std::string Dimensions(const Field& field);
 // Such as "1 tag" and "2 tags".
 std::string Count(size_t count, std::string_view noun);
 

@@ -25,7 +25,7 @@ uint32_t AlignmentOf(const Origins& origins) {
   for (const ir::PointerTarget& target : origins.targets) {
     bits |= static_cast<uint32_t>(target.offsets.anchor) | target.offsets.stride;
   }
-  return bits & (~bits + 1);
+  return ir::LowestBit(bits);
 }
 
 }  // namespace
@@ -77,9 +77,8 @@ void PointerFacts::AddUses(const ir::Instruction& instruction, Id function) {
   const std::optional<ir::Access> access = ir::DecodeAccess(module_, instruction);
   if (!access) return;
   const ir::Shape& shape = shapes_.Of(*access);
-  if (Pointer* base = Find(pointers_.places.Base(access->pointer))) {
-    source_.Cite(instruction, base->accesses);
-  }
+  Pointer* base = Find(pointers_.places.Base(access->pointer));
+  if (base != nullptr && base != Find(access->pointer)) source_.Cite(instruction, base->accesses);
   if (Pointer* pointer = Find(access->pointer)) {
     source_.Cite(instruction, pointer->accesses);
     const uint32_t promised = PromisedAlignment(shape, *access);

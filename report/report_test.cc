@@ -239,6 +239,21 @@ TEST(Report, QuotesIrTextByItsOwnInstructions) {
               testing::ContainsRegex("store f32 at 4: #[0-9]+  qptr.store %weight_at %weight"));
 }
 
+TEST(Report, CountsEachAccessOnceThoughItListsFew) {
+  std::string body = R"(%a = OpVariable %uint_ptr Function
+                        %b = OpVariable %uint_ptr Function
+                        %p = OpSelect %uint_ptr %maybe %a %b)";
+  for (int store = 0; store < 20; ++store) body += "\nOpStore %p %one";
+  const Report report = Analyze(Shader("", body));
+  ASSERT_EQ(report.pointers.size(), 1);
+  EXPECT_EQ(report.pointers[0].accesses.count, 20);
+}
+
+TEST(Report, CountsTheFunctionsThatAccessesNeed) {
+  const std::string input = Read("tests/cases/cast-float-add-on-shared-integer.spvasm");
+  EXPECT_EQ(Analyze(input).totals.functions_added, 1);
+}
+
 TEST(Report, CoversEveryCaseOrRefusesIt) {
   const auto paths = test::ListDataFiles("tests/cases");
   ASSERT_TRUE(test::IsOk(paths));

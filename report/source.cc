@@ -17,7 +17,7 @@ std::string Shortened(std::string text) {
 
 }  // namespace
 
-std::string Printable(std::string_view text) { return Shortened(absl::CEscape(text)); }
+std::string EscapedLine(std::string_view text) { return Shortened(absl::CEscape(text)); }
 
 Range ToRange(const ir::Offsets& offsets) {
   Range range{offsets.least, offsets.greatest, offsets.anchor, offsets.stride};
@@ -66,7 +66,7 @@ std::string Source::Identifier(ir::Id id) const {
 
 std::string Source::MemberName(ir::Id type, uint32_t member) const {
   const auto found = member_names_.find({type, member});
-  return found != member_names_.end() ? Printable(found->second) : "";
+  return found != member_names_.end() ? EscapedLine(found->second) : "";
 }
 
 Line Source::LineOf(const ir::Instruction& instruction) const {

@@ -19,7 +19,7 @@
 namespace qptr::report {
 
 // `text` with C's escapes, cut to a length that suits one line.
-std::string Printable(std::string_view text);
+std::string EscapedLine(std::string_view text);
 
 Range ToRange(const ir::Offsets& offsets);
 ir::Offsets OffsetsOf(const ir::Place& place);

@@ -35,10 +35,7 @@ class ByteMap {
 
   void Add(const Field& field, std::string_view anchor) {
     PadTo(field.offset);
-    std::string type = field.type;
-    for (const Field::Dimension& dimension : field.dimensions) {
-      absl::StrAppend(&type, "[", dimension.count != 0 ? absl::StrCat(dimension.count) : "", "]");
-    }
+    const std::string type = field.type + Dimensions(field);
     absl::StrAppend(&body_, R"(<a href="#)", anchor, R"("><title>)", EscapeHtml(field.name), ": ",
                     EscapeHtml(type), ", ", Placement(field), "</title>");
     const int width = AddCell(field.offset, field.size, NameOf(field.kind));
