@@ -9,10 +9,12 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/batch_plan.h"
+#include "cli/files.h"
 #include "cli/report.h"
 
 namespace qptr::cli {
@@ -40,8 +42,8 @@ class Tally {
 
   void Record(const Outcome& outcome) {
     const std::scoped_lock lock(mutex_);
-    ++(outcome.ok ? succeeded_ : failed_);
-    if (outcome.ok) Add(outcome.statistics, statistics_);
+    ++(outcome.output ? succeeded_ : failed_);
+    if (outcome.output) Add(outcome.statistics, statistics_);
     if (!terminal_) return Print(outcome.log);
     if (outcome.log.empty() && Clock::now() < next_progress_) return;
     next_progress_ = Clock::now() + std::chrono::milliseconds(50);
@@ -71,31 +73,68 @@ class Tally {
   Statistics statistics_;
 };
 
-std::string MakeFolder(std::string_view folder) {
+bool MakeFolder(std::string_view folder, std::string& log) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (!error) return "";
-  return Format({.message = "cannot make the folder: " + error.message()}, folder);
+  if (error) log += Format({.message = "cannot make the folder: " + error.message()}, folder);
+  return !error;
 }
 
-// `made` is the folder that this thread made last.
-Outcome RunJob(const Conversion& conversion, const Job& job, std::string_view& made) {
+Outcome RunJob(const Conversion& conversion, const Job& job) {
   if (!job.fault.empty()) return {.log = Format({.message = job.fault}, job.input)};
-  const std::string_view folder = std::string_view(job.output).substr(0, job.output.rfind('/') + 1);
-  if (std::string log = folder == made ? "" : MakeFolder(folder); !log.empty()) return {.log = log};
-  made = folder;
-  Outcome outcome = Convert(conversion, job.input, job.output);
+  Outcome outcome = Convert(conversion, job.input);
   if (!conversion.print_after.empty()) {
     outcome.log.insert(0, absl::StrCat("; ", Printable(job.input), "\n"));
   }
   return outcome;
 }
 
+// Writes the outputs of one thread. A folder takes one new file at a time, which for a small module
+// is as slow as legalizing it. So a thread holds its outputs back while another is writing, and
+// goes on with the next module instead of waiting.
+class Outbox {
+ public:
+  Outbox(std::mutex& writing, Tally& tally) : writing_(writing), tally_(tally) {}
+
+  void Add(const Job& job, Outcome outcome) {
+    held_.emplace_back(&job, std::move(outcome));
+    const Clock::duration age = Clock::now() - flushed_;
+    if (age < kShortestHold) return;
+    const std::unique_lock turn(writing_, std::try_to_lock);
+    if (turn || age > kLongestHold) Flush();
+  }
+
+  void Flush() {
+    for (auto& [job, outcome] : held_) {
+      if (outcome.output && !Write(job->output, *outcome.output, outcome.log)) outcome.output = {};
+      tally_.Record(outcome);
+    }
+    held_.clear();
+    flushed_ = Clock::now();
+  }
+
+ private:
+  static constexpr std::chrono::microseconds kShortestHold{500}, kLongestHold{4000};
+
+  bool Write(const std::string& path, std::string_view contents, std::string& log) {
+    const std::string_view folder = std::string_view(path).substr(0, path.rfind('/') + 1);
+    if (folder != made_ && !MakeFolder(folder, log)) return false;
+    made_ = folder;
+    return WriteFile(path, contents, log);
+  }
+
+  std::mutex& writing_;
+  Tally& tally_;
+  std::vector<std::pair<const Job*, Outcome>> held_;
+  Clock::time_point flushed_ = Clock::now();
+  std::string_view made_;  // The folder of the last output.
+};
+
 }  // namespace
 
 ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
                   const std::string& out_dir, uint32_t threads) {
-  if (const std::string log = MakeFolder(out_dir); !log.empty()) {
+  if (std::string log; !MakeFolder(out_dir, log)) {
     Print(log);
     return kFailure;
   }
@@ -103,11 +142,13 @@ ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& 
       PlanBatch(inputs, out_dir, conversion.emit == Emit::kAssembly ? ".spvasm" : ".spv");
   Tally tally(jobs.size());
   std::atomic<size_t> next = 0;
+  std::mutex writing;
   const auto work = [&] {
-    std::string_view made;
+    Outbox outbox(writing, tally);
     for (size_t at = next++; at < jobs.size(); at = next++) {
-      tally.Record(RunJob(conversion, jobs[at], made));
+      outbox.Add(jobs[at], RunJob(conversion, jobs[at]));
     }
+    outbox.Flush();
   };
   std::vector<std::thread> others;
   try {

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 // No thread starts before the plan is made. So paths are kept as strings, which cost a fraction of
 // what std::filesystem's do.
@@ -21,52 +22,59 @@ bool HasModuleExtension(std::string_view path) {
 }
 
 std::string InFolder(std::string_view folder, std::string_view file) {
-  return absl::StrCat(folder, folder.ends_with('/') ? "" : "/", file.substr(file.rfind('/') + 1));
+  return absl::StrCat(folder, folder.ends_with('/') ? "" : "/", file);
 }
 
 // Adds the modules under `root` in order of their paths, with the extensions that they have.
 void AddFolder(const std::string& root, const std::string& out_dir, std::vector<Job>& jobs) {
-  const auto first = std::ssize(jobs);
-  std::vector<Job> folders = {{root, out_dir}};
+  const size_t first = jobs.size();
+  std::vector<std::string> modules;
+  std::vector<std::string> folders = {root};
+  const auto output_of = [&](std::string_view path) {
+    return InFolder(out_dir, absl::StripPrefix(path.substr(root.size()), "/"));
+  };
   while (!folders.empty()) {
-    const Job folder = folders.back();
+    const std::string folder = std::move(folders.back());
     folders.pop_back();
     std::error_code error, ignored;
-    for (fs::directory_iterator entry(folder.input, error); entry != fs::directory_iterator();
+    for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator();
          entry.increment(error)) {
-      Job job{entry->path(), InFolder(folder.output, entry->path().native())};
+      const std::string& path = entry->path().native();
       if (!entry->is_directory(ignored)) {
-        if (HasModuleExtension(job.input)) jobs.push_back(std::move(job));
-      } else if (!entry->is_symlink(ignored) && !fs::equivalent(job.input, out_dir, ignored)) {
-        folders.push_back(std::move(job));
+        if (HasModuleExtension(path)) modules.push_back(path);
+      } else if (!entry->is_symlink(ignored) && !fs::equivalent(path, out_dir, ignored)) {
+        folders.push_back(path);
       }
     }
-    if (error) jobs.push_back({.input = folder.input, .fault = "cannot read: " + error.message()});
+    if (error) jobs.push_back({.input = folder, .fault = "cannot read: " + error.message()});
   }
-  if (std::ssize(jobs) == first) {
+  std::ranges::sort(modules);
+  for (std::string& path : modules) {
+    std::string output = output_of(path);
+    jobs.push_back({std::move(path), std::move(output)});
+  }
+  if (jobs.size() == first) {
     jobs.push_back({.input = root, .fault = "the folder has no .spv or .spvasm file"});
   }
-  std::ranges::sort(jobs.begin() + first, jobs.end(), {}, &Job::input);
 }
 
+// An output that has the extension already comes first for its name.
 void NameOutputs(std::vector<Job>& jobs, const std::string& extension) {
-  absl::flat_hash_map<std::string, const Job*> owners(jobs.size());
-  const auto claim = [&](const std::string& output, const Job& job) {
-    return owners.try_emplace(output, &job).first->second;
+  absl::flat_hash_map<std::string_view, const Job*> owners(jobs.size());
+  const auto claim = [&](Job& job) {
+    const auto [owner, is_new] = owners.try_emplace(job.output, &job);
+    if (is_new) return;
+    job.fault = absl::StrCat("its output ", job.output, " is also that of ", owner->second->input);
   };
-  for (const Job& job : jobs) {
-    if (job.output.ends_with(extension)) claim(job.output, job);
+  for (Job& job : jobs) {
+    if (job.output.ends_with(extension)) claim(job);
   }
   for (Job& job : jobs) {
-    if (!job.fault.empty()) continue;
-    if (!job.output.ends_with(extension)) {
-      const std::string replaced = job.output.substr(0, job.output.rfind('.')) + extension;
-      const bool replace = HasModuleExtension(job.output) && claim(replaced, job) == &job;
-      job.output = replace ? replaced : job.output + extension;
-    }
-    if (const Job* owner = claim(job.output, job); owner != &job) {
-      job.fault = absl::StrCat("its output ", job.output, " is also that of ", owner->input);
-    }
+    if (!job.fault.empty() || job.output.ends_with(extension)) continue;
+    const std::string replaced = job.output.substr(0, job.output.rfind('.')) + extension;
+    const bool replace = HasModuleExtension(job.output) && !owners.contains(replaced);
+    job.output = replace ? replaced : job.output + extension;
+    claim(job);
   }
 }
 
@@ -80,7 +88,7 @@ std::vector<Job> PlanBatch(const std::vector<std::string>& inputs, const std::st
     if (fs::is_directory(input, ignored)) {
       AddFolder(input, out_dir, jobs);
     } else {
-      jobs.push_back({input, InFolder(out_dir, input)});
+      jobs.push_back({input, InFolder(out_dir, input.substr(input.rfind('/') + 1))});
     }
   }
   NameOutputs(jobs, extension);

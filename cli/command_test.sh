@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs the command as a user does. Each test_* function starts in a folder with list.spvasm.
 set -uo pipefail
-unset BUILD_WORKING_DIRECTORY
 
 binary="$(realpath "$1")"
 list="$(realpath "$2")"
@@ -68,8 +67,10 @@ test_lower_then_lift() {
 
 test_paths_are_the_users_under_bazel_run() {
   local here="$PWD"
-  (cd / && BUILD_WORKING_DIRECTORY="$here" qptr legalize list.spvasm -o out)
-  files_are . list.spvasm out
+  mkdir -p qptr.runfiles/qptr
+  (cd qptr.runfiles/qptr && BUILD_WORKING_DIRECTORY="$here" qptr legalize list.spvasm -o out)
+  BUILD_WORKING_DIRECTORY=/ qptr legalize list.spvasm -o from_a_script
+  files_are . from_a_script list.spvasm out
 }
 
 test_a_failure_leaves_the_output_as_it_was() {
@@ -100,6 +101,16 @@ test_an_existing_output_keeps_its_mode_and_symbolic_links() {
   ln -s out link
   qptr legalize list.spvasm -o link
   [[ -L link && -s out && "$(stat -c %a out)" == 640 ]]
+  ln -s absent dangling
+  qptr legalize list.spvasm -o dangling
+  [[ -L dangling ]]
+  cmp absent out
+}
+
+test_a_name_of_standard_output_appends_to_it() {
+  echo first >log
+  qptr legalize list.spvasm --emit=assembly -o /dev/stdout >>log
+  [[ "$(cat log)" =~ ^first.*OpFunctionEnd ]]
 }
 
 test_a_diagnostic_starts_with_its_line_and_prints_no_control_characters() {
@@ -130,6 +141,19 @@ test_a_batch_goes_on_after_a_failure() {
     qptr legalize in list.spvasm --out-dir out -j 2
   files_are out a.spv a.spvasm.spv deep/b.comp.spv list.spv
   cmp out/deep/b.comp.spv expected
+  expect 1 '3 legalized, 1 failed' qptr legalize in// --out-dir slashes/ -j 1
+  files_are slashes a.spv a.spvasm.spv deep/b.comp.spv
+}
+
+test_a_batch_on_many_threads_writes_or_reports_every_output() {
+  mkdir -p in out/7.spv
+  qptr legalize list.spvasm -o expected
+  for number in {1..300}; do cp expected "in/$number.spv"; done
+  expect 1 '^out/7.spv: error: cannot write.*299 legalized, 1 failed' \
+    qptr legalize in --out-dir out -j 8 --skip-validation
+  rmdir out/7.spv
+  qptr legalize expected -o out/7.spv
+  [[ "$(cksum out/* | cut -d ' ' -f 1 | uniq -c)" =~ ^\ *300\ [0-9]+$ ]]
 }
 
 test_a_batch_takes_neither_its_own_outputs_nor_one_name_twice() {

@@ -100,10 +100,7 @@ class CompareCommand : public Command {
   }
 
   static ExitCode Conclude(const std::string& verdict, ExitCode code) {
-    std::string log;
-    const bool written = WriteFile("-", verdict + "\n", log);
-    Print(log);
-    return written ? code : kFailure;
+    return PrintOutput(verdict + "\n") ? code : kFailure;
   }
 
   std::string first_;

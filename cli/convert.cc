@@ -71,7 +71,7 @@ void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last) {
       [&conversion](size_t index) { conversion.print_after.push_back(static_cast<Stage>(index)); });
 }
 
-Outcome Convert(const Conversion& conversion, const std::string& input, const std::string& output) {
+Outcome Convert(const Conversion& conversion, const std::string& input) {
   Outcome outcome;
   const std::optional<std::string> bytes =
       ReadFile(input, conversion.options.limits.input_bytes, outcome.log);
@@ -86,19 +86,19 @@ Outcome Convert(const Conversion& conversion, const std::string& input, const st
     return outcome;
   }
   Result result;
-  const std::optional<std::string> contents = Produce(pipeline, conversion.emit, result);
+  outcome.output = Produce(pipeline, conversion.emit, result);
   outcome.log += Format(result.diagnostics, input);
   outcome.statistics = result.statistics;
-  outcome.ok = contents && WriteFile(output, *contents, outcome.log);
   return outcome;
 }
 
 ExitCode ConvertAndReport(const Conversion& conversion, const std::string& input,
                           const std::string& output) {
-  const Outcome outcome = Convert(conversion, input, output);
+  Outcome outcome = Convert(conversion, input);
+  const bool ok = outcome.output && WriteFile(output, *outcome.output, outcome.log);
   Print(outcome.log);
-  if (outcome.ok && conversion.options.statistics) Print(Format(outcome.statistics));
-  return outcome.ok ? kSuccess : kFailure;
+  if (ok && conversion.options.statistics) Print(Format(outcome.statistics));
+  return ok ? kSuccess : kFailure;
 }
 
 bool LoadAndLower(const std::string& path, const Options& options, Pipeline& pipeline) {

@@ -4,6 +4,7 @@
 #define QPTR_CLI_CONVERT_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,13 +31,13 @@ void AddEmitFlag(Flags& flags, Conversion& conversion);
 void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last = Stage::kLift);
 
 struct Outcome {
-  bool ok = false;
-  std::string log;  // For standard error.
+  std::optional<std::string> output;  // Nothing on failure.
+  std::string log;                    // For standard error.
   Statistics statistics;
 };
 
-// Prints nothing, so that several threads can.
-Outcome Convert(const Conversion& conversion, const std::string& input, const std::string& output);
+// Prints and writes nothing, so that several threads can.
+Outcome Convert(const Conversion& conversion, const std::string& input);
 
 ExitCode ConvertAndReport(const Conversion& conversion, const std::string& input,
                           const std::string& output);

@@ -31,12 +31,16 @@ std::optional<interpret::Job> Execution::ReadJob(uint32_t address_size) const {
   const std::optional<std::string> text = ReadFile(inputs, options.limits.input_bytes, log);
   Print(log);
   if (!text) return std::nullopt;
-  std::optional<interpret::Job> job;
-  std::string error = absl::StrCat("the inputs are larger than the limit of ",
-                                   options.limits.input_bytes, " bytes");
-  if (text->size() <= options.limits.input_bytes) {
-    job = interpret::ParseJob(*text, address_size, error);
+  if (text->size() > options.limits.input_bytes) {
+    Print(Format({.problem = Problem::kLimit,
+                  .message = absl::StrCat("the inputs are larger than the limit of ",
+                                          options.limits.input_bytes, " bytes"),
+                  .hint = "raise the limit with --max-input-bytes"},
+                 inputs));
+    return std::nullopt;
   }
+  std::string error;
+  std::optional<interpret::Job> job = interpret::ParseJob(*text, address_size, error);
   if (!job) Print(Format({.message = error}, inputs));
   return job;
 }

@@ -2,7 +2,6 @@
 # Runs `qptr run` and `qptr compare` as a user does.
 set -euo pipefail
 trap 'echo "failed at line $LINENO" >&2' ERR
-unset BUILD_WORKING_DIRECTORY
 
 qptr="$(realpath "$1")"
 cp "$2" "$TEST_TMPDIR/list.spvasm"

@@ -58,8 +58,7 @@ int WriteAndClose(int file, std::string_view contents) {
 }
 
 // Writes a new file beside `path`, and gives it that name only when it is whole.
-int Replace(const std::filesystem::path& path, std::string_view contents,
-            std::optional<mode_t> mode) {
+int Replace(const std::filesystem::path& path, std::string_view contents, mode_t mode) {
   static std::atomic<uint64_t> serial = 0;
   std::filesystem::path draft;
   int file = -1;
@@ -69,11 +68,23 @@ int Replace(const std::filesystem::path& path, std::string_view contents,
   } while (file < 0 && errno == EEXIST);
   if (file < 0) return errno;
 
-  if (mode) fchmod(file, *mode);  // Not every file system has modes.
+  fchmod(file, mode);  // Not every file system has modes.
   int error = WriteAndClose(file, contents);
   if (error == 0 && std::rename(draft.c_str(), path.c_str()) != 0) error = errno;
   if (error != 0) unlink(draft.c_str());
   return error;
+}
+
+// For a link, a device or a pipe, which must stay what it is.
+int WriteThrough(const std::string& path, std::string_view contents) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT, 0666);
+  return file < 0 ? errno : WriteAndClose(file, contents);
+}
+
+bool IsStandardOutput(const struct stat& file) {
+  struct stat output = {};
+  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file.st_dev &&
+         output.st_ino == file.st_ino;
 }
 
 int WritePath(const std::string& path, std::string_view contents) {
@@ -88,12 +99,10 @@ int WritePath(const std::string& path, std::string_view contents) {
   if (errno != EEXIST) return errno;
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) {
-    return errno == ENOENT ? Replace(path, contents, std::nullopt) : errno;
+    return errno == ENOENT ? WriteThrough(path, contents) : errno;  // A link that dangles.
   }
-  if (!S_ISREG(status.st_mode)) {  // A device or a pipe must stay what it is.
-    const int file = open(path.c_str(), O_WRONLY);
-    return file < 0 ? errno : WriteAndClose(file, contents);
-  }
+  if (IsStandardOutput(status)) return WriteAll(STDOUT_FILENO, contents);
+  if (!S_ISREG(status.st_mode)) return WriteThrough(path, contents);
   if (access(path.c_str(), W_OK) != 0) return errno;
   std::error_code error;
   const std::filesystem::path behind_links = std::filesystem::canonical(path, error);
@@ -120,6 +129,13 @@ bool WriteFile(const std::string& path, std::string_view contents, std::string& 
   const int error = WritePath(path, contents);
   if (error != 0) log += Failure("write", path == "-" ? "<stdout>" : path, error);
   return error == 0;
+}
+
+bool PrintOutput(std::string_view contents) {
+  std::string log;
+  const bool written = WriteFile("-", contents, log);
+  Print(log);
+  return written;
 }
 
 }  // namespace qptr::cli

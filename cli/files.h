@@ -18,6 +18,9 @@ std::optional<std::string> ReadFile(const std::string& path, size_t limit, std::
 // Writes all of `contents`, or leaves the file as it was.
 bool WriteFile(const std::string& path, std::string_view contents, std::string& log);
 
+// Writes to standard output, and prints the message itself if that fails.
+bool PrintOutput(std::string_view contents);
+
 }  // namespace qptr::cli
 
 #endif  // QPTR_CLI_FILES_H_

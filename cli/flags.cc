@@ -10,7 +10,7 @@
 namespace qptr::cli {
 namespace {
 
-// As is usual, the last value of a repeated flag counts.
+// As is usual, a flag with one value that is repeated has the last.
 constexpr auto kLastCounts = CLI::MultiOptionPolicy::TakeLast;
 
 CLI::Option* Describe(CLI::Option* option, const Flag& flag, const std::string& heading) {

@@ -20,8 +20,8 @@ class LegalizeCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Texts({.names = "IN",
-                 .help = "A binary module or assembly, or - for standard input. With --out-dir, "
-                         "any number of files and folders",
+                 .help = "A binary module, assembly or IR text, or - for standard input. With "
+                         "--out-dir, any number of files and folders",
                  .required = true},
                 inputs_);
     flags.Text({"-o,--output", "The file to write, or - for standard output", "OUT"}, output_);

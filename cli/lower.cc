@@ -13,7 +13,8 @@ namespace {
 class LowerCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Text({"IN", "A binary module or assembly, or - for standard input", "", true}, input_);
+    flags.Text({"IN", "A binary module, assembly or IR text, or - for standard input", "", true},
+               input_);
     flags.Text({"-o,--output", "The file to write, or - for standard output", "OUT", true},
                output_);
     AddInterfaceFlag(flags, conversion_.options);

@@ -2,10 +2,13 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 
+#include "absl/strings/match.h"
 #include "api/qptr.h"
 #include "cli/command.h"
 #include "cli/flags.h"
@@ -19,6 +22,15 @@ struct Subcommand {
   std::string summary;
   std::unique_ptr<Command> command;
 };
+
+// `bazel run` starts a program in its runfiles, and says where the user was. Whatever that program
+// starts inherits the variable, so alone it does not mean that qptr was run so.
+const char* FolderOfBazelRun() {
+  std::error_code ignored;
+  const bool is_in_runfiles =
+      absl::StrContains(std::filesystem::current_path(ignored).native(), "/qptr.runfiles/");
+  return is_in_runfiles ? std::getenv("BUILD_WORKING_DIRECTORY") : nullptr;
+}
 
 int Main(int argc, const char* const* argv) {
   const Subcommand subcommands[] = {
@@ -38,9 +50,7 @@ int Main(int argc, const char* const* argv) {
   }
   if (const std::optional<int> code = line.Parse(argc, argv)) return *code;
 
-  // `bazel run` starts a program in its runfiles, and says where the user was.
-  const char* user_folder = std::getenv("BUILD_WORKING_DIRECTORY");
-  if (user_folder != nullptr && chdir(user_folder) != 0) {
+  if (const char* user_folder = FolderOfBazelRun(); user_folder && chdir(user_folder) != 0) {
     Print(Format({.message = "cannot enter the working directory"}, user_folder));
     return kFailure;
   }

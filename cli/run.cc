@@ -32,10 +32,7 @@ class RunCommand : public Command {
       Print(Format(ToPublic(fault->diagnostic), input_));
       return kFailure;
     }
-    std::string log;
-    const bool written = WriteFile("-", interpret::PrintJob(*job), log);
-    Print(log);
-    return written ? kSuccess : kFailure;
+    return PrintOutput(interpret::PrintJob(*job)) ? kSuccess : kFailure;
   }
 
  private:
