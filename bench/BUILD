@@ -3,6 +3,7 @@ package(default_testonly = True)
 cc_binary(
     name = "bench",
     srcs = [
+        "batch_suite.cc",
         "corpus_suites.cc",
         "kernels_suite.cc",
         "main.cc",
@@ -22,6 +23,7 @@ cc_binary(
         ":workloads",
         "//tests/support:device",
         "//tests/support:files",
+        "//tests/support:process",
         "//tests/support:shader",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
@@ -88,6 +90,7 @@ cc_library(
     deps = [
         "//api:pipeline",
         "//tests/support:files",
+        "//tests/support:words",
         "@com_google_absl//absl/status",
         "@spirv_tools",
         "@spirv_tools//:spirv_tools_opt",

@@ -1,9 +1,8 @@
-// The suites that run on a folder of modules: time, growth in instructions, and a batch.
+// The suites that run on a folder of modules in this process: time, and growth in instructions.
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <system_error>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -13,8 +12,6 @@
 
 namespace qptr::bench {
 namespace {
-
-namespace fs = std::filesystem;
 
 class ModulesSuite : public Suite {
  public:
@@ -157,74 +154,6 @@ class GrowthSuite : public Suite {
   std::map<Tool, std::string> summaries_;
 };
 
-class BatchSuite : public Suite {
- public:
-  BatchSuite(const Corpus& corpus, fs::path scratch)
-      : corpus_(corpus), scratch_(std::move(scratch)) {
-    for (const bool validate : {false, true}) {
-      for (const int threads : {1, 2}) {
-        Register(Name(validate, threads), [this, validate, threads](benchmark::State& state) {
-          return Time(validate, threads, state);
-        })->UseRealTime();
-      }
-    }
-  }
-
-  std::string Summarize(const Measurements& measurements) const override {
-    std::string rows;
-    for (const bool validate : {false, true}) {
-      const auto one = measurements.find(Name(validate, 1));
-      const auto two = measurements.find(Name(validate, 2));
-      if (one == measurements.end() || two == measurements.end()) continue;
-      absl::StrAppendFormat(&rows, "  %-12s %5.2fx as fast %10.1f ms -> %.1f ms\n", Mode(validate),
-                            one->second.real_seconds / two->second.real_seconds,
-                            one->second.real_seconds * 1e3, two->second.real_seconds * 1e3);
-    }
-    return Section(
-        absl::StrFormat("A batch of %d files with -j 2, beside -j 1, in elapsed time", files_),
-        rows);
-  }
-
- private:
-  static const char* Mode(bool validate) { return validate ? "validated" : "unvalidated"; }
-  static std::string Name(bool validate, int threads) {
-    return absl::StrCat("batch/", Mode(validate), "/j", threads);
-  }
-
-  // A batch has one set of flags, so this takes the modules that need none.
-  absl::Status WriteInputs(const fs::path& folder) {
-    std::error_code code;
-    fs::create_directory(folder, code);
-    absl::Status status;
-    for (const Sample& sample : corpus_.samples) {
-      if (!Legalize(sample.words).ok()) continue;
-      status.Update(WriteModule(folder / absl::StrCat(files_++, ".spv"), sample.words));
-    }
-    return status;
-  }
-
-  absl::Status Time(bool validate, int threads, benchmark::State& state) {
-    const fs::path inputs = scratch_ / "batch_in", outputs = scratch_ / "batch_out";
-    absl::Status status = files_ == 0 ? WriteInputs(inputs) : absl::OkStatus();
-    if (!status.ok()) return status;
-    std::vector<std::string> arguments = {"legalize", inputs, "--out-dir",
-                                          outputs,    "-j",   absl::StrCat(threads)};
-    if (!validate) arguments.emplace_back("--skip-validation");
-    for ([[maybe_unused]] auto iteration : state) {
-      status.Update(RunProgram("qptr/cli/qptr", arguments, scratch_).status());
-      state.PauseTiming();
-      std::error_code code;
-      fs::remove_all(outputs, code);
-      state.ResumeTiming();
-    }
-    return status;
-  }
-
-  const Corpus& corpus_;
-  fs::path scratch_;
-  size_t files_ = 0;
-};
-
 }  // namespace
 
 std::unique_ptr<Suite> MakeModulesSuite(const Corpus& corpus) {
@@ -233,10 +162,6 @@ std::unique_ptr<Suite> MakeModulesSuite(const Corpus& corpus) {
 
 std::unique_ptr<Suite> MakeGrowthSuite(const Corpus& corpus) {
   return std::make_unique<GrowthSuite>(corpus);
-}
-
-std::unique_ptr<Suite> MakeBatchSuite(const Corpus& corpus, const fs::path& scratch) {
-  return std::make_unique<BatchSuite>(corpus, scratch);
 }
 
 }  // namespace qptr::bench

@@ -12,6 +12,7 @@
 #include "bench/shapes.h"
 #include "bench/suite.h"
 #include "bench/workloads.h"
+#include "tests/support/files.h"
 #include "tests/support/shader.h"
 
 namespace qptr::bench {
@@ -99,7 +100,7 @@ void PrintHelp() {
 }
 
 int Main(int argc, char** argv) {
-  if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) fs::current_path(directory);
+  test::EnterUsersFolder();
   benchmark::Initialize(&argc, argv, PrintHelp);
   Flags flags;
   if (const std::optional<int> exit_code = ParseFlags(argc, argv, flags)) return *exit_code;

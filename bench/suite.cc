@@ -1,14 +1,13 @@
 #include "bench/suite.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/files.h"
+#include "tests/support/process.h"
 
 namespace qptr::bench {
 
@@ -27,24 +26,13 @@ absl::StatusOr<std::string> RunProgram(const std::string& runfile,
   const absl::StatusOr<std::filesystem::path> program = test::Runfile(runfile);
   if (!program.ok()) return program.status();
   arguments.insert(arguments.begin(), program->string());
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
-
   const std::filesystem::path log = scratch / "printed.txt";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return absl::ErrnoToStatus(error, "cannot start " + runfile);
-
-  int status = 0;
-  const bool succeeded = waitpid(child, &status, 0) == child && status == 0;
+  const int stream = creat(log.c_str(), 0600);
+  const absl::StatusOr<pid_t> child =
+      test::Spawn(std::move(arguments), stream, {STDOUT_FILENO, STDERR_FILENO});
+  close(stream);
+  if (!child.ok()) return child.status();
+  const bool succeeded = test::Wait(*child).ok();
   absl::StatusOr<std::string> printed = test::ReadFile(log);
   if (succeeded) return printed;
   return absl::UnknownError(absl::StrCat(runfile, " failed: ", printed.value_or("")));

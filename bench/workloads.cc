@@ -5,6 +5,7 @@
 #include "spirv-tools/libspirv.hpp"
 #include "spirv-tools/optimizer.hpp"
 #include "tests/support/files.h"
+#include "tests/support/words.h"
 
 namespace qptr::bench {
 namespace {
@@ -80,7 +81,7 @@ std::unique_ptr<Workload> Workload::Create(Tool tool, const Target& target) {
 }
 
 absl::Status WriteModule(const std::filesystem::path& path, std::span<const uint32_t> words) {
-  return test::WriteFile(path, {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
+  return test::WriteFile(path, test::BytesOf(words));
 }
 
 }  // namespace qptr::bench
