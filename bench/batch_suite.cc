@@ -38,7 +38,8 @@ class BatchSuite : public Suite {
 
   std::string Summarize(const Measurements& /*measurements*/) const override {
     std::string rows;
-    for (auto [validate, pairs] : pairs_) {
+    for (const auto& [validate, unsorted] : pairs_) {
+      std::vector<Pair> pairs = unsorted;
       std::ranges::sort(pairs, {}, &Pair::Speedup);
       const auto quartile = [&](size_t number) { return pairs[pairs.size() * number / 4]; };
       const double fastest = std::ranges::min(pairs, {}, &Pair::one_thread).one_thread /

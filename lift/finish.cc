@@ -72,7 +72,9 @@ class Finisher {
             static_cast<uint32_t>(references_.size());
       if (instruction.op == Op::FunctionCall) references_.push_back(instruction[0]);
       ForEachId(module_, instruction, [&](size_t, Id id) {
-        if (id < marks.size() && ((marks[id] |= kUsed) & kVariable) != 0) references_.push_back(id);
+        if (id >= marks.size()) return;
+        marks[id] |= kUsed;
+        if ((marks[id] & kVariable) != 0) references_.push_back(id);
       });
       if (instruction.op == Op::FunctionEnd)
         by_function_[function].end = static_cast<uint32_t>(references_.size());
