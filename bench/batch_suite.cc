@@ -1,7 +1,6 @@
 // Times the command on a folder with -j 1 and with -j 2.
 
 #include <algorithm>
-#include <chrono>
 #include <system_error>
 #include <utility>
 
@@ -83,10 +82,9 @@ class BatchSuite : public Suite {
     std::vector<std::string> arguments = {"legalize", inputs(), "--out-dir",
                                           outputs,    "-j",     absl::StrCat(threads)};
     if (!validate) arguments.emplace_back("--skip-validation");
-    const auto start = std::chrono::steady_clock::now();
-    absl::Status status = RunProgram("qptr/cli/qptr", arguments, scratch_).status();
-    seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    return status;
+    const absl::StatusOr<ProgramRun> run = RunProgram("qptr/cli/qptr", arguments, scratch_);
+    if (run.ok()) seconds = run->seconds;
+    return run.status();
   }
 
   absl::Status Time(bool validate, benchmark::State& state) {

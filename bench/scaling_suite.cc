@@ -126,10 +126,10 @@ class ScalingSuite : public Suite {
       absl::Status written = words.ok() ? WriteModule(arguments.back(), *words) : words.status();
       if (!written.ok()) return written;
     }
-    const absl::StatusOr<std::string> printed =
+    const absl::StatusOr<ProgramRun> run =
         RunProgram("qptr/bench/peak_memory", arguments, scratch_);
-    if (!printed.ok() || absl::SimpleAtoi(*printed, &peak)) return printed.status();
-    return absl::UnknownError("peak_memory printed " + *printed);
+    if (!run.ok() || absl::SimpleAtoi(run->printed, &peak)) return run.status();
+    return absl::UnknownError("peak_memory printed " + run->printed);
   }
 
   std::filesystem::path scratch_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -20,22 +21,24 @@ benchmark::Benchmark* Register(const std::string& name,
   return benchmark::RegisterBenchmark(name, run)->Unit(benchmark::kMillisecond);
 }
 
-absl::StatusOr<std::string> RunProgram(const std::string& runfile,
-                                       std::vector<std::string> arguments,
-                                       const std::filesystem::path& scratch) {
+absl::StatusOr<ProgramRun> RunProgram(const std::string& runfile,
+                                      std::vector<std::string> arguments,
+                                      const std::filesystem::path& scratch) {
   const absl::StatusOr<std::filesystem::path> program = test::Runfile(runfile);
   if (!program.ok()) return program.status();
   arguments.insert(arguments.begin(), program->string());
   const std::filesystem::path log = scratch / "printed.txt";
   const int stream = creat(log.c_str(), 0600);
+  const auto start = std::chrono::steady_clock::now();
   const absl::StatusOr<pid_t> child =
       test::Spawn(std::move(arguments), stream, {STDOUT_FILENO, STDERR_FILENO});
+  const bool succeeded = child.ok() && test::Wait(*child).ok();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   close(stream);
   if (!child.ok()) return child.status();
-  const bool succeeded = test::Wait(*child).ok();
-  absl::StatusOr<std::string> printed = test::ReadFile(log);
-  if (succeeded) return printed;
-  return absl::UnknownError(absl::StrCat(runfile, " failed: ", printed.value_or("")));
+  std::string printed = test::ReadFile(log).value_or("");
+  if (succeeded) return ProgramRun{std::move(printed), elapsed.count()};
+  return absl::UnknownError(absl::StrCat(runfile, " failed: ", printed));
 }
 
 std::string Section(const std::string& heading, const std::string& rows) {

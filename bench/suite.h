@@ -46,11 +46,16 @@ std::unique_ptr<Suite> MakeKernelsSuite();
 benchmark::Benchmark* Register(const std::string& name,
                                std::function<absl::Status(benchmark::State&)> body);
 
-// Runs a program that is a data dependency, such as "qptr/cli/qptr", and gives what it printed.
-// It is an error if it does not exit with 0.
-absl::StatusOr<std::string> RunProgram(const std::string& runfile,
-                                       std::vector<std::string> arguments,
-                                       const std::filesystem::path& scratch);
+struct ProgramRun {
+  std::string printed;
+  double seconds = 0;  // From the start of its process to the end.
+};
+
+// Runs a program that is a data dependency, such as "qptr/cli/qptr". It is an error if it does not
+// exit with 0.
+absl::StatusOr<ProgramRun> RunProgram(const std::string& runfile,
+                                      std::vector<std::string> arguments,
+                                      const std::filesystem::path& scratch);
 
 // Puts a heading over `rows`, if there are any.
 std::string Section(const std::string& heading, const std::string& rows);
