@@ -14,6 +14,8 @@ from checkout import CACHE, ROOT, TOOLS, list_files
 
 JOBS = 2
 PASSES = CACHE / "tidy-v1"
+ABSEIL = "bazel-out/../../../external/com_google_absl/include"
+FEWEST_TO_PRECOMPILE = 4
 
 
 def sources_for(files: list[Path]) -> list[Path]:
@@ -62,16 +64,35 @@ def digest(paths: list[str]) -> dict[str, str]:
     return {path: hashlib.sha256(file.read_bytes()).hexdigest() for path, file in files.items()}
 
 
-def check_source(source: Path, flags: list[str]) -> bool:
+def record_of(source: Path, flags: list[str]) -> Path:
     """A pass is recorded with the digest of each file read. The flags pin the system headers."""
-    command = [str(TOOLS / "clang-tidy"), "--quiet", str(source), "--", *flags]
     configs = digest([str(folder / ".clang-tidy") for folder in source.parents])
-    record = PASSES / hashlib.sha256(json.dumps([command, configs]).encode()).hexdigest()
-    if record.exists():
-        inputs = json.loads(record.read_text())
-        if digest(list(inputs)) == inputs:
-            return True
+    key = json.dumps([str(TOOLS), str(source), flags, configs])
+    return PASSES / hashlib.sha256(key.encode()).hexdigest()
 
+
+def has_passed(record: Path) -> bool:
+    inputs = json.loads(record.read_text()) if record.exists() else None
+    return inputs is not None and digest(list(inputs)) == inputs
+
+
+def precompile(sources: list[Path], flags: dict[Path, list[str]], scratch: str) -> list[Path]:
+    """Parses the common headers into `scratch`, and returns the sources that can use that."""
+    users = [
+        source
+        for source in sources
+        if source.suffix == ".cc" and ABSEIL in flags[source] and "-O0" not in flags[source]
+    ]
+    if len(users) < FEWEST_TO_PRECOMPILE:
+        return []
+    header = ["-x", "c++-header", "tools/precompiled.inc", "-fpch-instantiate-templates"]
+    outputs = ["-MF", f"{scratch}/common.d", "-o", f"{scratch}/common.pch"]
+    subprocess.check_call([TOOLS / "clang", *flags[users[0]], *header, *outputs], cwd=ROOT)
+    return users
+
+
+def check_source(source: Path, flags: list[str], record: Path) -> bool:
+    command = [str(TOOLS / "clang-tidy"), "--quiet", str(source), "--", *flags]
     start = time.time()
     with tempfile.TemporaryDirectory(dir=PASSES) as scratch:
         rule = Path(scratch, "rule.d")
@@ -100,8 +121,11 @@ def check(files: list[Path]) -> bool:
     strays = [source for source in sources if source not in flags]
     for source in strays:
         print(f"{source}: no Bazel target compiles this file")
-    built = [source for source in sources if source in flags]
+    records = {source: record_of(source, flags[source]) for source in sources if source in flags}
+    due = [source for source, record in records.items() if not has_passed(record)]
     PASSES.mkdir(exist_ok=True)
-    with ThreadPoolExecutor(JOBS) as pool:
-        passed = list(pool.map(lambda source: check_source(source, flags[source]), built))
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(JOBS) as pool:
+        for source in precompile(due, flags, scratch):
+            flags[source] += ["-include-pch", f"{scratch}/common.pch"]
+        passed = list(pool.map(lambda path: check_source(path, flags[path], records[path]), due))
     return all(passed) and not strays
