@@ -38,7 +38,7 @@ class Recorder : public benchmark::ConsoleReporter {
       Measurement& best =
           measurements_.try_emplace(run.run_name.function_name, measured).first->second;
       best.cpu_seconds = std::min(best.cpu_seconds, measured.cpu_seconds);
-      best.real_seconds = std::min(best.real_seconds, measured.real_seconds);
+      best.own_seconds = std::min(best.own_seconds, measured.own_seconds);
     }
   }
 

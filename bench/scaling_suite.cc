@@ -3,7 +3,12 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <ctime>
+#include <deque>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -17,99 +22,145 @@
 namespace qptr::bench {
 namespace {
 
-constexpr Tool kLargeTools[] = {Tool::kOptimizer, Tool::kKeep, Tool::kRecover};
-constexpr Tool kShapeTools[] = {Tool::kKeep, Tool::kRecover};
+constexpr Tool kQptrTools[] = {Tool::kKeep, Tool::kRecover};
 constexpr uint32_t kWarmUpSize = 8;
 constexpr char kPeakBytes[] = "peak_bytes";
 constexpr char kOutputBytes[] = "output_bytes";
 
-std::string LargeName(Tool tool) { return absl::StrCat("large/", ToolName(tool)); }
+using Generator = std::string (*)(uint32_t);
 
-std::string ShapeName(const Shape& shape, Tool tool, uint32_t size) {
-  return absl::StrCat("shapes/", shape.name, "/", ToolName(tool), "/", size);
+// One tool on one generated module.
+struct Task {
+  std::string name;
+  Tool tool;
+  Generator generate;
+  uint32_t size;
+};
+
+struct Comparison {
+  Task task;
+  std::optional<Task> baseline;
+  // A shared machine changes speed within seconds. So each run is timed beside runs of the baseline
+  // right before and after it.
+  std::vector<double> time_ratios;
+  uint64_t peak_bytes = 0;
+};
+
+Task Large(Tool tool) {
+  return {absl::StrCat("large/", ToolName(tool)), tool, SmallFunctions, kLargeModuleFunctions};
 }
 
-// The figures of one benchmark, each with its ratio to the baseline's if that ran.
-std::string Row(const Measurements& measurements, const std::string& name,
-                const std::string& baseline_name) {
-  const auto found = measurements.find(name);
-  if (found == measurements.end()) return "";
-  const auto baseline = measurements.find(baseline_name);
-  const auto column = [&](const char* unit, auto figure) {
-    const double value = figure(found->second);
-    const std::string ratio = baseline == measurements.end()
-                                  ? ""
-                                  : absl::StrFormat("%.2fx", value / figure(baseline->second));
-    return absl::StrFormat(" %10.2f %s %7s", value, unit, ratio);
-  };
-  return absl::StrFormat(
-      "  %-31s%s%s%s\n", name,
-      column("ms", [](const Measurement& run) { return run.cpu_seconds * 1e3; }),
-      column("MB", [](const Measurement& run) { return run.counters.at(kPeakBytes) / 1e6; }),
-      column("kB", [](const Measurement& run) { return run.counters.at(kOutputBytes) / 1e3; }));
+Task OfShape(const Shape& shape, Tool tool, uint32_t size) {
+  return {absl::StrCat("shapes/", shape.name, "/", ToolName(tool), "/", size), tool, shape.generate,
+          size};
+}
+
+std::string Column(double value, const char* unit, std::optional<double> ratio) {
+  return absl::StrFormat(" %10.2f %s %7s", value, unit,
+                         ratio ? absl::StrFormat("%.2fx", *ratio) : "");
+}
+
+std::optional<double> Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.empty() ? std::nullopt : std::optional(values[values.size() / 2]);
+}
+
+// The figures of each benchmark that ran, with their ratios to the baseline's.
+std::string Rows(const Measurements& measurements, const std::deque<Comparison>& comparisons) {
+  std::string rows;
+  for (const Comparison& comparison : comparisons) {
+    const auto found = measurements.find(comparison.task.name);
+    if (found == measurements.end()) continue;
+    const auto baseline =
+        comparison.baseline ? measurements.find(comparison.baseline->name) : measurements.end();
+    const auto counter = [&](const char* name, double per_unit, const char* unit) {
+      const double value = found->second.counters.at(name);
+      std::optional<double> ratio;
+      if (baseline != measurements.end()) ratio = value / baseline->second.counters.at(name);
+      return Column(value / per_unit, unit, ratio);
+    };
+    absl::StrAppendFormat(
+        &rows, "  %-31s%s%s%s\n", comparison.task.name,
+        Column(found->second.own_seconds * 1e3, "ms", Median(comparison.time_ratios)),
+        counter(kPeakBytes, 1e6, "MB"), counter(kOutputBytes, 1e3, "kB"));
+  }
+  return rows;
 }
 
 class ScalingSuite : public Suite {
  public:
   explicit ScalingSuite(std::filesystem::path scratch) : scratch_(std::move(scratch)) {
-    for (const Tool tool : kLargeTools) {
-      Add(LargeName(tool), tool, SmallFunctions, kLargeModuleFunctions);
-    }
+    const Task optimizer = Large(Tool::kOptimizer);
+    Add(large_, {.task = optimizer});
+    for (const Tool tool : kQptrTools) Add(large_, {.task = Large(tool), .baseline = optimizer});
     for (const Shape& shape : Shapes()) {
-      for (const Tool tool : kShapeTools) {
+      for (const Tool tool : kQptrTools) {
+        std::optional<Task> tenth;
         for (const uint32_t size : shape.Sizes()) {
-          Add(ShapeName(shape, tool, size), tool, shape.generate, size);
+          Add(shapes_, {.task = OfShape(shape, tool, size), .baseline = tenth});
+          tenth = shapes_.back().task;
         }
       }
     }
   }
 
   std::string Summarize(const Measurements& measurements) const override {
-    std::string large, shapes;
-    for (const Tool tool : kLargeTools) {
-      large += Row(measurements, LargeName(tool), LargeName(Tool::kOptimizer));
-    }
-    for (const Shape& shape : Shapes()) {
-      for (const Tool tool : kShapeTools) {
-        for (const uint32_t size : shape.Sizes()) {
-          shapes +=
-              Row(measurements, ShapeName(shape, tool, size), ShapeName(shape, tool, size / 10));
-        }
-      }
-    }
     const std::string figures = "CPU time, peak memory and output size";
     return Section(absl::StrCat(figures, " on ", kLargeModuleFunctions,
                                 " small functions, beside the optimizer with no passes"),
-                   large) +
-           Section(figures + " on each shape, beside those at a tenth of its size", shapes);
+                   Rows(measurements, large_)) +
+           Section(figures + " on each shape, beside those at a tenth of its size",
+                   Rows(measurements, shapes_));
   }
 
  private:
-  using Generator = std::string (*)(uint32_t);
+  struct Timing {
+    double seconds = 0;
+    size_t output_bytes = 0;
+  };
 
-  void Add(const std::string& name, Tool tool, Generator generate, uint32_t size) {
-    // Google Benchmark calls a body several times, and the memory need be measured only once.
-    Register(name,
-             [this, tool, generate, size,
-              peak = uint64_t{0}](benchmark::State& state) mutable -> absl::Status {
-               const absl::StatusOr<test::Words>& input = Module(generate, size);
-               if (!input.ok()) return input.status();
-               const auto workload = Workload::Create(tool, {.environment = kShapeEnvironment});
-               absl::Status status;
-               for ([[maybe_unused]] auto iteration : state) {
-                 // Else the allocator keeps enough pages for a small size, and only a large one
-                 // waits for new.
-                 state.PauseTiming();
-                 malloc_trim(0);
-                 state.ResumeTiming();
-                 std::vector<uint32_t> output;
-                 status.Update(workload->Run(*input, output));
-                 state.counters[kOutputBytes] = output.size() * sizeof(uint32_t);
-               }
-               if (status.ok() && peak == 0) status = MeasurePeak(tool, generate, size, peak);
-               state.counters[kPeakBytes] = peak;
-               return status;
-             });
+  void Add(std::deque<Comparison>& group, Comparison comparison) {
+    Comparison& added = group.emplace_back(std::move(comparison));
+    Register(added.task.name, [this, &added](benchmark::State& state) {
+      return Measure(added, state);
+    })->UseManualTime();
+  }
+
+  absl::Status Measure(Comparison& comparison, benchmark::State& state) {
+    absl::Status status;
+    const auto time_baseline = [&] {
+      return comparison.baseline ? Time(*comparison.baseline, status).seconds : 0;
+    };
+    double before = time_baseline();
+    for ([[maybe_unused]] auto iteration : state) {
+      const Timing timing = Time(comparison.task, status);
+      const double after = time_baseline();
+      if (!status.ok()) return status;
+      if (comparison.baseline) {
+        comparison.time_ratios.push_back(timing.seconds / std::midpoint(before, after));
+      }
+      before = after;
+      state.SetIterationTime(timing.seconds);
+      state.counters[kOutputBytes] = timing.output_bytes;
+    }
+    // Google Benchmark calls this several times, and the memory need be measured only once.
+    if (comparison.peak_bytes == 0) status = MeasurePeak(comparison.task, comparison.peak_bytes);
+    state.counters[kPeakBytes] = comparison.peak_bytes;
+    return status;
+  }
+
+  Timing Time(const Task& task, absl::Status& status) {
+    const absl::StatusOr<test::Words>& input = Module(task.generate, task.size);
+    status.Update(input.status());
+    if (!status.ok()) return {};
+    const auto workload = Workload::Create(task.tool, {.environment = kShapeEnvironment});
+    // Else the allocator keeps enough pages for a small size, and only a large one waits for new.
+    malloc_trim(0);
+    std::vector<uint32_t> output;
+    const std::clock_t start = std::clock();
+    status.Update(workload->Run(*input, output));
+    const double ticks = std::clock() - start;
+    return {ticks / CLOCKS_PER_SEC, output.size() * sizeof(uint32_t)};
   }
 
   const absl::StatusOr<test::Words>& Module(Generator generate, uint32_t size) {
@@ -118,10 +169,10 @@ class ScalingSuite : public Suite {
     return at->second;
   }
 
-  absl::Status MeasurePeak(Tool tool, Generator generate, uint32_t size, uint64_t& peak) {
-    std::vector<std::string> arguments = {std::string(ToolName(tool))};
-    for (const uint32_t each : {size, kWarmUpSize}) {
-      const absl::StatusOr<test::Words>& words = Module(generate, each);
+  absl::Status MeasurePeak(const Task& task, uint64_t& peak) {
+    std::vector<std::string> arguments = {std::string(ToolName(task.tool))};
+    for (const uint32_t each : {task.size, kWarmUpSize}) {
+      const absl::StatusOr<test::Words>& words = Module(task.generate, each);
       arguments.push_back(scratch_ / absl::StrCat(each, ".spv"));
       absl::Status written = words.ok() ? WriteModule(arguments.back(), *words) : words.status();
       if (!written.ok()) return written;
@@ -133,6 +184,7 @@ class ScalingSuite : public Suite {
   }
 
   std::filesystem::path scratch_;
+  std::deque<Comparison> large_, shapes_;  // The benchmarks refer to these.
   std::map<std::pair<Generator, uint32_t>, absl::StatusOr<test::Words>> modules_;
 };
 

@@ -19,7 +19,7 @@ namespace qptr::bench {
 // The fastest repetition of a benchmark.
 struct Measurement {
   double cpu_seconds = 0;  // Of one iteration.
-  double real_seconds = 0;
+  double own_seconds = 0;  // The same, if the benchmark takes its own time.
   benchmark::UserCounters counters;
 };
 
