@@ -65,6 +65,7 @@ cc_library(
     deps = [
         ":option_bits",
         "//api:pipeline",
+        "//qptr",
         "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@spirv_tools",

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/assembler.h"
 #include "api/input.h"
+#include "qptr/operands.h"
 #include "spirv-tools/libspirv.hpp"
 #include "tests/support/words.h"
 
@@ -99,8 +100,17 @@ const Diagnostic* FindMalformed(const Result& result) {
   return found == result.diagnostics.end() ? nullptr : &*found;
 }
 
+bool AppliesGroups(const Words& words) {
+  for (size_t at = ir::grammar::kHeaderWords; at < words.size();
+       at += std::max(words[at] >> 16, 1U)) {
+    const auto op = static_cast<ir::Op>(words[at] & 0xFFFF);
+    if (op == ir::Op::GroupDecorate || op == ir::Op::GroupMemberDecorate) return true;
+  }
+  return false;
+}
+
 // Whether the diagnostic is about a rule of the specification that spirv-val does not check.
-bool ValidatorMisses(const Diagnostic& diagnostic) {
+bool ValidatorMisses(const Diagnostic& diagnostic, const Words& input) {
   struct Gap {
     std::string_view instruction, message;
   };
@@ -111,8 +121,10 @@ bool ValidatorMisses(const Diagnostic& diagnostic) {
       {"OpMemberDecorateString", "is not an OpTypeStruct"},
       {"OpMemberDecorateString", "has no member"},
       {"OpGroup", ""},  // A decoration that does not suit one of the group's targets.
-      {"", "decorated with Alignment multiple times"},  // By two groups.
   };
+  // It looks for decorations that clash only among those that are applied directly.
+  if (absl::StrContains(diagnostic.message, "' decorated with ") && AppliesGroups(input))
+    return true;
   return std::ranges::any_of(kGaps, [&](const Gap& gap) {
     return absl::StrContains(diagnostic.instruction, gap.instruction) &&
            absl::StrContains(diagnostic.message, gap.message);
@@ -122,7 +134,8 @@ bool ValidatorMisses(const Diagnostic& diagnostic) {
 std::string CheckValidIsTaken(std::string_view input, Options options, const Result& result) {
   if (const Diagnostic* malformed = FindMalformed(result)) {
     const Tools tools(result.environment, options.target);
-    if (ValidatorMisses(*malformed) || !tools.Accepts(tools.WordsOf(input))) return "";
+    const Words words = tools.WordsOf(input);
+    if (ValidatorMisses(*malformed, words) || !tools.Accepts(words)) return "";
     return absl::StrCat("a valid input is called malformed: ", malformed->message, "\n  ",
                         malformed->instruction);
   }

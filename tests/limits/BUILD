@@ -31,6 +31,7 @@ cc_test(
     deps = [
         ":inputs",
         "//api:pipeline",
+        "//qptr",
         "//tests/support:is_ok",
         "//tests/support:shader",
         "@com_google_googletest//:gtest_main",

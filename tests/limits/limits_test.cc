@@ -7,6 +7,7 @@
 #include "api/qptr.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "qptr/operands.h"
 #include "tests/limits/inputs.h"
 #include "tests/support/is_ok.h"
 #include "tests/support/shader.h"
@@ -57,10 +58,9 @@ INSTANTIATE_TEST_SUITE_P(Inputs, Extreme, testing::Range(size_t{0}, ExtremeInput
                          [](const auto& info) { return ExtremeInputs()[info.param].name; });
 
 TEST(IdBound, AHugeOneIsIgnored) {
-  constexpr size_t kBoundWord = 3;
   absl::StatusOr<Words> words = Assemble(Generate("chained_steps", kSmallSize));
   ASSERT_TRUE(IsOk(words));
-  (*words)[kBoundWord] = UINT32_MAX;
+  (*words)[ir::grammar::kBoundWord] = UINT32_MAX;
   for (const bool validate : {true, false}) {
     const Result result = Legalize(*words, For(validate));
     Expect(result, {});
