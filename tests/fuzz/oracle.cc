@@ -16,7 +16,7 @@
 namespace qptr::fuzz {
 namespace {
 
-using Words = std::vector<uint32_t>;
+using test::Words;
 
 // SPIRV-Tools for a target, set up apart from the code under test.
 class Tools {
@@ -101,12 +101,12 @@ const Diagnostic* FindMalformed(const Result& result) {
 }
 
 bool AppliesGroups(const Words& words) {
-  for (size_t at = ir::grammar::kHeaderWords; at < words.size();
-       at += std::max(words[at] >> 16, 1U)) {
-    const auto op = static_cast<ir::Op>(words[at] & 0xFFFF);
-    if (op == ir::Op::GroupDecorate || op == ir::Op::GroupMemberDecorate) return true;
-  }
-  return false;
+  bool applies = false;
+  ir::grammar::ForEachInputInstruction(words, [&](const ir::Instruction& instruction) {
+    applies |=
+        instruction.op == ir::Op::GroupDecorate || instruction.op == ir::Op::GroupMemberDecorate;
+  });
+  return applies;
 }
 
 // Whether the diagnostic is about a rule of the specification that spirv-val does not check.
