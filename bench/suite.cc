@@ -36,9 +36,10 @@ absl::StatusOr<ProgramRun> RunProgram(const std::string& runfile,
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   close(stream);
   if (!child.ok()) return child.status();
-  std::string printed = test::ReadFile(log).value_or("");
-  if (succeeded) return ProgramRun{std::move(printed), elapsed.count()};
-  return absl::UnknownError(absl::StrCat(runfile, " failed: ", printed));
+  const absl::StatusOr<std::string> printed = test::ReadFile(log);
+  if (!printed.ok()) return printed.status();
+  if (succeeded) return ProgramRun{*printed, elapsed.count()};
+  return absl::UnknownError(absl::StrCat(runfile, " failed: ", *printed));
 }
 
 std::string Section(const std::string& heading, const std::string& rows) {
