@@ -11,7 +11,6 @@
 
 namespace qptr {
 
-// Like the validator, this is quadratic at worst. So it is for modules that are cheap to validate.
 ir::Diagnostics CheckDominance(const ir::Module& module);
 
 }  // namespace qptr

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "qptr/call_graph.h"
+#include "qptr/function_view.h"
 #include "qptr/id_map.h"
 
 namespace qptr {
@@ -94,79 +95,53 @@ Cost CostOfCalls(const ir::Module& module, const ir::CallGraph& calls, double mo
   return cost;
 }
 
+// The graph that the validator's rules for constructs are about: a header also leads to its merge
+// block and its continue target.
+ir::Graph StructuralGraph(const ir::FunctionView& function) {
+  std::vector<ir::Edge> edges;
+  for (ir::Node block = 0; block < function.size(); ++block) {
+    const auto add = [&](Id label) {
+      if (const ir::Node to = function.Find(label); to != ir::kNoNode) edges.push_back({block, to});
+    };
+    const Instruction& branch = function.terminator(block);
+    ForEachTarget(function.module(), branch, [&](size_t index) { add(branch[index]); });
+    const Instruction merge = function.merge(block);
+    if (merge.op != Op::Nop) add(merge[0]);
+    if (merge.op == Op::LoopMerge) add(merge[1]);
+  }
+  return {function.size(), std::move(edges)};
+}
+
 // The validator walks a block's dominators for each of its instructions, and for each construct
-// that holds it. Blocks are taken along their branches, since their order need not show nesting.
-class FlowWalk {
- public:
-  explicit FlowWalk(const ir::Module& module) : module_(module), bodies_(module.bound()) {
-    for (size_t at = 0; at < module.code.size(); ++at) {
-      const Instruction& label = module.code[at];
-      if (label.op == Op::Label && label.result < bodies_.size()) bodies_[label.result] = at + 1;
-    }
-    for (const Instruction& label : module.code) {
-      if (label.op == Op::Label) Reach(label.result, {});
-      for (; next_ < blocks_.size(); ++next_) Visit(blocks_[next_]);
-    }
-  }
-
-  Cost cost() const {
-    return {cost_.steps, cost_.worst,
-            absl::StrCat("control flow nests ", deepest_.nesting, " deep and runs ", farthest_,
-                         " blocks long")};
-  }
-
- private:
-  struct Block {
-    uint32_t body = 0;
-    uint32_t nesting = 0;
-    uint32_t distance = 0;  // In branches from the entry, which bounds its count of dominators.
-  };
-
-  // A block's nesting is what it is first reached with. A merge block is reached from its header.
-  void Reach(Id label, const Block& from) {
-    if (label >= bodies_.size() || bodies_[label] == 0) return;
-    blocks_.push_back({bodies_[label], from.nesting, from.distance + 1});
-    bodies_[label] = 0;
-  }
-
-  void Visit(Block block) {
-    farthest_ = std::max(farthest_, block.distance);
-    cost_.steps += kStepsPerConstruct * block.nesting * block.distance;
-    const std::vector<Instruction>& code = module_.code;
-    for (size_t at = block.body; at < code.size() && code[at].op != Op::Label; ++at) {
-      cost_.steps += block.distance;
-      if (code[at].op == Op::SelectionMerge || code[at].op == Op::LoopMerge) {
-        Reach(code[at][0], block);
-        if (++block.nesting > deepest_.nesting) {
-          deepest_ = block;
-          cost_.worst = code[at];
-        }
+// that holds it.
+Cost CostOfFlow(const ir::Module& module) {
+  Cost cost;
+  uint32_t deepest = 0, farthest = 0;
+  for (const ir::FunctionRange range : ir::FunctionRanges(module)) {
+    const ir::FunctionView function(module, range);
+    if (function.size() <= 1) continue;
+    const ir::DominatorTree dominators(StructuralGraph(function));
+    std::vector<uint32_t> nestings(function.size());
+    for (const ir::Node block : dominators.preorder()) {
+      const uint32_t nesting = nestings[block], distance = dominators.depth(block) + 1;
+      const auto length = static_cast<double>(function.code(block).size() - 1);
+      cost.steps += (kStepsPerConstruct * nesting + length) * distance;
+      farthest = std::max(farthest, distance);
+      const Instruction merge = function.merge(block);
+      const bool is_header = merge.op != Op::Nop;
+      for (const ir::Node child : dominators.children(block)) {
+        nestings[child] = nesting + (is_header && function.block(child).label != merge[0] ? 1 : 0);
       }
-      ReachTargets(code[at], block);
+      if (is_header && nesting >= deepest) {
+        deepest = nesting + 1;
+        cost.worst = merge;
+      }
     }
   }
-
-  void ReachTargets(const Instruction& branch, const Block& from) {
-    if (branch.op == Op::Branch) Reach(branch[0], from);
-    if (branch.op == Op::LoopMerge) Reach(branch[1], from);
-    if (branch.op == Op::BranchConditional) {
-      Reach(branch[1], from);
-      Reach(branch[2], from);
-    }
-    if (branch.op == Op::Switch) {
-      const size_t case_words = module_.Def(module_.TypeOf(branch[0]))[0] > 32 ? 3 : 2;
-      for (size_t at = 1; at < branch.count; at += case_words) Reach(branch[at], from);
-    }
-  }
-
-  const ir::Module& module_;
-  std::vector<uint32_t> bodies_;  // By label: where its block's code starts, until it is reached.
-  std::vector<Block> blocks_;
-  size_t next_ = 0;
-  Cost cost_;
-  Block deepest_;
-  uint32_t farthest_ = 0;
-};
+  cost.cause =
+      absl::StrCat("control flow nests ", deepest, " deep and runs ", farthest, " blocks long");
+  return cost;
+}
 
 }  // namespace
 
@@ -185,9 +160,10 @@ ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limi
   }
 
   const uint32_t limit = limits.validation_work;
-  const Cost costs[] = {FlowWalk(module).cost(),
+  const bool is_output = checked == Checked::kOutput;
+  const Cost costs[] = {is_output ? CostOfFlow(module) : Cost(),
                         skips_calls ? Cost() : CostOfCalls(module, calls, limit * 1e6),
-                        checked == Checked::kOutput ? CostOfTypes(module) : Cost()};
+                        is_output ? CostOfTypes(module) : Cost()};
   if (costs[0].steps + costs[1].steps + costs[2].steps <= limit * 1e6) return {};
 
   const auto& [steps, at, cause] = *std::ranges::max_element(costs, {}, &Cost::steps);

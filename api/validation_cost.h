@@ -15,8 +15,8 @@
 
 namespace qptr {
 
-// The output has all the input's calls and control flow, so these can be refused early. Its types
-// may be others.
+// The input's calls can be refused early. Passes change control flow and types, so only those of
+// the output count.
 enum class Checked : uint8_t { kInput, kOutput };
 
 // Refuses a module that is past the limits that hold while validation is on.
