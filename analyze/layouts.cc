@@ -214,7 +214,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
   pointers_ = std::move(pointers);
   if (shapes_.module() != &module) shapes_ = Shapes(module);
   regions_ = std::make_unique<Regions>(module, shapes_, places(), roots(), address_rules());
-  if (module.IsKernel()) return;
+  if (module.HasPhysicalPointers()) return;
 
   FindNarrowRuns();
   for (const Root& root : roots().all()) {

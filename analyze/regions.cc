@@ -235,7 +235,8 @@ const Shape& Regions::ShapeToStore(const Instruction& instruction, const Access&
 const Shape* Regions::DeclaredPointee(Id declared, int depth) {
   const Instruction type = module_.Def(declared);
   if (type.op != Op::QDeclared) return nullptr;
-  if (module_.IsKernel()) return type[1] != 0 ? &shapes_.Of(type[1]) : &shapes_.Unsigned(4);
+  if (module_.HasPhysicalPointers())
+    return type[1] != 0 ? &shapes_.Of(type[1]) : &shapes_.Unsigned(4);
   if (type[1] == 0 || type[0] != Word(StorageClass::PhysicalStorageBuffer)) return nullptr;
   const Shape& pointee = shapes_.Of(type[1]);
   if (!rules_.Allows(pointee) || !rules_.AllowsAlone(pointee) || MatrixLayoutOf(pointee))
@@ -296,7 +297,7 @@ AddressType Regions::TypeOf(Id declared, Node node) {
   if (const Shape* pointee = DeclaredPointee(declared)) {
     const auto size = static_cast<uint32_t>(pointee->size);
     const uint32_t stride = module_.Find(declared, Decoration::ArrayStride).value_or(0);
-    return {pointee, declared, 0, stride == 0 && module_.IsKernel() ? size : stride};
+    return {pointee, declared, 0, stride == 0 && module_.TargetsKernel() ? size : stride};
   }
   const Node region = sets_.Find(node);
   if (!IsAccessed(region)) return {};

@@ -180,7 +180,7 @@ class RootFinder {
 Roots::Roots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
              const Places& places) {
   // A kernel's pointers are all physical: each is an address with a declared type.
-  if (!module.IsKernel()) RootFinder(module, calls, places, *this).Run(order);
+  if (!module.HasPhysicalPointers()) RootFinder(module, calls, places, *this).Run(order);
 }
 
 }  // namespace qptr::ir

@@ -21,7 +21,7 @@ namespace qptr {
 namespace {
 
 namespace grammar = ir::grammar;
-using grammar::Form;
+using grammar::Encoding;
 using ir::Id;
 using ir::Instruction;
 using ir::Op;
@@ -164,32 +164,32 @@ class Assembler {
 
   bool AddOperand(std::string_view token, Op op, grammar::OperandPattern& pattern) {
     const grammar::OperandInfo operand = pattern.Next();
-    switch (operand.form) {
-      case Form::kId:
+    switch (operand.encoding) {
+      case Encoding::kId:
         return AddId(token);
-      case Form::kInteger:
+      case Encoding::kInteger:
         return AddNumber({}, token);
-      case Form::kNumber: {
+      case Encoding::kNumber: {
         const Id first = words_[origin_ + 1];
         const Instruction type = Declared(op == Op::Switch ? number_types_.ValueOr(first) : first);
         return (type.op == Op::TypeInt || (type.op == Op::TypeFloat && op != Op::Switch)) &&
                AddNumber(NumberFormat::Of(type), token);
       }
-      case Form::kString:
+      case Encoding::kString:
         return AddString(token);
-      case Form::kEnum:
+      case Encoding::kEnum:
         return Add(grammar::EnumerantNamed(operand.enumeration, token)) &&
                pattern.SelectEnumerant(operand, words_.back());
-      case Form::kMask:
+      case Encoding::kMask:
         return Add(grammar::MaskNamed(operand.enumeration, token)) &&
                pattern.SelectEnumerant(operand, words_.back());
-      case Form::kExtInstruction: {
+      case Encoding::kExtInstruction: {
         const grammar::SetGrammar set = grammar::GrammarOfSet(Declared(words_.back()));
         return set != grammar::SetGrammar::kNone &&
                Add(grammar::EnumerantNamed(ir::Word(set), token)) &&
                pattern.SelectExtInstruction(set, words_.back());
       }
-      case Form::kOpcode: {
+      case Encoding::kOpcode: {
         const std::optional<Op> named = grammar::OpNamed(absl::StrCat("Op", token));
         return named && Add(ir::Word(*named)) && pattern.SelectOpcode(words_.back());
       }

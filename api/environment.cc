@@ -55,7 +55,7 @@ bool HasOpenGlOrigin(const ir::Module& module) {
 }
 
 bool CanBeVulkan(const ir::Module& module) {
-  return !module.IsKernel() && !module.Has(ir::Capability::Kernel) &&
+  return !module.TargetsKernel() && !module.Has(ir::Capability::Kernel) &&
          !module.Has(ir::Capability::Linkage) && !module.Has(ir::Capability::AtomicStorage) &&
          !HasOpenGlOrigin(module);
 }
@@ -88,7 +88,8 @@ ir::Target StageTarget(const Environment& environment, const Options& options) {
           .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
           .workgroup_scalar_block_layout =
               flags.workgroup_scalar_block_layout || flags.skip_block_layout,
-          .untyped_pointers = options.pointers == Pointers::kUntyped};
+          .untyped_pointers = options.pointers == Pointers::kUntyped,
+          .local_size = options.local_size};
 }
 
 std::string VersionName(uint32_t version) {

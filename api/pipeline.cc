@@ -11,6 +11,7 @@
 #include "api/dominance.h"
 #include "api/input.h"
 #include "api/validate.h"
+#include "legalize/local_size.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
 #include "qptr/reader.h"
@@ -27,6 +28,8 @@ Problem ToPublic(ir::Problem problem) {
       return Problem::kMalformed;
     case ir::Problem::kInexpressible:
       return Problem::kInexpressible;
+    case ir::Problem::kInternal:
+      return Problem::kInternal;
     case ir::Problem::kLimit:
       break;
   }
@@ -60,6 +63,9 @@ std::string CheckOptions(const Options& options) {
   if (options.model.bool_size != 4 && options.model.bool_size != 1) {
     return absl::StrCat("the bool size must be 4 or 1, not ", options.model.bool_size);
   }
+  if (options.local_size && std::ranges::count(*options.local_size, 0U) != 0) {
+    return "each dimension of the local size must be at least 1";
+  }
   if (options.limits.type_depth > Limits::kMaxTypeDepth) {
     return absl::StrCat("the limit on type depth can be ", Limits::kMaxTypeDepth, " at most");
   }
@@ -71,7 +77,8 @@ ir::Diagnostics CheckSameModel(const PointerModel& asked, const ir::PointerModel
   const ir::PointerModel wanted = ToIr(asked);
   const bool same = wanted.pointer_size == recorded.pointer_size &&
                     wanted.bool_size == recorded.bool_size && wanted.layout == recorded.layout;
-  if (same || asked == PointerModel{}) return {};
+  // The options say nothing of OpenCL's layout.
+  if (same || asked == PointerModel{} || recorded.layout == ir::DefaultLayout::kOpenCl) return {};
   return {{.message = "the IR text was lowered under another pointer model",
            .hint = "choose the pointer model when you lower the module"}};
 }
@@ -253,7 +260,11 @@ ir::Diagnostics Pipeline::Validate() {
     return ValidateOutput(result_.words, module_, environment, options_);
   };
   ir::Diagnostics faults = validate(*environment_);
-  if (!faults.empty() && version_guessed_) {
+  ir::Diagnostics unsized;
+  if (!faults.empty() && environment_->vulkan) unsized = ir::CheckLocalSize(module_);
+  if (!unsized.empty()) {
+    faults = unsized;
+  } else if (!faults.empty() && version_guessed_) {
     absl::StrAppend(&faults.front().hint, "; if it is written for a later SPIR-V than ",
                     VersionName(module_.version), ", say so with --target-env");
   }
@@ -275,7 +286,7 @@ ir::Diagnostics Pipeline::Validate() {
   warning.problem = Problem::kWarning;
   warning.message =
       absl::StrCat("the module is valid for ", universal.name, ", but ", warning.message);
-  warning.hint = "name the environment that you mean with --target-env";
+  if (unsized.empty()) warning.hint = "name the environment that you mean with --target-env";
   result_.diagnostics.push_back(std::move(warning));
   return {};
 }

@@ -5,7 +5,9 @@
 #ifndef QPTR_API_QPTR_H_
 #define QPTR_API_QPTR_H_
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -63,6 +65,8 @@ struct Options {
   Limits limits;
   bool validate = true;     // Runs SPIRV-Tools' validator on the output.
   bool statistics = false;  // Fills Result::statistics.
+  // The workgroup size of each compute, task or mesh entry point that declares none.
+  std::optional<std::array<uint32_t, 3>> local_size = {};
 };
 
 enum class Problem : uint8_t {
@@ -71,6 +75,7 @@ enum class Problem : uint8_t {
   kLimit,          // The input is past one of the limits, or memory ran out.
   kOptions,        // An option has a value that it cannot take.
   kWarning,        // No failure: the result has a module too.
+  kInternal,       // qptr's own fault: what it made is wrong, and the input may be right.
 };
 
 // The strings may quote the module, and so hold any bytes.

@@ -34,6 +34,7 @@ static_assert(QPTR_PROBLEM_INEXPRESSIBLE == static_cast<int>(qptr::Problem::kIne
 static_assert(QPTR_PROBLEM_LIMIT == static_cast<int>(qptr::Problem::kLimit));
 static_assert(QPTR_PROBLEM_OPTIONS == static_cast<int>(qptr::Problem::kOptions));
 static_assert(QPTR_PROBLEM_WARNING == static_cast<int>(qptr::Problem::kWarning));
+static_assert(QPTR_PROBLEM_INTERNAL == static_cast<int>(qptr::Problem::kInternal));
 
 template <typename Field>
 bool SetUpTo(Field& field, uint32_t value, uint32_t most) {
@@ -126,6 +127,14 @@ int qptr_options_set_target_env(qptr_options* options, const char* name) {
   } catch (const std::bad_alloc&) {
     return 0;
   }
+}
+
+int qptr_options_set_local_size(qptr_options* options, uint32_t x, uint32_t y, uint32_t z) {
+  const bool is_size = x != 0 && y != 0 && z != 0;
+  if (options == nullptr || (!is_size && (x | y | z) != 0)) return 0;
+  options->value.local_size.reset();
+  if (is_size) options->value.local_size = {x, y, z};
+  return 1;
 }
 
 qptr_result* qptr_legalize(const uint32_t* words, size_t word_count, const qptr_options* options) {

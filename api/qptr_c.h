@@ -60,6 +60,9 @@ void qptr_options_destroy(qptr_options* options);
 int qptr_options_set(qptr_options* options, int option, uint32_t value);
 // Takes a name such as "vulkan1.2", or NULL or "" for the oldest that fits the module.
 int qptr_options_set_target_env(qptr_options* options, const char* name);
+// The workgroup size of each compute, task or mesh entry point that declares none. Three zeros are
+// no size, which is the default. Returns 0 and changes nothing if only some are zero.
+int qptr_options_set_local_size(qptr_options* options, uint32_t x, uint32_t y, uint32_t z);
 
 // Legalizes a binary module of either byte order. `options` may be NULL, for the defaults.
 // Returns NULL only if memory ran out, which the functions below take as a failure.
@@ -104,7 +107,8 @@ enum {
   QPTR_PROBLEM_INEXPRESSIBLE = 1,  // No module for the target can say what the input means.
   QPTR_PROBLEM_LIMIT = 2,          // The input is past a limit, or memory ran out.
   QPTR_PROBLEM_OPTIONS = 3,        // An option has a value that it cannot take.
-  QPTR_PROBLEM_WARNING = 4         // No failure: the result has a module too.
+  QPTR_PROBLEM_WARNING = 4,        // No failure: the result has a module too.
+  QPTR_PROBLEM_INTERNAL = 5        // qptr's own fault. The input may be right.
 };
 // `diagnostic` must not be NULL. A string is "" when it does not apply, and may quote the module.
 int qptr_diagnostic_problem(const qptr_diagnostic* diagnostic);

@@ -1,10 +1,13 @@
 #include "cli/flags.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "cli/command.h"
 
 namespace qptr::cli {
@@ -53,6 +56,20 @@ void Flags::Numbers(const Flag& flag, std::vector<uint32_t>& values) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->expected(static_cast<int>(values.size()));
+}
+
+void Flags::Extent(const Flag& flag, std::optional<std::array<uint32_t, 3>>& extent) {
+  const auto set = [&extent, name = flag.names](const CLI::results_t& given) {
+    const std::vector<std::string_view> parts = absl::StrSplit(given.back(), ',');
+    const auto parse = [](std::string_view part, uint32_t& size) {
+      return absl::SimpleAtoi(part, &size) && size != 0;
+    };
+    extent.emplace();
+    if (std::equal(parts.begin(), parts.end(), extent->begin(), extent->end(), parse)) return true;
+    throw CLI::ValidationError(name, "it takes three numbers above 0, such as 64,1,1");
+  };
+  Describe(app_->add_option(flag.names, CLI::callback_t(set), flag.help), flag, heading_)
+      ->multi_option_policy(kLastCounts);
 }
 
 void Flags::OneOf(const Flag& flag, const std::vector<std::string>& names,

@@ -3,6 +3,7 @@
 #ifndef QPTR_CLI_FLAGS_H_
 #define QPTR_CLI_FLAGS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -39,6 +40,9 @@ class Flags {
   void Number(const Flag& flag, uint32_t& value, uint32_t least = 0, uint32_t most = UINT32_MAX);
   // Exactly `values.size()` numbers, between commas.
   void Numbers(const Flag& flag, std::vector<uint32_t>& values);
+
+  // Three numbers above zero, between commas.
+  void Extent(const Flag& flag, std::optional<std::array<uint32_t, 3>>& extent);
 
   // Calls `choose` with the index of each of `names` that is given, in order.
   void OneOf(const Flag& flag, const std::vector<std::string>& names,

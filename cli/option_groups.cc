@@ -51,6 +51,8 @@ void AddTargetFlags(Flags& flags, Options& options) {
                target.skip_block_layout);
   group.Choice({"--pointers", "Whether the output uses SPV_KHR_untyped_pointers"}, options.pointers,
                {{"typed", Pointers::kTyped}, {"untyped", Pointers::kUntyped}});
+  group.Extent({"--local-size", "The workgroup size of entry points that declare none", "X,Y,Z"},
+               options.local_size);
 }
 
 void AddLimitFlags(Flags& flags, Options& options) {

@@ -31,6 +31,7 @@ std::string Format(const Diagnostic& diagnostic, std::string_view path) {
   std::string text = diagnostic.file.empty() ? module : Printable(diagnostic.file);
   if (diagnostic.line != 0) absl::StrAppend(&text, ":", diagnostic.line);
   absl::StrAppend(&text, diagnostic.problem == Problem::kWarning ? ": warning: " : ": error: ",
+                  diagnostic.problem == Problem::kInternal ? "internal: " : "",
                   Printable(diagnostic.message), "\n");
   if (!diagnostic.instruction.empty()) {
     absl::StrAppend(&text, "    ", Printable(diagnostic.instruction), "\n");

@@ -122,7 +122,7 @@ class AccessRewriter {
       result =
           EmitAtomicAs(builder_, layouts_, instruction, pointer, ValueType(builder_, *path.node));
     }
-    if (instruction.result != 0 && result != 0) builder_.Rename(result, instruction.result);
+    if (instruction.result != 0 && result != 0) builder_.DefineAs(instruction.result, result);
   }
 
   void RewriteLength(const Instruction& length, const Cursor& cursor) {
@@ -137,7 +137,7 @@ class AccessRewriter {
     for (const auto& term : bytes.terms) unit = std::gcd(unit, term.second);
     const Id count = builder_.Apply(Op::UDiv, EmitQuotient(builder_, bytes, unit),
                                     static_cast<uint32_t>(length[1] / unit));
-    builder_.Rename(builder_.Resize(length.type, count, false), length.result);
+    builder_.DefineAs(length.result, builder_.Resize(length.type, count, false));
   }
 
   Id Emit(Access access, const Shape& shape, Id value) {

@@ -111,7 +111,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
     const Access access{.pointer = atomic[0]};
     const size_t value = FirstValue(atomic.op);
     if (atomic.op != Op::AtomicStore)
-      builder.Rename(builder.Load(atomic.type, access), atomic.result);
+      builder.DefineAs(atomic.result, builder.Load(atomic.type, access));
     if (atomic.op == Op::AtomicLoad) continue;
     builder.Store(EmitUpdate(builder, atomic.op, atomic.result, atomic[value], atomic[value + 1]),
                   access);

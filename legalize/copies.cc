@@ -27,7 +27,7 @@ class CopyExpander {
       if (module_.Exhausted()) break;
       if (instruction.op == Op::QCopy) {
         ExpandTyped(instruction);
-      } else if (instruction.op == Op::QCopyBytes && !module_.IsKernel()) {
+      } else if (instruction.op == Op::QCopyBytes && !module_.TargetsKernel()) {
         ExpandBytes(instruction);
       } else {
         builder_.code.push_back(instruction);
@@ -112,7 +112,7 @@ class CopyExpander {
     sides.source.flags = copy[6];
     const Shape& shape = shapes_.Of(copy[2]);
     const bool moves_raw_bools = shape.has_bool && module_.model.bool_size == 4 &&
-                                 !module_.IsKernel() &&
+
                                  !(IsDeclaredLocal(copy[0]) && IsDeclaredLocal(copy[1]));
     Move(moves_raw_bools ? WithoutBools(shape) : copy[2], sides);
   }

@@ -35,7 +35,7 @@ void CutLongDerivations(Module& module) {
       builder.origin = derived.origin;
       const Id copy = builder.Emit(Op::CopyObject, derived.type, {derived[0]});
       // Nothing else says which storage class a kernel's pointer has.
-      if (module.IsKernel())
+      if (module.HasPhysicalPointers())
         module.Annotate(module.Make(Op::QDeclare, 0, 0, {copy, DeclaredType(module, run.base)}));
       builder.code.push_back(module.With(derived, 0, copy));
       copied = position + 1;

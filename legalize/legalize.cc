@@ -13,6 +13,7 @@
 #include "legalize/constants.h"
 #include "legalize/copies.h"
 #include "legalize/derivations.h"
+#include "legalize/local_size.h"
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 
@@ -67,13 +68,14 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out,
     pointers.reset();  // First, so that the new facts take the memory of the old.
     pointers = std::make_unique<Pointers>(module);
   };
-  const bool is_shader = !module.IsKernel();
-  if (is_shader) SinkPointerConstants(module);
+  const bool is_loose = !module.HasPhysicalPointers();
+  SupplyLocalSize(module, target);
+  if (is_loose) SinkPointerConstants(module);
   CutLongDerivations(module);
   if (module.Exhausted()) return reporter.Finish();
   refresh(true);
   const size_t functions = pointers->calls.functions().size();
-  if (is_shader) RefuseRecursion(pointers->order, reporter);
+  if (!module.TargetsKernel()) RefuseRecursion(pointers->order, reporter);
   // A pass that exhausts the module leaves it unfinished, so none may follow.
   const auto run = [&](bool (*pass)(Module&, const Pointers&)) {
     if (!module.Exhausted()) refresh(pass(module, *pointers));
@@ -81,7 +83,7 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out,
   run(ExpandCopies);
   if (module.Exhausted()) return reporter.Finish();
   before_flow();
-  if (is_shader) {
+  if (is_loose) {
     refresh(RemoveFlow(module, *pointers, reporter, out));
     run(RecoverAddressArithmetic);
     run(RemoveLocalAtomics);

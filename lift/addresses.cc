@@ -22,8 +22,7 @@ void AppendIndices(Builder& builder, const Path& path, Operands& indices) {
 
 void Addresses::Bind(Id base, Value value, const AddressType& type) {
   const Id lifted = types_.OfAddress(type);
-  const Id cast = types_.Cast(value, lifted);
-  builder_.KeepName();
+  const Id cast = builder_.Pin(types_.Cast(value, lifted));
   bases_[base] = {{cast, lifted}, type};
 }
 
@@ -35,12 +34,13 @@ Addresses::Base Addresses::BaseOf(Id base) {
 }
 
 StorageClass Addresses::StorageOf(const Base& base) const {
-  return is_kernel_ ? static_cast<StorageClass>(module_.Def(base.type.declared)[0])
-                    : StorageClass::PhysicalStorageBuffer;
+  return module_.HasPhysicalPointers()
+             ? static_cast<StorageClass>(module_.Def(base.type.declared)[0])
+             : StorageClass::PhysicalStorageBuffer;
 }
 
 bool Addresses::CanStep(const Shape& pointee, int64_t stride) const {
-  if (is_kernel_) return stride == pointee.size;
+  if (module_.TargetsKernel()) return stride == pointee.size;
   return pointee.block == Shape::kNoBlock && stride >= pointee.extent &&
          stride % pointee.scalar_size == 0 && pointee.matrix.stride == 0 &&
          !MatrixLayoutOf(pointee);
@@ -110,7 +110,7 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
 // A pointer type whose steps are `stride` bytes. A kernel's step is the size of the pointee.
 Id Addresses::StepType(StorageClass storage, uint32_t unit, uint32_t stride, Id& pointee) {
   pointee = builder_.Uint(8 * unit);
-  if (is_kernel_ && stride != unit)
+  if (module_.TargetsKernel() && stride != unit)
     pointee = types_.Array(pointee, builder_.Constant(stride / unit), 0);
   return types_.PointerTo(storage, pointee, stride);
 }
@@ -119,7 +119,8 @@ Value Addresses::ByCasts(const Base& base, const Place& place) {
   uint32_t unit = std::gcd(4U, static_cast<uint32_t>(place.offset));
   for (const Term& term : place.terms) unit = std::gcd(unit, term.stride);
   if (unit == 2 && !module_.Has(Capability::Int16)) unit = 1;
-  const bool has_unit = unit == 4 || (is_kernel_ && (unit == 2 || module_.Has(Capability::Int8)));
+  const bool has_unit =
+      unit == 4 || (module_.TargetsKernel() && (unit == 2 || module_.Has(Capability::Int8)));
   if (!has_unit || !FitsInWord(place.offset)) return ByIntegers(base, place);
   Value pointer = base.value;
   const auto step = [&](Id index, uint32_t stride) {
@@ -177,9 +178,10 @@ Reached Addresses::Reach(Id pointer, const Shape& wanted) {
   const Base base = BaseOf(place.base);
   if (const auto reached = ByChain(base, place, &wanted)) return *reached;
   const Value moved = ByCasts(base, place);
-  const Held node{&wanted, is_kernel_ ? Flavor::kAsDeclared : Flavor::kExplicit};
+  const Held node{&wanted, module_.TargetsKernel() ? Flavor::kAsDeclared : Flavor::kExplicit};
   const Id type = types_.PointerTo(StorageOf(base), types_.Of(node));
-  if (is_kernel_ || !MatrixLayoutOf(wanted)) return {{types_.Cast(moved, type), type}, node};
+  if (module_.TargetsKernel() || !MatrixLayoutOf(wanted))
+    return {{types_.Cast(moved, type), type}, node};
   // Only a member can say how a matrix lies.
   const Id wrapper =
       types_.Of({&layouts_.shapes().AsBlock(wanted, Shape::kBlock), node.flavor, true});
@@ -213,25 +215,26 @@ Value Addresses::AsAny(Id pointer) {
   if (IsAtBase(place)) return base.value;
   if (const auto reached = ByChain(base, place, nullptr)) return reached->pointer;
   const Value moved = ByCasts(base, place);
-  return is_kernel_ && types_.IsAddressInteger(moved.type)
+  return module_.HasPhysicalPointers() && types_.IsAddressInteger(moved.type)
              ? Value{types_.Cast(moved, base.value.type), base.value.type}
              : moved;
 }
 
 void Addresses::LiftToAddress(const Instruction& conversion) {
   const Place place = layouts_.places().Of(conversion[0]);
-  const Value address =
-      is_kernel_ || IsAtBase(place) ? AsAny(conversion[0]) : ByIntegers(BaseOf(place.base), place);
+  const Value address = module_.TargetsKernel() || IsAtBase(place)
+                            ? AsAny(conversion[0])
+                            : ByIntegers(BaseOf(place.base), place);
   const Instruction type = module_.Def(conversion.type);
-  if (is_kernel_ || type.op != Op::TypeInt || type[0] == 64)
-    return builder_.Rename(types_.Cast(address, conversion.type), conversion.result);
+  if (module_.TargetsKernel() || type.op != Op::TypeInt || type[0] == 64)
+    return builder_.DefineAs(conversion.result, types_.Cast(address, conversion.type));
   const Id low = builder_.Extract(builder_.Uint(), types_.Cast(address, builder_.WordPair()), 0);
-  builder_.Rename(builder_.Resize(conversion.type, low, false), conversion.result);
+  builder_.DefineAs(conversion.result, builder_.Resize(conversion.type, low, false));
 }
 
 void Addresses::LiftFromAddress(const Instruction& conversion) {
   Value integer{conversion[0], module_.TypeOf(conversion[0])};
-  if (!is_kernel_ && module_.Def(integer.type).op == Op::TypeInt &&
+  if (!module_.TargetsKernel() && module_.Def(integer.type).op == Op::TypeInt &&
       builder_.WidthOf(integer.id) < 64) {
     const Id type = types_.AddressInteger();
     if (ConstantValue(module_, integer.id) == 0) {
@@ -246,7 +249,7 @@ void Addresses::LiftFromAddress(const Instruction& conversion) {
   // An address that nothing is reached through stays the integer that it is until it is used.
   const AddressType type = TypeOf(conversion.result);
   if (type.pointee == nullptr) {
-    builder_.KeepName();
+    builder_.Pin(integer.id);
     bases_[conversion.result] = {integer, type};
   } else {
     Bind(conversion.result, integer, type);
@@ -254,7 +257,7 @@ void Addresses::LiftFromAddress(const Instruction& conversion) {
 }
 
 void Addresses::LiftComparison(const Instruction& comparison) {
-  if (is_kernel_) {
+  if (module_.TargetsKernel()) {
     const Value first = AsAny(comparison[0]);
     return builder_.EmitAs(comparison.result, comparison.op, comparison.type,
                            {first.id, types_.Cast(AsAny(comparison[1]), first.type)});
@@ -271,7 +274,7 @@ void Addresses::LiftComparison(const Instruction& comparison) {
 
 void Addresses::LiftDifference(const Instruction& difference) {
   const uint32_t stride = std::max(difference[2], 1U);
-  if (is_kernel_) {
+  if (module_.TargetsKernel()) {
     const Base base = BaseOf(layouts_.places().Base(difference[0]));
     Id pointee = 0;
     const Id type = base.type.step == stride
@@ -291,7 +294,7 @@ void Addresses::LiftDifference(const Instruction& difference) {
   }
   Id count = builder_.Emit(Op::ISub, type, {first, second});
   if (stride != 1) count = builder_.Emit(Op::SDiv, type, {count, builder_.Constant(type, stride)});
-  builder_.Rename(builder_.Resize(difference.type, count, true), difference.result);
+  builder_.DefineAs(difference.result, builder_.Resize(difference.type, count, true));
 }
 
 }  // namespace qptr::ir

@@ -24,11 +24,7 @@ struct Reached {
 class Addresses {
  public:
   Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types)
-      : builder_(builder),
-        module_(builder.module()),
-        layouts_(layouts),
-        types_(types),
-        is_kernel_(module_.IsKernel()) {}
+      : builder_(builder), module_(builder.module()), layouts_(layouts), types_(types) {}
 
   // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
   void Bind(Id base, Value value, const AddressType& type);
@@ -70,7 +66,6 @@ class Addresses {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
-  const bool is_kernel_;
   IdMap<Base> bases_;
 };
 

@@ -21,7 +21,6 @@ class Lifter {
       : module_(module),
         layouts_(layouts),
         shapes_(layouts.shapes()),
-        is_kernel_(module.IsKernel()),
         reporter_(module),
         calls_(layouts.calls()),
         builder_(module),
@@ -87,7 +86,7 @@ class Lifter {
 
   void LiftVariable(const Instruction& variable) {
     is_named_[variable.result] = true;
-    if (!is_kernel_) return variables_.Lift(variable);
+    if (!module_.HasPhysicalPointers()) return variables_.Lift(variable);
     const VariableOp operands(variable);
     Instruction lifted = variable;
     lifted.op = Op::Variable;
@@ -105,7 +104,8 @@ class Lifter {
     builder_.origin = global.origin;
     if (global.op == Op::QVariable) return LiftVariable(global);
     if (IsDerivation(global.op) ||
-        (global.op == Op::ConstantNull && !is_kernel_ && IsPointer(module_, global.result)))
+        (global.op == Op::ConstantNull && !module_.HasPhysicalPointers() &&
+         IsPointer(module_, global.result)))
       return;
     if (global.op != Op::ExtInst) return Keep(global);
     Keep(MapIds(module_, global, [&](Id id) {
@@ -138,7 +138,7 @@ class Lifter {
                  ? memory
                  : memory.ForPrivate();
     }
-    if (is_kernel_) return memory;
+    if (module_.TargetsKernel()) return memory;
     if (memory.alignment == 0) memory.alignment = shape.scalar_size;
     // Recovered members have no qualifiers, and volatile accesses are coherent too.
     if ((access.flags & (kCoherentAccess | kVolatileAccess)) != 0 &&
@@ -151,7 +151,7 @@ class Lifter {
   // If the access has to cast, a pointer is best loaded or stored with the type that it has.
   const Shape& ShapeOf(const Access& access, Id value) {
     const Shape& shape = shapes_.Of(access);
-    if (shape.kind != Shape::kPointer || !is_kernel_) return shape;
+    if (shape.kind != Shape::kPointer || !module_.HasPhysicalPointers()) return shape;
     return shapes_.Of(DeclaredType(module_, layouts_.places().Base(value)));
   }
 
@@ -169,8 +169,8 @@ class Lifter {
     MemoryOperandsOf(access, shape).AppendTo(operands);
     const Id type = types_.Of(node);
     if (type != load.type && shape.kind != Shape::kPointer) {
-      return builder_.Rename(
-          types_.Convert(builder_.Emit(Op::Load, type, operands), node, {&shape}), load.result);
+      return builder_.DefineAs(
+          load.result, types_.Convert(builder_.Emit(Op::Load, type, operands), node, {&shape}));
     }
     EmitLifted(builder_, load.result, Op::Load, type, operands);
     if (shape.kind == Shape::kPointer) BindResult(load.result, {load.result, type}, *node.shape);
@@ -220,7 +220,7 @@ class Lifter {
   void LiftParameter(const Instruction& parameter) {
     Keep(parameter);
     const Id id = parameter.result;
-    if (is_kernel_ || !IsPointer(module_, id)) return;
+    if (module_.HasPhysicalPointers() || !IsPointer(module_, id)) return;
     if (layouts_.AllocationOf(id) != nullptr) return variables_.DecorateAliasing(id);
     if (addresses_.TypeOf(id).pointee == nullptr) {
       module_.RemoveAnnotations(id, [](const Instruction&) { return true; });
@@ -277,7 +277,7 @@ class Lifter {
       const Allocation* allocation = AllocationBehind(id);
       const Reached reached = Reach(instruction, id, shape);
       operands[operand] = reached.pointer.id;
-      if (is_kernel_ && types_.Of(reached.node) != types_.Of({&shape}))
+      if (module_.HasPhysicalPointers() && types_.Of(reached.node) != types_.Of({&shape}))
         operands[operand] = addresses_.Retype(id, reached.pointer, shape);
       const auto stride = RunStrideOperand(instruction.op);
       const bool is_untyped =
@@ -382,7 +382,6 @@ class Lifter {
   Module& module_;
   Layouts& layouts_;
   Shapes& shapes_;
-  const bool is_kernel_;
   Reporter reporter_;
   const CallGraph& calls_;
   Builder builder_;

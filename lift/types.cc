@@ -31,17 +31,16 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
     : builder_(builder),
       module_(builder.module()),
       layouts_(layouts),
-      is_kernel_(module_.IsKernel()),
       // The validator takes untyped addresses for variable pointers, which may not lead to a
       // matrix.
       has_untyped_addresses_(
-          target.untyped_pointers && !is_kernel_ &&
+          target.untyped_pointers && !module_.TargetsKernel() &&
           std::ranges::count(module_.globals, Op::TypeMatrix, &Instruction::op) == 0),
       casts_through_integers_(HasStorageOnlyTypes(module_) && module_.Has(Capability::Int64) &&
                               !has_untyped_addresses_) {
   constexpr size_t kUsualPointerTypes = 24;
   interned_.reserve(kUsualPointerTypes);
-  if (!is_kernel_) return;
+  if (!module_.HasPhysicalPointers()) return;
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::QDeclared) continue;
@@ -133,7 +132,7 @@ Id LiftedTypes::Array(Id element, Id length, uint32_t stride) {
 
 Id LiftedTypes::PointerTo(StorageClass storage, Id pointee, uint32_t stride) {
   if (storage == kAddressClass && has_untyped_addresses_) return UntypedPointer(storage, stride);
-  if (is_kernel_) stride = 0;
+  if (module_.TargetsKernel()) stride = 0;
   Id& type = Interned(Op::TypePointer, Word(storage), pointee, stride);
   if (type != 0) return type;
   type = builder_.NewGlobal(Op::TypePointer, 0, Operands{Word(storage), pointee});
@@ -150,7 +149,7 @@ Id LiftedTypes::UntypedPointer(StorageClass storage, uint32_t stride) {
 }
 
 Id LiftedTypes::AddressInteger() {
-  if (is_kernel_ && layouts_.shapes().pointer_size() == 4) return builder_.Uint();
+  if (module_.TargetsKernel() && layouts_.shapes().pointer_size() == 4) return builder_.Uint();
   return module_.Has(Capability::Int64) ? builder_.Uint(64) : builder_.WordPair();
 }
 
@@ -160,7 +159,7 @@ bool LiftedTypes::IsAddressInteger(Id type) const {
 }
 
 Held LiftedTypes::Pointee(const AddressType& address) const {
-  return {address.pointee, is_kernel_ ? Flavor::kAsDeclared : Flavor::kExplicit, true};
+  return {address.pointee, module_.TargetsKernel() ? Flavor::kAsDeclared : Flavor::kExplicit, true};
 }
 
 Id LiftedTypes::OfAddress(const AddressType& address) {
@@ -266,7 +265,7 @@ void LiftedTypes::PatchMembers(Instruction& type) {
 }
 
 void LiftedTypes::Finish() {
-  const size_t declared = is_kernel_ ? 0 : module_.globals.size();
+  const size_t declared = module_.HasPhysicalPointers() ? 0 : module_.globals.size();
   for (size_t at = 0; at < declared; ++at) {
     Instruction type = module_.globals[at];
     const bool is_composite =

@@ -68,7 +68,6 @@ class LiftedTypes {
   Builder& builder_;
   Module& module_;
   Layouts& layouts_;
-  const bool is_kernel_;
   const bool has_untyped_addresses_;
   const bool casts_through_integers_;
   IdMap<std::array<Id, 3>> built_;  // By shape, and then by flavor.

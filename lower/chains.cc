@@ -180,7 +180,8 @@ void Chains::Step(Walk& walk, Id index, uint32_t stride) {
   // Front ends that count in bytes scale the index themselves. Where that cannot wrap, the scale
   // is the stride that they mean.
   const Instruction scaled = module_.Def(index);
-  if ((scaled.op == Op::IMul || scaled.op == Op::ShiftLeftLogical) && !module_.IsKernel() &&
+  if ((scaled.op == Op::IMul || scaled.op == Op::ShiftLeftLogical) &&
+      !module_.HasPhysicalPointers() &&
       (builder_.WidthOf(index) == 64 || module_.Has(index, Decoration::NoSignedWrap))) {
     int64_t factor = ConstantValue(module_, scaled[1]).value_or(-1);
     if (scaled.op == Op::ShiftLeftLogical) factor = factor >= 0 && factor < 16 ? 1 << factor : -1;
@@ -260,7 +261,7 @@ void Chains::Lower(const Instruction& chain) {
   if (next < chain.count || shape->kind != Shape::kStruct) walk.context.matrix = shape->matrix;
   Settle(walk);
   if (walk.pointer == base) walk.pointer = builder_.Emit(Op::QOffset, types_.quasi(), {base, 0, 0});
-  builder_.Rename(walk.pointer, chain.result);
+  builder_.DefineAs(chain.result, walk.pointer);
   SetContext(chain.result, walk.context);
 }
 

@@ -41,10 +41,7 @@ bool ForwardsPointers(Op op) {
 class Lowerer : public Lowering {
  public:
   Lowerer(Module& module, Interface interface)
-      : Lowering(module, interface),
-        calls_(module),
-        uses_(*this, calls_),
-        is_kernel_(module.IsKernel()) {}
+      : Lowering(module, interface), calls_(module), uses_(*this, calls_) {}
 
   Diagnostics Run() {
     CheckCalls();
@@ -59,7 +56,7 @@ class Lowerer : public Lowering {
     for (const Instruction& instruction : module.code) LowerInstruction(instruction);
     builder.Commit();
     types.Finish();
-    if (!is_kernel_) DropKernelAddressing();
+    if (!module.TargetsKernel()) DropKernelAddressing();
     return reporter.Finish();
   }
 
@@ -87,8 +84,9 @@ class Lowerer : public Lowering {
     const bool is_variable = global.op == Op::Variable || global.op == Op::UntypedVariableKHR;
     if (is_variable && types.IsPointer(global.result)) {
       LowerVariable(*this, global, /*is_global=*/true);
-      if (is_kernel_) Declare(global.result);
-    } else if (global.op == Op::SpecConstantOp && !is_kernel_ && InvolvesPointers(global)) {
+      if (module.HasPhysicalPointers()) Declare(global.result);
+    } else if (global.op == Op::SpecConstantOp && !module.HasPhysicalPointers() &&
+               InvolvesPointers(global)) {
       LowerInstruction(module.Make(static_cast<Op>(global[0]), global.type, global.result,
                                    global.operands(1), global.origin));
     } else {
@@ -104,7 +102,7 @@ class Lowerer : public Lowering {
   }
 
   void CheckUses(const Instruction& instruction) {
-    if (!is_kernel_) uses_.Check(instruction, function_);
+    if (!module.HasPhysicalPointers()) uses_.Check(instruction, function_);
   }
 
   void Declare(Id value) { types.Declare(value, types.Of(value)); }
@@ -145,7 +143,7 @@ class Lowerer : public Lowering {
       case Op::BufferPointerEXT:
         if (!types.IsPointer(instruction.result)) return Keep(instruction);
         LowerVariable(*this, instruction, /*is_global=*/false);
-        if (is_kernel_) Declare(instruction.result);
+        if (module.HasPhysicalPointers()) Declare(instruction.result);
         return;
       case Op::Load:
       case Op::Store:
@@ -172,7 +170,7 @@ class Lowerer : public Lowering {
       case Op::PtrCastToGeneric:
       case Op::GenericCastToPtr:
       case Op::GenericCastToPtrExplicit:
-        return is_kernel_ ? LowerForeign(instruction) : Alias(instruction, true);
+        return module.HasPhysicalPointers() ? LowerForeign(instruction) : Alias(instruction, true);
       case Op::CopyObject:
         CheckUses(instruction);
         return types.IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
@@ -180,7 +178,7 @@ class Lowerer : public Lowering {
         return Keep(instruction);
       case Op::LifetimeStart:
       case Op::LifetimeStop:
-        if (is_kernel_) LowerForeign(instruction);
+        if (module.TargetsKernel()) LowerForeign(instruction);
         return;
       default:
         if (IsChain(instruction.op)) {
@@ -203,7 +201,7 @@ class Lowerer : public Lowering {
     module.RemoveAnnotations(parameter.result, [](const Instruction& annotation) {
       return annotation.op == Op::Decorate && annotation[1] == Word(Decoration::Constant);
     });
-    if (!types.IsPointer(parameter.result) || is_kernel_) return Keep(parameter);
+    if (!types.IsPointer(parameter.result) || module.HasPhysicalPointers()) return Keep(parameter);
     const bool is_linked = IsLinked(function_);
     const StorageClass storage = types.Storage(parameter.result);
     const Id pointee = types.Pointee(parameter.result);
@@ -229,7 +227,7 @@ class Lowerer : public Lowering {
   }
 
   void LowerCall(Instruction call) {
-    if (!is_kernel_ && IsLinked(call[0])) {
+    if (!module.HasPhysicalPointers() && IsLinked(call[0])) {
       call = WithTypedPointers(call);
     }
     Keep(call);
@@ -366,7 +364,7 @@ class Lowerer : public Lowering {
     }
     instruction = WithTypedPointers(instruction);
     if (instruction.op == Op::ImageTexelPointer && types.IsPointer(instruction.result) &&
-        !is_kernel_) {
+        !module.HasPhysicalPointers()) {
       const Id texel = types.Pointee(instruction.result);
       types.Declare(instruction.result,
                     builder.Global(Op::QDeclared, 0, {Word(StorageClass::Image), texel}));
@@ -377,7 +375,6 @@ class Lowerer : public Lowering {
 
   const CallGraph calls_;
   PointerUses uses_;
-  const bool is_kernel_;
   Id function_ = 0;
 };
 

@@ -8,7 +8,7 @@
 namespace qptr::ir {
 
 PointerTypes::PointerTypes(Module& module, Interface interface)
-    : module_(module), interface_(interface), is_kernel_(module.IsKernel()) {
+    : module_(module), interface_(interface) {
   quasi_ = module.NewId();
   of_value_.resize(module.bound());
   kept_.resize(module.bound());
@@ -19,7 +19,7 @@ PointerTypes::PointerTypes(Module& module, Interface interface)
     }
   }
   MarkFixedTypes();
-  if (interface == Interface::kKeep && !is_kernel_) FindAddressTypes();
+  if (interface == Interface::kKeep && !module_.HasPhysicalPointers()) FindAddressTypes();
   RewriteMembers();
 }
 
@@ -99,8 +99,9 @@ void PointerTypes::FindAddressTypes() {
 
 bool PointerTypes::IsAlwaysKept(Id type) const {
   const Instruction declared = module_.Def(type);
-  return is_kernel_ || (interface_ == Interface::kKeep && declared[1] != 0 &&
-                        declared[0] == Word(StorageClass::PhysicalStorageBuffer));
+  return module_.HasPhysicalPointers() ||
+         (interface_ == Interface::kKeep && declared[1] != 0 &&
+          declared[0] == Word(StorageClass::PhysicalStorageBuffer));
 }
 
 void PointerTypes::RewriteMembers() {
@@ -110,7 +111,7 @@ void PointerTypes::RewriteMembers() {
       if (!IsPointerType(part)) return part;
       const bool is_address = module_.Def(part)[0] == Word(StorageClass::PhysicalStorageBuffer);
       const bool keeps = type.op == Op::TypeFunction
-                             ? is_kernel_
+                             ? module_.HasPhysicalPointers()
                              : IsAlwaysKept(part) || (is_address && IsFixed(type.result));
       if (keeps) kept_[part] = true;
       return keeps ? part : quasi_;
@@ -124,7 +125,7 @@ void PointerTypes::Declare(Id value, Id type) {
 }
 
 void PointerTypes::Finish() {
-  if (is_kernel_) return;
+  if (module_.HasPhysicalPointers()) return;
   const auto is_dropped = [&](Id id) {
     return id < kept_.size() && !kept_[id] && IsPointerType(id);
   };

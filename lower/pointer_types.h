@@ -47,7 +47,6 @@ class PointerTypes {
 
   Module& module_;
   Interface interface_;
-  bool is_kernel_;
   Id quasi_ = 0;
   std::vector<Id> of_value_;
   std::vector<bool> fixed_;  // Types that another stage or module sees.

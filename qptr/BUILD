@@ -6,10 +6,11 @@ cc_library(
         ["*.cc"],
         exclude = [
             "*_test.cc",
-            "generate_grammar.cc",
+            "generate_*.cc",
         ],
     ) + ["grammar_tables.cc"],
     hdrs = glob(["*.h"]) + ["op.h"],
+    textual_hdrs = ["named_operands.inc"],
     deps = [
         "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:flat_hash_map",
@@ -63,5 +64,21 @@ genrule(
     cmd = "$(location :generate_grammar) $(OUTS) " +
           " ".join(["$(location {})".format(grammar) for grammar in GRAMMARS]),
     tools = [":generate_grammar"],
+    visibility = ["//visibility:private"],
+)
+
+cc_binary(
+    name = "generate_named_operands",
+    srcs = ["generate_named_operands.cc"],
+    visibility = ["//visibility:private"],
+    deps = ["@nlohmann_json//:json"],
+)
+
+genrule(
+    name = "named_operands",
+    srcs = GRAMMARS[:2],
+    outs = ["named_operands.inc"],
+    cmd = "$(location :generate_named_operands) $@ $(SRCS)",
+    tools = [":generate_named_operands"],
     visibility = ["//visibility:private"],
 )

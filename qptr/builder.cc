@@ -94,7 +94,7 @@ void Builder::EmitAs(Id result, Op op, Id type, Words operands) {
   code.push_back(module_.Make(op, type, result, operands, origin));
 }
 
-void Builder::Rename(Id value, Id result) {
+void Builder::DefineAs(Id result, Id value) {
   if (value == latest_ && !code.empty() && code.back().result == value) {
     code.back().result = result;
     module_.Define(code.back());

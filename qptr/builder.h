@@ -12,6 +12,7 @@
 #include "absl/container/inlined_vector.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -73,10 +74,15 @@ class Builder {
   }
   // Makes `result` stand for `value`: as its name if it was emitted just now, and else by replacing
   // the uses of `result` when the code is committed.
-  void Rename(Id value, Id result);
-
-  // For a value that is remembered elsewhere: it will not be renamed.
-  void KeepName() { latest_ = 0; }
+  void DefineAs(Id result, Id value);
+  // For a value whose id is remembered elsewhere: `DefineAs` will leave it that id.
+  Id Pin(Id value) {
+    latest_ = 0;
+    return value;
+  }
+  // The older spellings of those two.
+  void Rename(Id value, Id result) { DefineAs(result, value); }
+  void KeepName() { Pin(latest_); }
 
   Id Bitcast(Id type, Id value);
   Id Extract(Id type, Id composite, uint32_t part) {
@@ -85,7 +91,9 @@ class Builder {
   Id Select(Id type, Id condition, Id if_true, Id if_false);
   // Converts between integer types of any widths.
   Id Resize(Id type, Id value, bool is_signed);
-  uint32_t WidthOf(Id value) const { return module_.Def(module_.TypeOf(value))[0]; }
+  uint32_t WidthOf(Id value) const {
+    return as::NumberType(module_.Def(module_.TypeOf(value))).width();
+  }
   // A 32-bit operation. Those that change nothing, such as a shift by 0, are left out.
   Id Apply(Op op, Id a, uint32_t b);
   Id Apply2(Op op, Id a, Id b) { return Emit(op, Uint(), {a, b}); }

@@ -16,6 +16,7 @@ enum class Problem : uint8_t {
   kMalformed,      // The input is no well-formed module.
   kInexpressible,  // The input means something that no module for the target can say.
   kLimit,          // The input is past a stated limit.
+  kInternal,       // qptr's own fault: what it made is wrong, and the input may be right.
 };
 
 struct Diagnostic {

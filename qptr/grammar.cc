@@ -8,9 +8,9 @@
 namespace qptr::ir {
 namespace {
 
+using grammar::Encoding;
 using grammar::Enumerant;
 using grammar::FindEnumerant;
-using grammar::Form;
 
 template <typename Visit>
 void ForEachSetBit(uint16_t enumeration, uint32_t mask, Visit visit) {
@@ -39,9 +39,10 @@ class VersionFinder {
       if (instruction.count <= info.plain_words) continue;
       grammar::WalkOperands(module_, instruction, [&](const grammar::Operand& operand) {
         const uint32_t word = instruction[operand.index];
-        if (operand.form == Form::kEnum) AddEnumerant(operand.enumeration, word);
-        if (operand.form == Form::kOpcode) Add(grammar::InfoOf(static_cast<Op>(word)).availability);
-        if (operand.form == Form::kMask) {
+        if (operand.encoding == Encoding::kEnum) AddEnumerant(operand.enumeration, word);
+        if (operand.encoding == Encoding::kOpcode)
+          Add(grammar::InfoOf(static_cast<Op>(word)).availability);
+        if (operand.encoding == Encoding::kMask) {
           ForEachSetBit(operand.enumeration, word,
                         [&](const Enumerant& bit) { Add(bit.availability); });
         }
@@ -103,7 +104,8 @@ size_t MemoryAccessLength(Words words) {
   if (words.empty()) return 0;
   size_t length = 1;
   ForEachSetBit(grammar::kMemoryAccessEnumeration, words[0], [&](const Enumerant& bit) {
-    for (size_t at = bit.parameters; grammar::kOperands[at].form != Form::kEnd; ++at) ++length;
+    for (size_t at = bit.parameters; grammar::kOperands[at].encoding != Encoding::kEnd; ++at)
+      ++length;
   });
   return std::min(length, words.size());
 }

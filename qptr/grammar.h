@@ -17,6 +17,9 @@ namespace qptr::ir {
 // As in text, such as "OpLoad" or "qptr.load". Empty for an unknown opcode.
 inline std::string_view OpName(Op op) { return grammar::Text(grammar::InfoOf(op).name); }
 
+// The grammar's class of an instruction, such as kArithmetic.
+inline OpClass ClassOf(Op op) { return grammar::InfoOf(op).op_class; }
+
 // Whether the result is a type. OpTypeForwardPointer has no result.
 inline bool IsType(Op op) { return grammar::InfoOf(op).is_type; }
 

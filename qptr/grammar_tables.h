@@ -14,7 +14,8 @@
 
 namespace qptr::ir::grammar {
 
-enum class Form : uint8_t {
+// How an operand is written in words.
+enum class Encoding : uint8_t {
   kEnd,  // Of a list of operands.
   kId,
   kIdOrNone,
@@ -30,7 +31,7 @@ enum class Form : uint8_t {
 };
 
 struct OperandInfo {
-  Form form;
+  Encoding encoding;
   bool is_required;
   int8_t step;          // To the next in its list: 0 if it repeats, and -1 at the end of a pair.
   uint8_t enumeration;  // Of an enum or mask.
@@ -57,6 +58,7 @@ struct alignas(32) OpInfo {
   bool has_result;
   bool is_type;
   bool is_constant;
+  OpClass op_class;
   uint32_t name;  // In kText.
   Availability availability;
 
@@ -97,7 +99,7 @@ enum class SetGrammar : uint8_t {
 };
 
 extern const char kText[];             // Strings that end in NUL.
-extern const OperandInfo kOperands[];  // Lists that end in Form::kEnd. The first is empty.
+extern const OperandInfo kOperands[];  // Lists that end in Encoding::kEnd. The first is empty.
 extern const Enumerant kEnumerants[];
 extern const Enumeration kEnumerations[];
 extern const OpInfo kOps[];  // The first stands for unknown opcodes. Aliases have their own.

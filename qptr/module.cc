@@ -5,7 +5,8 @@
 namespace qptr::ir {
 namespace {
 
-constexpr size_t kMaxOperands = 0xFFFF - 3;  // The opcode, type and result take three words.
+constexpr size_t kMaxOperands = 0xFFFF - 3;   // The opcode, type and result take three words.
+constexpr size_t kMostRequiredOperands = 32;  // What is kept of an instruction that is too long.
 constexpr size_t kChunkWords = 256;
 constexpr size_t kWordsPerInstruction = 4;  // For measuring growth.
 
@@ -43,7 +44,7 @@ void Module::AddChunk(size_t least_words) {
 Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t origin) {
   if (operands.size() > kMaxOperands + (type == 0 ? 1 : 0) + (result == 0 ? 1 : 0)) {
     Overflow("65535 words in one instruction");
-    operands = {};
+    operands = operands.first(kMostRequiredOperands);
   }
   made_ += 1 + operands.size() / kWordsPerInstruction;
   if (operands.size() > free_words_.size()) AddChunk(operands.size());
@@ -93,6 +94,15 @@ void Module::Require(std::string_view extension) {
 bool Module::IsKernel() const {
   return memory_model == spv::MemoryModel::OpenCL ||
          (Has(Capability::Kernel) && !Has(Capability::Shader));
+}
+
+void Module::AdoptKernelSettings() {
+  if (!IsKernel()) return;
+  model = {.pointer_size = addressing == spv::AddressingModel::Physical32 ? 4U : 8U,
+           .bool_size = 1,
+           .layout = DefaultLayout::kOpenCl};
+  pointer_semantics = PointerSemantics::kPhysical;
+  output_kind = OutputKind::kKernel;
 }
 
 void Module::Annotate(const Instruction& annotation) {

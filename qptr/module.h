@@ -46,6 +46,8 @@ class Module {
   uint32_t generator = 0;
   PointerModel model;
   Limits limits;
+  PointerSemantics pointer_semantics = PointerSemantics::kLoose;
+  OutputKind output_kind = OutputKind::kShader;
 
   // The sections, in order.
   std::vector<Capability> capabilities;
@@ -107,8 +109,13 @@ class Module {
   bool Has(std::string_view extension) const;
   void Require(Capability capability);
   void Require(std::string_view extension);
-  // Kernel modules have physical pointers in every storage class, and OpenCL's layout.
+
+  // Whether the module declares itself a Kernel. The stages go by the settings instead.
   bool IsKernel() const;
+  // If it does, sets OpenCL's data layout, physical pointers and a Kernel as output. Reading does.
+  void AdoptKernelSettings();
+  bool HasPhysicalPointers() const { return pointer_semantics == PointerSemantics::kPhysical; }
+  bool TargetsKernel() const { return output_kind == OutputKind::kKernel; }
 
   // Annotations, which have their target as the first operand. There are no decoration groups.
   void Annotate(const Instruction& annotation);

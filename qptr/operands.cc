@@ -45,7 +45,7 @@ std::string Fit::Describe(const Instruction& instruction) const {
   if (flaw == Flaw::kTooFew) return absl::StrCat(name, " has too few operands");
   if (flaw == Flaw::kTooMany) return absl::StrCat(name, " has too many operands");
   if (flaw == Flaw::kOpenString) return absl::StrCat(name, " has a string with no end");
-  const std::string_view what = form == Form::kEnum || form == Form::kMask
+  const std::string_view what = encoding == Encoding::kEnum || encoding == Encoding::kMask
                                     ? Text(kEnumerations[enumeration].name)
                                     : "operation";
   return absl::StrCat(name, " has the unknown ", what, " ", instruction[index]);

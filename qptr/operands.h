@@ -17,7 +17,8 @@ namespace qptr::ir::grammar {
 
 SetGrammar GrammarOfSet(const Instruction& import);
 
-// The type of the Form::kNumber operands of an instruction, and the words that one of them takes.
+// The type of the Encoding::kNumber operands of an instruction, and the words that one of them
+// takes.
 Instruction NumberType(const Module& module, const Instruction& instruction);
 size_t NumberWords(const Instruction& type);
 
@@ -26,9 +27,9 @@ class OperandPattern {
  public:
   explicit OperandPattern(Op op) : main_(&kOperands[InfoOf(op).operands]) {}
 
-  // Form::kEnd after the last.
+  // Encoding::kEnd after the last.
   const OperandInfo& Next() {
-    if (parameters_->form == Form::kEnd) {
+    if (parameters_->encoding == Encoding::kEnd) {
       if (pending_bits_ == 0) return Advance(main_);
       parameters_ =
           &kOperands[FindEnumerant(mask_enumeration_, LowestBit(pending_bits_))->parameters];
@@ -39,7 +40,7 @@ class OperandPattern {
 
   // Each gives the value of the operand that Next() returned, and is false if there is no such.
   bool SelectEnumerant(const OperandInfo& operand, uint32_t value) {
-    if (operand.form == Form::kMask) return value == 0 || SelectBits(operand, value);
+    if (operand.encoding == Encoding::kMask) return value == 0 || SelectBits(operand, value);
     const Enumerant* enumerant = FindEnumerant(operand.enumeration, value);
     if (enumerant == nullptr) return false;
     // An enumerant that is a parameter has none of its own, so one list of parameters is enough.
@@ -84,12 +85,12 @@ class OperandPattern {
 };
 
 struct Operand {
-  Form form;
+  Encoding encoding;
   uint16_t enumeration;
   uint32_t index;  // Of its first word.
   uint32_t size;
 
-  bool is_id() const { return form == Form::kId || form == Form::kIdOrNone; }
+  bool is_id() const { return encoding == Encoding::kId || encoding == Encoding::kIdOrNone; }
 };
 
 // How far an instruction fits the grammar.
@@ -98,7 +99,7 @@ struct Fit {
 
   Flaw flaw = Flaw::kNone;
   // Of the first operand that does not fit.
-  Form form = Form::kEnd;
+  Encoding encoding = Encoding::kEnd;
   uint16_t enumeration = 0;
   uint32_t index = 0;
 
@@ -116,34 +117,36 @@ Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Vis
   OperandPattern pattern(instruction.op);
   for (uint32_t index = 0;;) {
     const OperandInfo& info = pattern.Next();
-    Operand operand{info.form, info.enumeration, index, 1};
-    const auto stop = [&](Fit::Flaw flaw) { return Fit{flaw, info.form, info.enumeration, index}; };
+    Operand operand{info.encoding, info.enumeration, index, 1};
+    const auto stop = [&](Fit::Flaw flaw) {
+      return Fit{flaw, info.encoding, info.enumeration, index};
+    };
     const uint32_t left = instruction.count - index;
     if (left == 0) return stop(info.is_required ? Fit::Flaw::kTooFew : Fit::Flaw::kNone);
     const uint32_t word = instruction.words[index];
     bool known = true;
-    switch (info.form) {
-      case Form::kEnd:
+    switch (info.encoding) {
+      case Encoding::kEnd:
         return stop(Fit::Flaw::kTooMany);
-      case Form::kSigned64:
+      case Encoding::kSigned64:
         operand.size = 2;
         break;
-      case Form::kString:
+      case Encoding::kString:
         operand.size = DecodeString(instruction.operands(index)).size() / 4 + 1;
         if (operand.size > left) return stop(Fit::Flaw::kOpenString);
         break;
-      case Form::kNumber:
+      case Encoding::kNumber:
         operand.size = NumberWords(NumberType(module, instruction));
         break;
-      case Form::kExtInstruction:
+      case Encoding::kExtInstruction:
         known =
             pattern.SelectExtInstruction(GrammarOfSet(module.Def(instruction[index - 1])), word);
         break;
-      case Form::kOpcode:
+      case Encoding::kOpcode:
         known = pattern.SelectOpcode(word);
         break;
-      case Form::kEnum:
-      case Form::kMask:
+      case Encoding::kEnum:
+      case Encoding::kMask:
         known = pattern.SelectEnumerant(info, word);
         break;
       default:

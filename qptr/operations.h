@@ -1,4 +1,4 @@
-// Named operands of the quasi-pointer operations, and classes of instructions.
+// Variables and accesses taken apart, and classes of instructions.
 
 #ifndef QPTR_QPTR_OPERATIONS_H_
 #define QPTR_QPTR_OPERATIONS_H_
@@ -8,6 +8,7 @@
 
 #include "qptr/grammar.h"
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -26,15 +27,17 @@ inline constexpr uint32_t kBufferBlockVariable = 1, kUnsizedVariable = 2;
 
 // The operands of qptr.variable and qptr.heap_buffer.
 struct VariableOp {
-  static constexpr size_t kStorage = 0, kInitializer = 4;
+  static constexpr size_t kStorage = as::QVariable::kStorageClass;
+  static constexpr size_t kInitializer = as::QVariable::kInitializer;
 
-  explicit VariableOp(const Instruction& instruction)
-      : storage(static_cast<StorageClass>(instruction[kStorage])),
-        flags(instruction[1]),
-        size(instruction[2]),
-        declared(instruction[3]),
-        initializer(instruction.op == Op::QVariable ? instruction[kInitializer] : 0),
-        descriptor_lengths(instruction.operands(5)) {}
+  explicit VariableOp(const Instruction& instruction) : VariableOp(as::QVariable(instruction)) {}
+  explicit VariableOp(const as::QVariable& variable)
+      : storage(variable.storage_class()),
+        flags(variable.variable_flags()),
+        size(variable.size()),
+        declared(variable.declared_type()),
+        initializer(variable.op == Op::QVariable ? variable.initializer() : 0),
+        descriptor_lengths(variable.descriptor_array_lengths()) {}
 
   StorageClass storage;
   uint32_t flags;
@@ -88,8 +91,9 @@ struct Access {
 };
 
 inline bool IsAtomic(Op op) {
-  return (op >= Op::AtomicLoad && op <= Op::AtomicXor) || op == Op::AtomicFAddEXT ||
-         op == Op::AtomicFMinEXT || op == Op::AtomicFMaxEXT;
+  // The flag instructions take no value that would give the access a type.
+  return ClassOf(op) == OpClass::kAtomic && op != Op::AtomicFlagTestAndSet &&
+         op != Op::AtomicFlagClear;
 }
 
 inline bool IsPointerType(const Module& module, Id type) {
@@ -106,7 +110,7 @@ inline bool IsPointer(const Module& module, Id value) {
 inline bool IsAccess(const Module& module, const Instruction& instruction) {
   const Op op = instruction.op;
   return op == Op::QLoad || op == Op::QStore || op == Op::QLength || op == Op::QTyped ||
-         (IsAtomic(op) && IsPointer(module, instruction[0]));
+         (IsAtomic(op) && IsPointer(module, as::PointerUse(instruction).pointer()));
 }
 
 // For an instruction that is known to be one, and for any.
@@ -133,9 +137,7 @@ inline bool StartsBlockEnd(Op op) {
 // Whether the instruction only describes the program to a debugger.
 bool IsDebugInfo(const Module& module, const Instruction& instruction);
 
-inline int64_t OffsetOperand(const Instruction& offset) {
-  return static_cast<int64_t>(uint64_t{offset[2]} << 32 | offset[1]);
-}
+inline int64_t OffsetOperand(const Instruction& offset) { return as::QOffset(offset).offset(); }
 
 // The value of an integer constant, sign-extended as an index is. Specializable ones have none.
 std::optional<int64_t> ConstantValue(const Module& module, Id id);

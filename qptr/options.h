@@ -1,19 +1,34 @@
-// The values that the stages read: the pointer model, the target and the limits.
+// The values that the stages read: the data layout, the pointer semantics, the target and the
+// limits.
 
 #ifndef QPTR_QPTR_OPTIONS_H_
 #define QPTR_QPTR_OPTIONS_H_
 
+#include <array>
 #include <cstdint>
+#include <optional>
 
 namespace qptr::ir {
 
-enum class DefaultLayout : uint8_t { kC, kStd430, kStd140 };
+enum class DefaultLayout : uint8_t { kC, kStd430, kStd140, kOpenCl };
 
-// What the bytes of the input's memory mean. A module carries its own.
+// The data layout: what the bytes of the input's memory mean. A module carries its own.
 struct PointerModel {
   uint32_t pointer_size = 8;                 // 8 or 4.
   uint32_t bool_size = 4;                    // 4 or 1.
   DefaultLayout layout = DefaultLayout::kC;  // Of types with no layout decorations.
+};
+
+// How the input's pointers behave. A module carries its own.
+enum class PointerSemantics : uint8_t {
+  kLoose,     // A pointer has the class of the variable that it comes from, whatever its type says.
+  kPhysical,  // Every pointer is an address, and keeps the class and the type that it declares.
+};
+
+// What kind of module is made. A module carries this part of the target, since lowering needs it.
+enum class OutputKind : uint8_t {
+  kShader,  // Layouts are explicit, and only PhysicalStorageBuffer pointers are addresses.
+  kKernel,  // There are no layout decorations, and any pointer may be cast, stepped or compared.
 };
 
 // Whether the declared types of buffers and of what addresses point to are kept.
@@ -27,6 +42,7 @@ struct Target {
   bool scalar_block_layout = false;
   bool workgroup_scalar_block_layout = false;
   bool untyped_pointers = false;
+  std::optional<std::array<uint32_t, 3>> local_size = {};  // For entry points that have none.
 };
 
 struct Limits {

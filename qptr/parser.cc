@@ -20,7 +20,7 @@
 namespace qptr::ir {
 namespace {
 
-using grammar::Form;
+using grammar::Encoding;
 using internal::NumberFormat;
 
 // The tokens of one line.
@@ -314,10 +314,10 @@ class Parser {
   bool AddChoice(std::string_view token, const grammar::OperandInfo& operand,
                  grammar::OperandPattern& pattern) {
     std::optional<uint64_t> value;
-    if (operand.form == Form::kOpcode) {
+    if (operand.encoding == Encoding::kOpcode) {
       if (const auto named = grammar::OpNamed(absl::StrCat("Op", token))) value = Word(*named);
       if (!value || !pattern.SelectOpcode(*value)) return Expected("an operation", token);
-    } else if (operand.form == Form::kExtInstruction) {
+    } else if (operand.encoding == Encoding::kExtInstruction) {
       const auto set = grammar::GrammarOfSet(declared_.Def(operands_.back()));
       value =
           set == grammar::SetGrammar::kNone ? ParseWord(token) : ParseEnumerant(Word(set), token);
@@ -325,7 +325,7 @@ class Parser {
         return Expected("an instruction of the set", token);
       }
     } else {
-      value = operand.form == Form::kMask
+      value = operand.encoding == Encoding::kMask
                   ? grammar::MaskNamed(operand.enumeration, token, ParseEnumerant)
                   : ParseEnumerant(operand.enumeration, token);
       if (!value || !pattern.SelectEnumerant(operand, *value)) {
@@ -338,23 +338,23 @@ class Parser {
 
   bool ParseOperand(Tokens& tokens, const grammar::OperandInfo& operand,
                     grammar::OperandPattern& pattern) {
-    if (operand.form == Form::kNumber) return AddTypedNumber(tokens);
+    if (operand.encoding == Encoding::kNumber) return AddTypedNumber(tokens);
     const std::string_view token = tokens.Next();
-    switch (operand.form) {
-      case Form::kEnd:
+    switch (operand.encoding) {
+      case Encoding::kEnd:
         return Expected("the end of the line", token);
-      case Form::kId:
-      case Form::kIdOrNone:
+      case Encoding::kId:
+      case Encoding::kIdOrNone:
         operands_.push_back(0);
-        return (operand.form == Form::kIdOrNone && token == "none") ||
+        return (operand.encoding == Encoding::kIdOrNone && token == "none") ||
                ParseId(token, operands_.back());
-      case Form::kInteger:
+      case Encoding::kInteger:
         return AddNumber({}, token);
-      case Form::kSigned64:
+      case Encoding::kSigned64:
         return AddNumber({NumberFormat::Style::kSigned, 64}, token);
-      case Form::kFloat:
+      case Encoding::kFloat:
         return AddNumber({NumberFormat::Style::kFloat, 32}, token);
-      case Form::kString:
+      case Encoding::kString:
         return AddString(token);
       default:
         return AddChoice(token, operand, pattern);

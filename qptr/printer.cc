@@ -10,7 +10,7 @@
 namespace qptr::ir {
 namespace {
 
-using grammar::Form;
+using grammar::Encoding;
 using internal::NumberFormat;
 using internal::PrintNumber;
 
@@ -40,25 +40,25 @@ std::string NumberText(const Instruction& type, Words words) {
 std::string LiteralText(const Module& module, const Instruction& instruction,
                         const grammar::Operand& operand) {
   const Words words = instruction.operands(operand.index).first(operand.size);
-  switch (operand.form) {
-    case Form::kSigned64:
+  switch (operand.encoding) {
+    case Encoding::kSigned64:
       return PrintNumber({NumberFormat::Style::kSigned, 64}, words);
-    case Form::kFloat:
+    case Encoding::kFloat:
       return PrintNumber({NumberFormat::Style::kFloat, 32}, words);
-    case Form::kNumber:
+    case Encoding::kNumber:
       return NumberText(grammar::NumberType(module, instruction), words);
-    case Form::kString:
+    case Encoding::kString:
       return absl::StrCat("\"", absl::CEscape(DecodeString(words)), "\"");
-    case Form::kExtInstruction: {
+    case Encoding::kExtInstruction: {
       const auto set = grammar::GrammarOfSet(module.Def(instruction[operand.index - 1]));
       return set == grammar::SetGrammar::kNone ? absl::StrCat(words[0])
                                                : EnumerantText(Word(set), words[0]);
     }
-    case Form::kOpcode:
+    case Encoding::kOpcode:
       return std::string(OpName(static_cast<Op>(words[0])).substr(2));
-    case Form::kEnum:
+    case Encoding::kEnum:
       return EnumerantText(operand.enumeration, words[0]);
-    case Form::kMask:
+    case Encoding::kMask:
       return MaskText(operand.enumeration, words[0]);
     default:
       return absl::StrCat(words[0]);

@@ -98,6 +98,7 @@ class Reader {
     if (auto fault = ReadPreambleAndGlobals()) return fault;
     ReadCode();
     if (!has_memory_model_) return Fault{"there is no OpMemoryModel: the module may be cut off"};
+    module_.AdoptKernelSettings();
     if (has_groups_) {
       if (auto fault = internal::ExpandDecorationGroups(module_, annotations_)) return fault;
     }

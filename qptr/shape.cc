@@ -136,10 +136,7 @@ std::optional<MatrixLayout> MatrixLayoutOf(const Shape& shape) {
   return inner.matrix.row_major ? inner.matrix : MatrixLayout{inner.stride, false};
 }
 
-uint32_t Shapes::pointer_size() const {
-  if (!module_->IsKernel()) return module_->model.pointer_size;
-  return module_->addressing == spv::AddressingModel::Physical32 ? 4 : 8;
-}
+uint32_t Shapes::pointer_size() const { return module_->model.pointer_size; }
 
 template <typename Item>
 std::span<Item> Shapes::Allocate(size_t count) {
@@ -218,7 +215,7 @@ Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
     case Op::TypeFloat:
       return Leaf(Shape::kFloat, number_size(), type.result);
     case Op::TypeBool:
-      return Leaf(Shape::kBool, module_->IsKernel() ? 1 : module_->model.bool_size, 0);
+      return Leaf(Shape::kBool, module_->model.bool_size, 0);
     case Op::QType:
     case Op::QDeclared:
       return Leaf(Shape::kPointer, pointer_size(), 0);
@@ -250,7 +247,7 @@ const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
 }
 
 uint32_t Shapes::ElementAlignment(const Shape& element) const {
-  const bool extended = module_->model.layout == DefaultLayout::kStd140 && !module_->IsKernel();
+  const bool extended = module_->model.layout == DefaultLayout::kStd140;
   return std::max(element.alignment, extended ? 16U : 1U);
 }
 
@@ -264,10 +261,10 @@ Shape Shapes::DeclaredVector(const Instruction& type, MatrixLayout matrix) {
   const uint32_t count = std::clamp(type[1], 1U, 1024U);
   const uint32_t stride = matrix.row_major ? matrix.stride : component.scalar_size;
   Shape vector = Sequence(Shape::kVector, component, count, stride);
-  if (module_->IsKernel() || module_->model.layout != DefaultLayout::kC) {
+  if (module_->model.layout != DefaultLayout::kC) {
     vector.alignment = std::bit_ceil(count) * component.scalar_size;
   }
-  if (module_->IsKernel()) vector.size = vector.alignment;
+  if (module_->model.layout == DefaultLayout::kOpenCl) vector.size = vector.alignment;
   return vector;
 }
 

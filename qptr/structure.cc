@@ -126,7 +126,7 @@ class Checker {
     const grammar::Fit fit =
         grammar::WalkOperandsInline(module_, at, [&](const grammar::Operand& operand) {
           const Id id = at.words[operand.index];
-          if (operand.form == grammar::Form::kId || (operand.is_id() && id != 0)) {
+          if (operand.encoding == grammar::Encoding::kId || (operand.is_id() && id != 0)) {
             use(operand.index, id);
           }
         });

@@ -18,7 +18,7 @@ namespace qptr::ir {
 inline constexpr std::string_view kTextKeyword = "qptr.ir";
 inline constexpr uint32_t kTextVersion = 1;
 // In the order of DefaultLayout.
-inline constexpr std::string_view kTextLayouts[] = {"c", "std430", "std140"};
+inline constexpr std::string_view kTextLayouts[] = {"c", "std430", "std140", "opencl"};
 
 std::string PrintModule(const Module& module);
 

@@ -16,6 +16,8 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
   for (std::string_view flag : flags) {
     if (absl::ConsumePrefix(&flag, "--target-env=")) {
       options.target.environment = flag;
+    } else if (flag == "--local-size=8,4,2") {
+      options.local_size = {8, 4, 2};
     } else if (flag == "--scalar-block-layout") {
       options.target.scalar_block_layout = true;
     } else if (flag == "--interface=recover") {
@@ -38,7 +40,8 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
 }
 
 std::string Describe(std::span<const Diagnostic> diagnostics) {
-  constexpr std::array kProblems = {"malformed", "inexpressible", "limit", "options", "warning"};
+  constexpr std::array kProblems = {"malformed", "inexpressible", "limit",
+                                    "options",   "warning",       "internal"};
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics) {
     absl::StrAppend(&text, diagnostic.file.empty() ? "<input>" : diagnostic.file, ":",
