@@ -18,7 +18,10 @@ cc_library(
     hdrs = ["qptr_c.h"],
     include_prefix = "qptr",
     strip_include_prefix = "/api",
-    deps = [":pipeline"],
+    deps = [
+        ":pipeline",
+        "//io",
+    ],
     alwayslink = True,
 )
 
@@ -26,41 +29,22 @@ cc_library(
 cc_library(
     name = "pipeline",
     srcs = [
-        "assembler.cc",
-        "assembly.cc",
-        "assembly_text.cc",
-        "assembly_text.h",
-        "dominance.cc",
-        "dominance.h",
-        "environment.cc",
-        "input.cc",
         "pipeline.cc",
         "qptr.cc",
-        "spirv_tools.h",
-        "validate.cc",
-        "validate.h",
-        "validation_cost.cc",
     ],
     hdrs = [
-        "assembler.h",
-        "assembly.h",
-        "environment.h",
-        "input.h",
         "pipeline.h",
         "qptr.h",
-        "validation_cost.h",
     ],
     local_defines = ['QPTR_VERSION=\\"{}\\"'.format(VERSION)],
     deps = [
+        "//io",
         "//legalize",
         "//lift",
         "//lower",
         "//qptr",
-        "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
-        "@spirv_tools",
     ],
 )
 
@@ -77,7 +61,6 @@ cc_test(
     name = "api_test",
     size = "small",
     srcs = [
-        "assembler_test.cc",
         "pipeline_test.cc",
         "qptr_c_test.cc",
         "qptr_test.cc",

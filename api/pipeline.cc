@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "api/assembly.h"
-#include "api/dominance.h"
-#include "api/input.h"
-#include "api/validate.h"
+#include "io/assembly.h"
+#include "io/dominance.h"
+#include "io/input.h"
+#include "io/validate.h"
 #include "legalize/local_size.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
@@ -49,6 +49,30 @@ ir::Limits ToIr(const Limits& limits) {
           .type_depth = limits.type_depth,
           .call_depth = limits.call_depth,
           .growth = limits.growth};
+}
+
+ir::Target StageTarget(const Environment& environment, const Options& options) {
+  const Target& flags = options.target;
+  // Only Vulkan 1.0 is held to SPIR-V 1.0, and only there is the relaxed layout an extension.
+  const bool after_vulkan_1_0 = environment.vulkan && environment.version > 0x10000;
+  // Skipping the block rules leaves Vulkan's others, such as where a layout is forbidden. So it
+  // stands for the loosest of them.
+  return {.vulkan = environment.vulkan,
+          .relaxed_block_layout = flags.relax_block_layout || after_vulkan_1_0,
+          .uniform_buffer_standard_layout = flags.uniform_buffer_standard_layout,
+          .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
+          .workgroup_scalar_block_layout =
+              flags.workgroup_scalar_block_layout || flags.skip_block_layout,
+          .untyped_pointers = options.pointers == Pointers::kUntyped,
+          .local_size = options.local_size};
+}
+
+ValidatorFlags ToValidatorFlags(const Target& target) {
+  return {.relax_block_layout = target.relax_block_layout,
+          .uniform_buffer_standard_layout = target.uniform_buffer_standard_layout,
+          .scalar_block_layout = target.scalar_block_layout,
+          .workgroup_scalar_block_layout = target.workgroup_scalar_block_layout,
+          .skip_block_layout = target.skip_block_layout};
 }
 
 // What is wrong with the options, or nothing.
@@ -217,7 +241,9 @@ bool Pipeline::IfValidating(Work work) {
 }
 
 bool Pipeline::CheckCost(Checked checked) {
-  return IfValidating([&] { return CheckValidationCost(module_, options_.limits, checked); });
+  const ValidationLimits limits{.validated_call_depth = options_.limits.validated_call_depth,
+                                .validation_work = options_.limits.validation_work};
+  return IfValidating([&] { return CheckValidationCost(module_, limits, checked); });
 }
 
 bool Pipeline::Fail(Diagnostic diagnostic) {
@@ -257,7 +283,7 @@ ir::Diagnostics Pipeline::ChooseTarget() {
 
 ir::Diagnostics Pipeline::Validate() {
   const auto validate = [&](const Environment& environment) {
-    return ValidateOutput(result_.words, module_, environment, options_);
+    return ValidateOutput(result_.words, module_, environment, ToValidatorFlags(options_.target));
   };
   ir::Diagnostics faults = validate(*environment_);
   ir::Diagnostics unsized;

@@ -17,9 +17,9 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "api/environment.h"
 #include "api/qptr.h"
-#include "api/validation_cost.h"
+#include "io/environment.h"
+#include "io/validation_cost.h"
 #include "legalize/legalize.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "api/environment.h"
 #include "api/qptr.h"
+#include "io/environment.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 

@@ -54,6 +54,7 @@ cc_library(
     deps = [
         ":flags",
         "//api:pipeline",
+        "//io",
         "//qptr",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/strings",

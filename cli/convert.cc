@@ -8,10 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "api/assembly.h"
-#include "api/input.h"
 #include "cli/files.h"
 #include "cli/report.h"
+#include "io/assembly.h"
+#include "io/input.h"
 #include "qptr/text.h"
 
 namespace qptr::cli {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "api/environment.h"
+#include "io/environment.h"
 
 namespace qptr::cli {
 

@@ -4,6 +4,7 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 #include "spirv/unified1/GLSL.std.450.h"
 
 namespace qptr::ir {
@@ -63,6 +64,16 @@ Effects OfGlsl(uint32_t number) {
     default:
       return number < GLSLstd450Count ? kPure : kUnknown;
   }
+}
+
+bool IsVolatileLoad(const Instruction& instruction) {
+  const auto is_volatile = [](Words memory) {
+    return MemoryOperands::Parse(memory).Has(spv::MemoryAccessMask::Volatile);
+  };
+  if (instruction.op == Op::Load) return is_volatile(as::Load(instruction).memory_access());
+  const as::QLoad load(instruction);
+  return load.op == Op::QLoad &&
+         ((load.access_flags() & kVolatileAccess) != 0 || is_volatile(load.memory_access()));
 }
 
 }  // namespace
@@ -165,7 +176,7 @@ Effects EffectsOf(const Module& module, const Instruction& instruction) {
     if (set == ExtSet::kGlsl) return OfGlsl(extended.number());
     if (set == ExtSet::kDebugInfo) return kDeclares;
   }
-  return EffectsOf(instruction.op);
+  return IsVolatileLoad(instruction) ? kUpdates : EffectsOf(instruction.op);
 }
 
 }  // namespace qptr::ir

@@ -25,7 +25,7 @@ struct Effects {
 
 // Any extended instruction or call has every effect of code.
 Effects EffectsOf(Op op);
-// The same, but it knows GLSL.std.450 and debug information.
+// The same, but it knows GLSL.std.450, debug information, and that a volatile load is a write too.
 Effects EffectsOf(const Module& module, const Instruction& instruction);
 
 // Whether the instruction can go if its result is unused, and gives the same result if repeated.

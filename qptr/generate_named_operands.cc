@@ -45,7 +45,7 @@ std::string NameOf(const std::string& op, const Json& operand) {
   std::string name = operand.value("name", operand["kind"].get<std::string>());
   name = name.substr(0, name.find(','));
   if (const auto found = better.find(op + " " + name); found != better.end()) return found->second;
-  if (name == "Type" || name == "Count") return "Given " + name;
+  if (name == "Type" || name == "Count" || name == "Operands") return "Given " + name;
   return std::regex_replace(name, std::regex("([a-z])([A-Z])"), "$1 $2");
 }
 

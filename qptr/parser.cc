@@ -160,7 +160,7 @@ class Parser {
       module_.model.bool_size = *number;
     } else if (key == "layout") {
       const auto* found = std::ranges::find(kTextLayouts, value);
-      if (found == std::end(kTextLayouts)) return Expected("c, std430 or std140", value);
+      if (found == std::end(kTextLayouts)) return Expected("c, std430, std140 or opencl", value);
       module_.model.layout = static_cast<DefaultLayout>(found - std::begin(kTextLayouts));
     } else if (key == "generator") {
       if (!number) return Expected("a number", value);

@@ -20,6 +20,7 @@ cc_test(
     deps = [
         ":driver",
         "//api:pipeline",
+        "//io",
         "//qptr",
         "//tests/support:golden",
         "//tests/support:is_ok",

@@ -9,9 +9,9 @@
 #include <string>
 #include <string_view>
 
-#include "api/assembly.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
+#include "io/assembly.h"
 #include "qptr/text.h"
 #include "qptr/verifier.h"
 #include "tests/driver.h"

@@ -54,6 +54,7 @@ cc_library(
     visibility = [":__subpackages__"],
     deps = [
         "//api:pipeline",
+        "//io",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -65,6 +66,7 @@ cc_library(
     deps = [
         ":option_bits",
         "//api:pipeline",
+        "//io",
         "//qptr",
         "//tests/support:words",
         "@com_google_absl//absl/strings",

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "api/input.h"
+#include "io/input.h"
 
 namespace qptr::fuzz {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "api/assembler.h"
-#include "api/input.h"
+#include "io/assembler.h"
+#include "io/input.h"
 #include "qptr/operands.h"
 #include "spirv-tools/libspirv.hpp"
 #include "tests/support/words.h"

@@ -1,4 +1,4 @@
-#include "api/assembler.h"
+#include "io/assembler.h"
 
 #include <string>
 #include <vector>

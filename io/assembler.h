@@ -4,8 +4,8 @@
 // it gave a name. So ids are numbered here, and plain instructions are encoded from the grammar.
 // SPIRV-Tools gets the others one at a time, and words every error.
 
-#ifndef QPTR_API_ASSEMBLER_H_
-#define QPTR_API_ASSEMBLER_H_
+#ifndef QPTR_IO_ASSEMBLER_H_
+#define QPTR_IO_ASSEMBLER_H_
 
 #include <string_view>
 
@@ -20,4 +20,4 @@ ir::Diagnostics Assemble(std::string_view text, ir::Module& module);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_ASSEMBLER_H_
+#endif  // QPTR_IO_ASSEMBLER_H_

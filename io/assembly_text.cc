@@ -1,4 +1,4 @@
-#include "api/assembly_text.h"
+#include "io/assembly_text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "api/assembler.h"
+#include "io/assembler.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -11,8 +11,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "api/assembly_text.h"
-#include "api/spirv_tools.h"
+#include "io/assembly_text.h"
+#include "io/spirv_tools.h"
 #include "qptr/grammar.h"
 #include "qptr/keywords.h"
 #include "qptr/number_text.h"

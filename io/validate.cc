@@ -1,4 +1,4 @@
-#include "api/validate.h"
+#include "io/validate.h"
 
 #include <algorithm>
 #include <charconv>
@@ -11,7 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "api/spirv_tools.h"
+#include "io/spirv_tools.h"
 #include "qptr/operands.h"
 
 namespace qptr {
@@ -19,22 +19,22 @@ namespace {
 
 using ir::grammar::kHeaderWords;
 
-void Configure(spv_validator_options validator, const Options& options) {
-  const Target& target = options.target;
-  spvValidatorOptionsSetRelaxBlockLayout(validator, target.relax_block_layout);
+void Configure(spv_validator_options validator, const ValidatorFlags& flags,
+               const ir::Limits& limits) {
+  spvValidatorOptionsSetRelaxBlockLayout(validator, flags.relax_block_layout);
   spvValidatorOptionsSetUniformBufferStandardLayout(validator,
-                                                    target.uniform_buffer_standard_layout);
-  spvValidatorOptionsSetScalarBlockLayout(validator, target.scalar_block_layout);
-  spvValidatorOptionsSetWorkgroupScalarBlockLayout(validator, target.workgroup_scalar_block_layout);
-  spvValidatorOptionsSetSkipBlockLayout(validator, target.skip_block_layout);
+                                                    flags.uniform_buffer_standard_layout);
+  spvValidatorOptionsSetScalarBlockLayout(validator, flags.scalar_block_layout);
+  spvValidatorOptionsSetWorkgroupScalarBlockLayout(validator, flags.workgroup_scalar_block_layout);
+  spvValidatorOptionsSetSkipBlockLayout(validator, flags.skip_block_layout);
   spvValidatorOptionsSetFriendlyNames(validator, false);
 
   // Whoever raises a limit past SPIR-V's universal one has a consumer that takes more.
   const auto raise = [&](spv_validator_limit limit, uint32_t universal, uint32_t value) {
     spvValidatorOptionsSetUniversalLimit(validator, limit, std::max(universal, value));
   };
-  raise(spv_validator_limit_max_id_bound, kDefaultMaxIdBound, options.limits.ids);
-  raise(spv_validator_limit_max_struct_depth, 255, options.limits.type_depth);
+  raise(spv_validator_limit_max_id_bound, kDefaultMaxIdBound, limits.ids);
+  raise(spv_validator_limit_max_struct_depth, 255, limits.type_depth);
 }
 
 // The instruction of `module` that was written as the `number`th, from 1, or null. The nth of an
@@ -111,14 +111,14 @@ ir::Diagnostics Explain(const spv_diagnostic_t& error, ir::Words words, const ir
 }  // namespace
 
 ir::Diagnostics ValidateOutput(ir::Words words, const ir::Module& module,
-                               const Environment& environment, const Options& options) {
+                               const Environment& environment, const ValidatorFlags& flags) {
   spv_target_env tools_environment = SPV_ENV_UNIVERSAL_1_0;
   if (!spvParseTargetEnv(environment.name, &tools_environment)) {
     return {{.message = absl::StrCat("this SPIRV-Tools cannot validate for ", environment.name)}};
   }
   const ToolsContext context(spvContextCreate(tools_environment));
   const ToolsValidatorOptions validator(spvValidatorOptionsCreate());
-  Configure(validator.get(), options);
+  Configure(validator.get(), flags, module.limits);
 
   spv_const_binary_t binary{words.data(), words.size()};
   ToolsDiagnostic error;

@@ -1,7 +1,7 @@
 // Divides SPIR-V assembly into instructions, and those into tokens, as spirv-as does. Internal.
 
-#ifndef QPTR_API_ASSEMBLY_TEXT_H_
-#define QPTR_API_ASSEMBLY_TEXT_H_
+#ifndef QPTR_IO_ASSEMBLY_TEXT_H_
+#define QPTR_IO_ASSEMBLY_TEXT_H_
 
 #include <cstddef>
 #include <string_view>
@@ -32,4 +32,4 @@ class AssemblyText {
 
 }  // namespace qptr
 
-#endif  // QPTR_API_ASSEMBLY_TEXT_H_
+#endif  // QPTR_IO_ASSEMBLY_TEXT_H_

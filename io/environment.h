@@ -1,16 +1,14 @@
-// Target environments, and what each means to the stages. Internal.
+// Target environments. Internal.
 
-#ifndef QPTR_API_ENVIRONMENT_H_
-#define QPTR_API_ENVIRONMENT_H_
+#ifndef QPTR_IO_ENVIRONMENT_H_
+#define QPTR_IO_ENVIRONMENT_H_
 
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "api/qptr.h"
 #include "qptr/module.h"
-#include "qptr/options.h"
 
 namespace qptr {
 
@@ -33,11 +31,9 @@ const Environment& UniversalEnvironment(uint32_t version);
 // declares rules Vulkan out.
 const Environment& OldestEnvironment(const ir::Module& module);
 
-ir::Target StageTarget(const Environment& environment, const Options& options);
-
 // Such as "1.3".
 std::string VersionName(uint32_t version);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_ENVIRONMENT_H_
+#endif  // QPTR_IO_ENVIRONMENT_H_

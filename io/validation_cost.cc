@@ -1,4 +1,4 @@
-#include "api/validation_cost.h"
+#include "io/validation_cost.h"
 
 #include <algorithm>
 #include <string>
@@ -145,7 +145,7 @@ Cost CostOfFlow(const ir::Module& module) {
 
 }  // namespace
 
-ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limits,
+ir::Diagnostics CheckValidationCost(const ir::Module& module, const ValidationLimits& limits,
                                     Checked checked) {
   const ir::CallGraph calls(module);
   const ir::CallGraph::Order order = calls.Sort();

@@ -1,12 +1,12 @@
 // SPIR-V assembly in and out. Internal.
 
-#ifndef QPTR_API_ASSEMBLY_H_
-#define QPTR_API_ASSEMBLY_H_
+#ifndef QPTR_IO_ASSEMBLY_H_
+#define QPTR_IO_ASSEMBLY_H_
 
 #include <string>
 #include <string_view>
 
-#include "api/environment.h"
+#include "io/environment.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
 
@@ -21,4 +21,4 @@ ir::Diagnostics Disassemble(ir::Words words, std::string& text);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_ASSEMBLY_H_
+#endif  // QPTR_IO_ASSEMBLY_H_

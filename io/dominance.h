@@ -3,8 +3,8 @@
 // The validator sees only the output, where a pointer is made again at each access. A pointer that
 // breaks this rule would there have other indices, and be valid.
 
-#ifndef QPTR_API_DOMINANCE_H_
-#define QPTR_API_DOMINANCE_H_
+#ifndef QPTR_IO_DOMINANCE_H_
+#define QPTR_IO_DOMINANCE_H_
 
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
@@ -15,4 +15,4 @@ ir::Diagnostics CheckDominance(const ir::Module& module);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_DOMINANCE_H_
+#endif  // QPTR_IO_DOMINANCE_H_

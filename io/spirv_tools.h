@@ -3,8 +3,8 @@
 // The C API is used because no C++ type then crosses into a library that may have been built with
 // another standard library.
 
-#ifndef QPTR_API_SPIRV_TOOLS_H_
-#define QPTR_API_SPIRV_TOOLS_H_
+#ifndef QPTR_IO_SPIRV_TOOLS_H_
+#define QPTR_IO_SPIRV_TOOLS_H_
 
 #include "spirv-tools/libspirv.h"
 
@@ -34,4 +34,4 @@ using ToolsValidatorOptions = ToolsHandle<spv_validator_options, spvValidatorOpt
 
 }  // namespace qptr
 
-#endif  // QPTR_API_SPIRV_TOOLS_H_
+#endif  // QPTR_IO_SPIRV_TOOLS_H_

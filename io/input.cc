@@ -1,4 +1,4 @@
-#include "api/input.h"
+#include "io/input.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 // Tells a binary module from text and from other files, and reads the first. Internal.
 
-#ifndef QPTR_API_INPUT_H_
-#define QPTR_API_INPUT_H_
+#ifndef QPTR_IO_INPUT_H_
+#define QPTR_IO_INPUT_H_
 
 #include <string_view>
 
@@ -22,4 +22,4 @@ std::string_view WithoutByteOrderMark(std::string_view text);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_INPUT_H_
+#endif  // QPTR_IO_INPUT_H_

@@ -4,12 +4,11 @@
 // the numbers of functions and entry points, and exponential in the nesting of structs that repeat
 // a member type. Its own limits on these are looked at only after that work.
 
-#ifndef QPTR_API_VALIDATION_COST_H_
-#define QPTR_API_VALIDATION_COST_H_
+#ifndef QPTR_IO_VALIDATION_COST_H_
+#define QPTR_IO_VALIDATION_COST_H_
 
 #include <cstdint>
 
-#include "api/qptr.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
 
@@ -19,10 +18,15 @@ namespace qptr {
 // the output count.
 enum class Checked : uint8_t { kInput, kOutput };
 
+struct ValidationLimits {
+  uint32_t validated_call_depth = 0;
+  uint32_t validation_work = 0;  // In millions of steps.
+};
+
 // Refuses a module that is past the limits that hold while validation is on.
-ir::Diagnostics CheckValidationCost(const ir::Module& module, const Limits& limits,
+ir::Diagnostics CheckValidationCost(const ir::Module& module, const ValidationLimits& limits,
                                     Checked checked);
 
 }  // namespace qptr
 
-#endif  // QPTR_API_VALIDATION_COST_H_
+#endif  // QPTR_IO_VALIDATION_COST_H_

@@ -1,4 +1,4 @@
-#include "api/environment.h"
+#include "io/environment.h"
 
 #include <algorithm>
 
@@ -74,22 +74,6 @@ const Environment& UniversalEnvironment(uint32_t version) { return OldestInFamil
 
 const Environment& OldestEnvironment(const ir::Module& module) {
   return OldestInFamily(CanBeVulkan(module) ? "vulkan" : "spv", module.version);
-}
-
-ir::Target StageTarget(const Environment& environment, const Options& options) {
-  const Target& flags = options.target;
-  // Only Vulkan 1.0 is held to SPIR-V 1.0, and only there is the relaxed layout an extension.
-  const bool after_vulkan_1_0 = environment.vulkan && environment.version > 0x10000;
-  // Skipping the block rules leaves Vulkan's others, such as where a layout is forbidden. So it
-  // stands for the loosest of them.
-  return {.vulkan = environment.vulkan,
-          .relaxed_block_layout = flags.relax_block_layout || after_vulkan_1_0,
-          .uniform_buffer_standard_layout = flags.uniform_buffer_standard_layout,
-          .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
-          .workgroup_scalar_block_layout =
-              flags.workgroup_scalar_block_layout || flags.skip_block_layout,
-          .untyped_pointers = options.pointers == Pointers::kUntyped,
-          .local_size = options.local_size};
 }
 
 std::string VersionName(uint32_t version) {

@@ -1,4 +1,4 @@
-#include "api/assembly.h"
+#include "io/assembly.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "api/assembler.h"
-#include "api/spirv_tools.h"
+#include "io/assembler.h"
+#include "io/spirv_tools.h"
 #include "qptr/grammar.h"
 #include "qptr/reader.h"
 

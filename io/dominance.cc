@@ -1,4 +1,4 @@
-#include "api/dominance.h"
+#include "io/dominance.h"
 
 #include <cstddef>
 #include <vector>
