@@ -26,7 +26,7 @@ std::pair<uint32_t, uint32_t> Alignments(ir::Words masks) {
 }
 
 bool Overlap(Range a, uint64_t a_size, Range b, uint64_t b_size) {
-  return a.allocation == b.allocation && a.offset < b.offset + b_size &&
+  return a.allocation->bytes.data() == b.allocation->bytes.data() && a.offset < b.offset + b_size &&
          b.offset < a.offset + a_size;
 }
 
@@ -192,7 +192,7 @@ void Accesses::Index(const Operation& operation) {
 
 void Accesses::Length(const Operation& operation) {
   // The range that is bound may end before the array starts.
-  const Scalar array = operation[0][0];
+  const Scalar array = memory_.Resolve(operation[0][0]);
   const Range start =
       memory_.Reach({memory_.AllocationOf(array).address, array.provenance}, 0, Memory::kRead);
   if (!start) return;

@@ -4,51 +4,15 @@
 #include <filesystem>
 #include <string>
 
-#include "api/pipeline.h"
 #include "gtest/gtest.h"
-#include "interpret/interpreter.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
+#include "tests/support/interpreted.h"
 #include "tests/support/is_ok.h"
 #include "tests/support/isolated_device.h"
 
 namespace qptr::test {
 namespace {
-
-using interpret::Buffer;
-
-absl::StatusOr<Outcome> Interpret(const Words& spirv, const Job& given) {
-  Pipeline pipeline({});
-  if (!pipeline.Load(spirv) || !pipeline.Lower()) {
-    return absl::InvalidArgumentError(pipeline.diagnostics().front().message);
-  }
-  interpret::Job job{.groups = given.groups};
-  Outcome outcome;
-  for (uint32_t number = 0; number < given.buffers.size(); ++number) {
-    Buffer& buffer =
-        job.Add(std::to_string(number), 4 * given.buffers[number].contents.words.size());
-    buffer.binding = {.binding = number};
-    if (given.buffers[number].kind == BufferKind::kUniform) buffer.kind = Buffer::kUniform;
-    outcome.addresses.push_back(buffer.address);
-  }
-  job.Add("push", 4 * given.push_constants.words.size()).kind = Buffer::kPushConstants;
-  for (size_t number = 0; number < job.buffers.size(); ++number) {
-    const auto words =
-        (number < given.buffers.size() ? given.buffers[number].contents : given.push_constants)
-            .Resolve(outcome.addresses);
-    if (!words.ok()) return words.status();
-    for (size_t i = 0; i < words->size(); ++i) job.buffers[number].Write(4 * i, 4, (*words)[i]);
-  }
-  if (const auto fault = interpret::Run(pipeline.module(), {.fill = 0xA5}, job)) {
-    return absl::InternalError(fault->diagnostic.message + ": " + fault->diagnostic.instruction);
-  }
-  for (size_t number = 0; number < given.buffers.size(); ++number) {
-    Words& words = outcome.buffers.emplace_back();
-    const Buffer& buffer = job.buffers[number];
-    for (size_t at = 0; at < buffer.bytes.size(); at += 4) words.push_back(buffer.Read(at, 4));
-  }
-  return outcome;
-}
 
 // The buffers with each word of an address that the job gave replaced by zero.
 std::vector<Words> WithoutAddresses(Outcome outcome, const Job& job) {
@@ -64,6 +28,7 @@ void ExpectSameAsDevice(IsolatedDevice& device, const std::filesystem::path& pat
   SCOPED_TRACE(TestName(path));
   const auto loaded = Case::Load(path);
   ASSERT_TRUE(IsOk(loaded));
+  if (!loaded->IsRun()) return;
   const auto spirv = loaded->Compile();
   ASSERT_TRUE(IsOk(spirv));
   const auto interpreted = Interpret(*spirv, loaded->job);
@@ -94,8 +59,8 @@ TEST(DeviceTest, EveryCaseGivesTheBytesThatItStates) {
     SCOPED_TRACE(TestName(path));
     const auto loaded = Case::Load(path);
     ASSERT_TRUE(IsOk(loaded));
-    if (!loaded->refuse.empty()) continue;
-    const auto spirv = loaded->Compile();
+    if (!loaded->refuse.empty() || !loaded->IsRun()) continue;
+    const auto spirv = Specialized(loaded->Compile().value_or(Words()), loaded->specialization);
     ASSERT_TRUE(IsOk(spirv));
     const auto outcome = Interpret(*spirv, loaded->job);
     EXPECT_TRUE(IsOk(outcome.ok() ? loaded->CheckBuffers(*outcome) : outcome.status()));

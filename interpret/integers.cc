@@ -13,6 +13,9 @@ using Wide = __int128;
 // A sum of two numbers that both come from pointers is an address and a small offset.
 Provenance Inherited(Scalar a, Scalar b, uint32_t width) {
   if (!a.provenance || !b.provenance) return a.provenance ? a.provenance : b.provenance;
+  if (a.provenance.allocation == b.provenance.allocation) {
+    return a.provenance.lifetime > b.provenance.lifetime ? a.provenance : b.provenance;
+  }
   const auto magnitude = [&](uint64_t bits) { return std::min(bits, Truncate(-bits, width)); };
   return magnitude(a.bits) >= magnitude(b.bits) ? a.provenance : b.provenance;
 }

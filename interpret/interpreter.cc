@@ -45,7 +45,7 @@ class Machine {
         job_(job),
         supervisor_(module, settings),
         program_(module),
-        memory_(job, settings.fill, supervisor_),
+        memory_(job, module.model.pointer_size, settings.fill, supervisor_),
         accesses_(program_, memory_, supervisor_),
         variables_(program_, job, memory_, accesses_, supervisor_) {}
 
@@ -162,6 +162,7 @@ class Machine {
   // Also for when the frames have changed.
   void Resume(Invocation& invocation) {
     running_ = &invocation;
+    memory_.SwitchTo(invocation.position.local_index);
     const size_t first = invocation.frames.empty() ? 0 : invocation.frames.back().first_scalar;
     registers_ = {&program_,
                   {constants_, invocation.globals, std::span(invocation.scalars).subspan(first)}};
@@ -205,7 +206,22 @@ class Machine {
         return;
       default:
         if (!Execute(instruction)) FailUnknown(instruction);
+        Show(instruction.result);
     }
+  }
+
+  void Show(Id id) {
+    if (!settings_.watch || supervisor_.fault()) return;
+    const Value value = registers_[id];
+    if (value.shape == nullptr || value.shape->kind != ir::Shape::kPointer) return;
+    const Scalar pointer = memory_.Resolve(value[0]);
+    const Allocation& allocation = memory_.AllocationOf(pointer);
+    if (allocation.lack != nullptr) return;
+    settings_.watch({.value = id,
+                     .bits = pointer.bits,
+                     .variable = allocation.variable,
+                     .offset = SignExtend(pointer.bits - allocation.address, value.width),
+                     .is_address = pointer.provenance && allocation.variable == 0});
   }
 
   void Define(const Instruction& global) {
@@ -239,6 +255,13 @@ class Machine {
       case Op::QElement:
         operation.result.Put(0, variables_.Element(operation));
         return true;
+      // An invocation that is alone in its workgroup is the only one that it can read from.
+      case Op::GroupNonUniformBroadcastFirst:
+      case Op::GroupNonUniformBroadcast:
+      case Op::GroupNonUniformShuffle:
+        operation.result.Assign(operation[1]);
+        return running_->position.group_size == Triple{1, 1, 1} &&
+               (instruction.count < 3 || operation[2].Unsigned() == 0);
       case Op::ExtInst:
       case Op::ExtInstWithForwardRefsKHR: {
         const ir::ExtSet set = ir::SetOf(module_, instruction[0]);
@@ -290,6 +313,7 @@ class Machine {
       const size_t count = std::min(value.size(), left.size());
       value.Assign({.scalars = left.first(count)});
       left = left.subspan(count);
+      Show(receiver.result);
     });
     passed_.clear();
   }
@@ -350,8 +374,9 @@ class Machine {
     invocation.scalars.resize(frame.first_scalar);
     Resume(invocation);
     if (!invocation.frames.empty()) {
-      registers_[module_.code[invocation.frames.back().next - 1].result].Assign(
-          {.scalars = passed_});
+      const Id result = module_.code[invocation.frames.back().next - 1].result;
+      registers_[result].Assign({.scalars = passed_});
+      Show(result);
     }
     passed_.clear();
   }

@@ -4,6 +4,7 @@
 #define QPTR_INTERPRET_INTERPRETER_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,15 @@
 #include "qptr/module.h"
 
 namespace qptr::interpret {
+
+// A pointer that an instruction has made.
+struct Sighting {
+  ir::Id value = 0;
+  uint64_t bits = 0;
+  ir::Id variable = 0;      // That it points into or near, if it is logical,
+  int64_t offset = 0;       // and how far from its start.
+  bool is_address = false;  // It points into or near a buffer, by the buffer's address.
+};
 
 struct Settings {
   static constexpr uint32_t kMaxMemory = 1 << 30;
@@ -24,6 +34,7 @@ struct Settings {
   uint8_t fill = 0;
   // How many instructions an invocation runs before the next has a turn. 0 runs to a barrier.
   uint32_t turn = 0;
+  std::function<void(const Sighting&)> watch = nullptr;  // Sees each value that is a pointer.
 };
 
 // Why a run ended early.

@@ -130,8 +130,38 @@ TEST(InterpreterTest, ProvenanceGoesThroughIntegersAndMemory) {
                         "\n OpStore %other %b\n %p = OpLoad %ptr %other\n OpStore %p %one");
   };
   EXPECT_THAT(FaultOf(moved_by("%wide_two")), HasSubstr("misaligned: offset 2 of %local"));
-  // This is the address of %other.
   EXPECT_THAT(FaultOf(moved_by("%wide_far")), HasSubstr("offset 256 of %local"));
+}
+
+TEST(InterpreterTest, IntegersLeadToAnyAllocationThatTheyComeFrom) {
+  const auto through = [](std::string_view computation) {
+    return absl::StrCat(
+        "OpStore %local %one\n OpStore %other %two\n %a = OpConvertPtrToU %u64 %local\n"
+        "%b = OpConvertPtrToU %u64 %other\n",
+        computation, "\n %p = OpConvertUToPtr %ptr %c\n %x = OpLoad %u32 %p\n OpStore %io %x");
+  };
+  for (const uint32_t size : {8, 4}) {
+    const auto loaded = [&](std::string_view computation) {
+      return ResultOf(through(computation), {}, {.pointer_size = size});
+    };
+    EXPECT_EQ(loaded("%k = OpBitwiseXor %u64 %a %b\n %c = OpBitwiseXor %u64 %k %a"), 2U);
+    EXPECT_EQ(loaded("%k = OpBitwiseXor %u64 %a %b\n %c = OpBitwiseXor %u64 %k %b"), 1U);
+    EXPECT_EQ(loaded("%k = OpISub %u64 %b %a\n %c = OpIAdd %u64 %a %k"), 2U);
+  }
+  EXPECT_THAT(FaultOf(through("%c = OpISub %u64 %a %a")), HasSubstr("null pointer"));
+  EXPECT_THAT(FaultOf(through("%c = OpBitwiseXor %u64 %a %b")), HasSubstr("wild pointer"));
+}
+
+TEST(InterpreterTest, ASharedPointerNamesTheReadersOwnVariable) {
+  // The second invocation writes the slot last, and each has a number of its own in %local.
+  const auto shader = Shader(
+      "%next = OpPtrAccessChain %ptr %io %one\n %n = OpAtomicIAdd %u32 %next %one %zero %one\n"
+      "OpStore %local %n\n OpStore %slot %local\n OpControlBarrier %two %two %zero\n"
+      "%p = OpLoad %ptr %slot\n %x = OpLoad %u32 %p\n %y = OpAtomicIAdd %u32 %io %one %zero %x",
+      "", {}, "%slot = OpVariable %ptr_Pair Workgroup");
+  Job job = OneBuffer();
+  ASSERT_FALSE(interpret::Run(shader->module(), {}, job));
+  EXPECT_EQ(job.buffers[0].Read(0, 4), 0U + 1U);
 }
 
 TEST(InterpreterTest, FollowsThePointerModel) {
@@ -267,6 +297,17 @@ TEST(JobJsonTest, ReadsEveryKindOfWordAndPrintsItBack) {
 ]}
 )");
   EXPECT_EQ(PrintJob(ParseJob(text, 8, error).value()), text);
+}
+
+TEST(JobJsonTest, PlainWordsAreNoAddress) {
+  for (const uint32_t size : {8, 4}) {
+    std::string error;
+    const auto job = ParseJob(
+        R"({"version": 1, "buffers": [{"words": [1, 2, -64, 1, 268435456, {"repeat": 20}]}]})",
+        size, error);
+    ASSERT_TRUE(job) << error;
+    EXPECT_THAT(PrintJob(*job), HasSubstr("[1, 2, 4294967232, 1, 268435456, 0,"));
+  }
 }
 
 TEST(JobJsonTest, NamesTheMistake) {

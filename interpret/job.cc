@@ -25,11 +25,12 @@ void Buffer::Write(size_t offset, size_t size, uint64_t value) {
 }
 
 Buffer& Job::Add(std::string name, size_t size) {
-  // A wide address carries into its high word within the buffer, which shows up 32-bit sums.
-  uint64_t address = ((buffers.size() + 1) << 33) - 64;
+  // Addresses are far from the numbers that people write, since only its value tells that a word
+  // holds one. A wide one carries into its high word within the buffer, to show up 32-bit sums.
+  uint64_t address = ((0x00A7'3C52 + 2 * uint64_t{buffers.size()}) << 32) - 64;
   if (address_size == 4) {
     address = buffers.empty()
-                  ? 0x1000'0000
+                  ? 0x1D3B'7100
                   : ir::RoundUp(buffers.back().address + buffers.back().bytes.size() + 256, 256);
   }
   return buffers.emplace_back(

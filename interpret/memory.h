@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -17,19 +18,24 @@
 
 namespace qptr::interpret {
 
+// In place of an invocation's number, for memory that all of them see.
+inline constexpr uint32_t kEveryone = UINT32_MAX;
+
 struct Allocation {
   // Takes bytes that Memory::Reach has checked.
   Scalar Read(uint64_t offset, uint32_t size) const;
 
   uint64_t address = 0;
   std::span<uint8_t> bytes;
-  ir::Id variable = 0;             // Either this,
-  const Buffer* buffer = nullptr;  // or this.
+  ir::Id variable = 0;             // Unless its address is a device's.
+  const Buffer* buffer = nullptr;  // If it is the whole of one.
+  uint32_t owner = kEveryone;
   uint32_t lifetime = 0;
+  bool is_free = false;
   bool read_only = false;
   const char* lack = nullptr;  // Why it has no contents, if it has none.
   std::vector<uint8_t> storage;
-  std::vector<Provenance> provenance;  // Of each byte. Empty until one has any.
+  std::vector<Provenance> provenance;  // Of each byte of `storage`, once one has any.
 };
 
 // Bytes that may be accessed, or none after a fault.
@@ -44,21 +50,25 @@ class Memory {
  public:
   enum Use : uint8_t { kRead, kWrite };
 
-  Memory(Job& job, uint8_t fill, Supervisor& supervisor);
+  Memory(Job& job, uint32_t pointer_size, uint8_t fill, Supervisor& supervisor);
 
-  // The pointer to the start of one of the job's buffers.
-  Scalar BufferPointer(size_t number) const;
-  // The same, if `variable` has only the first `size` bytes of it.
-  Scalar BufferPrefix(size_t number, ir::Id variable, uint64_t size);
-  // A new instance of `variable`, whose bytes are undefined.
-  Scalar Allocate(ir::Id variable, uint64_t size);
+  // Says which invocation runs from now on.
+  void SwitchTo(uint32_t invocation) { running_ = invocation; }
+
+  // The logical pointer to a buffer of the job, of which `variable` has `size` bytes at most.
+  Scalar Bind(size_t number, ir::Id variable, uint64_t size);
+  // A new instance of `variable`, whose bytes are undefined. If it is not shared, it has the
+  // address that the other invocations' instances have.
+  Scalar Allocate(ir::Id variable, uint64_t size, bool is_shared);
   // Ends an instance. Pointers to it dangle from then on.
   void Free(Scalar pointer);
   Allocation& AllocationOf(Scalar pointer) { return allocations_[pointer.provenance.allocation]; }
 
-  // The pointer that an integer becomes. The host has published the addresses of its buffers, so
-  // any integer may lead there. Only provenance leads to a variable.
+  // The pointer that an integer becomes, however it was computed: one into the allocation that is
+  // at or near that address for the running invocation.
   Scalar ToPointer(Scalar integer) const;
+  // The pointer with the allocation that the running invocation reaches through it.
+  Scalar Resolve(Scalar pointer) const;
 
   // Checks an access of `size` bytes.
   Range Reach(Scalar pointer, uint64_t size, Use use);
@@ -66,15 +76,33 @@ class Memory {
   void Write(Range range, int64_t offset, uint32_t size, Scalar scalar);
 
  private:
+  // The addresses that lead to one allocation, or to one for each invocation.
+  struct Window {
+    uint64_t address = 0;
+    uint64_t end = 0;
+    absl::flat_hash_map<uint32_t, uint32_t> allocations;  // By owner.
+  };
+  // The allocations that one owner has made for one variable.
+  struct Instances {
+    size_t count = 0;
+    std::vector<uint32_t> unused;
+  };
+
+  Window& AddWindow(uint64_t address, uint64_t size, uint64_t narrow_margin);
+  Window& NewWindow(uint64_t size);
+  uint32_t Add(Window& window, Allocation allocation);
   std::string Name(const Allocation& allocation);
 
-  const Job& job_;
   const uint8_t fill_;
+  const bool is_wide_;  // Pointers have 64 bits.
   Supervisor& supervisor_;
+  uint32_t running_ = 0;
   std::deque<Allocation> allocations_;  // One that stands for none, the buffers, the variables.
-  absl::flat_hash_map<ir::Id, std::vector<uint32_t>> unused_;  // By variable.
-  absl::flat_hash_map<std::pair<size_t, ir::Id>, uint32_t> prefixes_;
-  uint64_t next_address_;
+  std::map<uint64_t, Window> windows_;  // By their first address.
+  absl::flat_hash_map<ir::Id, std::vector<Window*>> windows_of_;  // One for each nested call.
+  absl::flat_hash_map<std::pair<ir::Id, uint32_t>, Instances> instances_;  // With their owner.
+  absl::flat_hash_map<std::pair<size_t, ir::Id>, uint32_t> bound_;
+  uint64_t next_narrow_address_;
 };
 
 }  // namespace qptr::interpret

@@ -11,7 +11,7 @@
 
 namespace qptr::interpret {
 
-// The allocation that a pointer, or a number computed from one, comes from.
+// The allocation that a pointer comes from. A number keeps it only to tell whether it dangles.
 struct Provenance {
   explicit operator bool() const { return allocation != 0; }
 

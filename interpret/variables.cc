@@ -30,8 +30,15 @@ Variables::Variables(Program& program, const Job& job, Memory& memory, Accesses&
     if (buffer.kind == Buffer::kPushConstants) push_constants_ = number;
   }
   for (const ir::Instruction& global : program.variables) {
-    if (IsBlock(global)) block_size_ = std::max(block_size_, VariableOp(global).size);
+    if (IsBlock(global)) block_size_ = std::max(block_size_, SizeOf(VariableOp(global)));
   }
+}
+
+// The size that lowering gave is that at the values which the constants had then.
+uint64_t Variables::SizeOf(const VariableOp& variable) const {
+  if (variable.declared == 0) return variable.size;
+  const ir::Shape& shape = program_.shapes.Of(variable.declared);
+  return shape.specialized ? shape.size : variable.size;
 }
 
 bool Variables::IsBlock(const ir::Instruction& variable) const {
@@ -43,7 +50,8 @@ bool Variables::IsBlock(const ir::Instruction& variable) const {
 Scalar Variables::MakeLocal(const Operation& variable) {
   const VariableOp operands(variable.instruction);
   const Scalar pointer = memory_.Allocate(
-      variable.instruction.result, IsBlock(variable.instruction) ? block_size_ : operands.size);
+      variable.instruction.result, IsBlock(variable.instruction) ? block_size_ : SizeOf(operands),
+      /*is_shared=*/operands.storage == StorageClass::Workgroup);
   const Value initializer = variable.registers[operands.initializer];
   if (initializer.shape != nullptr) accesses_.Store(pointer, *initializer.shape, 1, initializer);
   return pointer;
@@ -118,7 +126,7 @@ Scalar Variables::MakeInput(const Operation& variable, const Position& position)
 
 Scalar Variables::Lacking(Id variable, const char* lack) {
   const auto [found, is_new] = lacking_.try_emplace(variable);
-  if (is_new) found->second = memory_.Allocate(variable, 0);
+  if (is_new) found->second = memory_.Allocate(variable, 0, /*is_shared=*/true);
   memory_.AllocationOf(found->second).lack = lack;
   return found->second;
 }
@@ -127,8 +135,8 @@ Scalar Variables::Lacking(Id variable, const char* lack) {
 // type.
 Scalar Variables::InBuffer(Id variable, size_t number) {
   const VariableOp operands(module_.Def(variable));
-  if ((operands.flags & ir::kUnsizedVariable) != 0) return memory_.BufferPointer(number);
-  return memory_.BufferPrefix(number, variable, operands.size);
+  const bool is_unsized = (operands.flags & ir::kUnsizedVariable) != 0;
+  return memory_.Bind(number, variable, is_unsized ? UINT64_MAX : operands.size);
 }
 
 Scalar Variables::Bound(Id variable, uint32_t element) {

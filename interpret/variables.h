@@ -46,6 +46,7 @@ class Variables {
   Scalar InBuffer(ir::Id variable, size_t number);
   Scalar Bound(ir::Id variable, uint32_t element);
   Scalar Lacking(ir::Id variable, const char* lack);
+  uint64_t SizeOf(const ir::VariableOp& variable) const;
   bool IsBlock(const ir::Instruction& variable) const;
 
   Program& program_;
@@ -56,7 +57,7 @@ class Variables {
   Supervisor& supervisor_;
   std::map<Binding, size_t> bound_;
   std::optional<size_t> push_constants_;
-  uint32_t block_size_ = 0;  // Workgroup blocks all start at the same byte.
+  uint64_t block_size_ = 0;  // Workgroup blocks all start at the same byte.
   absl::flat_hash_map<ir::Id, Scalar> lacking_;
   absl::flat_hash_map<ir::Id, Scalar> shared_;  // The blocks are under the id 0.
   std::vector<Scalar> of_group_;

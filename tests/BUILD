@@ -41,9 +41,9 @@ cc_test(
     deps = [
         ":driver",
         "//api:pipeline",
-        "//interpret",
         "//tests/support:case",
         "//tests/support:files",
+        "//tests/support:interpreted",
         "//tests/support:is_ok",
         "//tests/support:isolated_device",
         "//tests/support:shader",

@@ -1,9 +1,8 @@
 // Legalizes every case of tests/cases and runs the output, on lavapipe and on the interpreter. The
 // interpreter also catches accesses that are undefined but happen to work on the driver.
 
+#include <algorithm>
 #include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <set>
 #include <string>
@@ -15,10 +14,10 @@
 #include "absl/strings/strip.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
-#include "interpret/interpreter.h"
 #include "tests/driver.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
+#include "tests/support/interpreted.h"
 #include "tests/support/is_ok.h"
 #include "tests/support/isolated_device.h"
 #include "tests/support/shader.h"
@@ -26,50 +25,8 @@
 namespace qptr::test {
 namespace {
 
-enum class Bindings : uint8_t { kOneForEachBuffer, kOneDescriptorArray };
-
-absl::Status Fill(interpret::Buffer& buffer, const Contents& contents, const Outcome& outcome) {
-  const absl::StatusOr<Words> words = contents.Resolve(outcome.addresses);
-  if (!words.ok()) return words.status();
-  for (size_t i = 0; i < words->size(); ++i) buffer.Write(4 * i, 4, (*words)[i]);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Outcome> Interpret(const Words& spirv, const Job& given, Bindings bindings) {
-  Pipeline pipeline({});
-  if (!pipeline.Load(spirv) || !pipeline.Lower()) {
-    return absl::InvalidArgumentError(Describe(pipeline.diagnostics()));
-  }
-  const size_t count = given.buffers.size();
-  interpret::Job job{.groups = given.groups};
-  Outcome outcome;
-  for (uint32_t i = 0; i < count; ++i) {
-    interpret::Buffer& buffer =
-        job.Add(std::to_string(i), 4 * given.buffers[i].contents.words.size());
-    buffer.binding = bindings == Bindings::kOneDescriptorArray ? interpret::Binding{.element = i}
-                                                               : interpret::Binding{.binding = i};
-    if (given.buffers[i].kind == BufferKind::kUniform) buffer.kind = interpret::Buffer::kUniform;
-    outcome.addresses.push_back(buffer.address);
-  }
-  interpret::Buffer& push = job.Add("push", 4 * given.push_constants.words.size());
-  push.kind = interpret::Buffer::kPushConstants;
-  absl::Status filled = Fill(push, given.push_constants, outcome);
-  for (size_t i = 0; i < count; ++i) {
-    filled.Update(Fill(job.buffers[i], given.buffers[i].contents, outcome));
-  }
-  if (!filled.ok()) return filled;
-
-  if (const auto fault = interpret::Run(pipeline.module(), {.fill = 0xA5}, job)) {
-    return absl::InternalError(fault->diagnostic.message + ": " + fault->diagnostic.instruction);
-  }
-  outcome.buffers.resize(count);
-  for (size_t i = 0; i < count; ++i) {
-    for (size_t at = 0; at < job.buffers[i].bytes.size(); at += 4) {
-      outcome.buffers[i].push_back(job.buffers[i].Read(at, 4));
-    }
-  }
-  return outcome;
-}
+// Lavapipe loads through null or stray addresses on paths that these do not take.
+constexpr std::string_view kCrashTheDriver[] = {"flow-select-three-classes"};
 
 std::set<std::string> Capabilities(const Words& spirv) {
   const absl::StatusOr<std::string> text = Disassemble(spirv);
@@ -128,7 +85,10 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
                                                              ? Case::Interface::kKeep
                                                              : Case::Interface::kRecover)));
     }
-    ExpectResult(result.words);
+    if (!case_.IsRun()) return;
+    const absl::StatusOr<Words> specialized = Specialized(result.words, case_.specialization);
+    ASSERT_TRUE(IsOk(specialized));
+    ExpectResult(*specialized);
   }
 
  private:
@@ -154,9 +114,8 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     // The driver inlines every call, which is slow for the deep call chain on a busy machine.
     static IsolatedDevice device(std::chrono::minutes(2));
     const absl::StatusOr<Outcome> outcome = device.Run(output, case_.job);
-    // Lavapipe loads through addresses on paths that are not taken. Nothing else may crash it.
     if (IsDriverCrash(outcome.status()) &&
-        capabilities.contains("PhysicalStorageBufferAddresses")) {
+        std::ranges::count(kCrashTheDriver, GetParam().stem().string()) != 0) {
       GTEST_SKIP() << "the driver crashed, so only the interpreter ran this output";
     }
     EXPECT_TRUE(IsOk(Compare(outcome))) << "on the device";

@@ -59,6 +59,19 @@ cc_library(
 )
 
 cc_library(
+    name = "interpreted",
+    srcs = ["interpreted.cc"],
+    hdrs = ["interpreted.h"],
+    deps = [
+        ":job",
+        "//api:pipeline",
+        "//interpret",
+        "//qptr",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+cc_library(
     name = "is_ok",
     hdrs = ["is_ok.h"],
     deps = [

@@ -99,6 +99,7 @@ absl::Status ParseComment(std::string_view comment, Case& result) {
     if (noun == "storage") return ParseBuffer(BufferKind::kStorage, index, value, result);
     if (noun == "uniform") return ParseBuffer(BufferKind::kUniform, index, value, result);
     if (noun == "expect") return ParseExpectation(index, value, result);
+    if (noun == "spec") result.specialization[index] = value;
   }
   if (key == "push") return AppendItems(value, result.job.push_constants);
   if (key == "has") result.has.emplace_back(value);
@@ -106,6 +107,8 @@ absl::Status ParseComment(std::string_view comment, Case& result) {
   if (key == "recovered") result.recovered.emplace_back(value);
   if (key == "erased") result.erased.emplace_back(value);
   if (key == "refuse") result.refuse.emplace_back(value);
+  if (key == "unless") result.unless.emplace_back(value);
+  if (key == "target") result.flags.push_back(absl::StrCat("--target-env=", value));
   if (key == "flags") {
     for (const std::string_view flag : absl::StrSplit(value, ' ', absl::SkipEmpty())) {
       result.flags.emplace_back(flag);
@@ -178,7 +181,7 @@ absl::StatusOr<Case> Case::Parse(std::string source, Language language) {
 }
 
 absl::StatusOr<Words> Case::Compile() const {
-  return language == Language::kGlsl ? CompileGlsl(source) : Assemble(source);
+  return language == Language::kGlsl ? CompileGlsl(source) : Assemble(source, flags);
 }
 
 absl::Status Case::CheckBuffers(const Outcome& outcome) const {
@@ -209,10 +212,10 @@ absl::Status Case::CheckPatterns(std::span<const uint32_t> output, Interface int
 }
 
 absl::Status Case::CheckRefusal(std::string_view message) const {
-  if (refuse.empty()) {
+  if (refuse.empty() && unless.empty()) {
     return absl::FailedPreconditionError(absl::StrCat("unexpected refusal: ", message));
   }
-  return CheckAll(refuse, Presence::kRequired, message, LetterCase::kAny);
+  return CheckAll(refuse.empty() ? unless : refuse, Presence::kRequired, message, LetterCase::kAny);
 }
 
 }  // namespace qptr::test

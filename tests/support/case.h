@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,9 +22,14 @@ namespace qptr::test {
 //                                words: the address of byte 16 of buffer 2)
 //   expect N                     buffer N afterwards; without this line it must be unchanged
 //   flags                        more arguments for qptr
+//   target                       an environment other than vulkan1.2
+//   spec N                       the value of specialization constant N, given after legalizing
 //   has, lacks                   a pattern on the output's disassembly
 //   recovered, erased            the same, only with --interface=recover
 //   refuse                       qptr must fail, with this pattern in its message
+//   unless                       such a refusal is accepted in place of a module
+//
+// A case with no buffers may be any kind of shader. It is validated and matched, and not run.
 struct Case {
   enum class Language { kAssembly, kGlsl };
   enum class Interface { kKeep, kRecover };
@@ -33,6 +39,7 @@ struct Case {
   static absl::StatusOr<Case> Parse(std::string source, Language language = Language::kAssembly);
 
   absl::StatusOr<Words> Compile() const;
+  bool IsRun() const { return !job.buffers.empty(); }
 
   // Each check returns an error that says what differs.
   absl::Status CheckBuffers(const Outcome& outcome) const;
@@ -43,12 +50,14 @@ struct Case {
   Language language = Language::kAssembly;
   Job job;
   std::vector<Contents> expected;  // One for each buffer.
-  std::vector<std::string> flags;
+  std::vector<std::string> flags;  // With the target, as --target-env.
+  std::map<uint32_t, std::string> specialization;
   std::vector<std::string> has;
   std::vector<std::string> lacks;
   std::vector<std::string> recovered;
   std::vector<std::string> erased;
   std::vector<std::string> refuse;
+  std::vector<std::string> unless;
 };
 
 }  // namespace qptr::test

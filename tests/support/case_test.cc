@@ -32,6 +32,16 @@ TEST(CaseTest, ParsesTheHeader) {
   EXPECT_THAT(parsed->has, ElementsAre("A: b"));
 }
 
+TEST(CaseTest, ParsesTargetsConstantsAndAcceptedRefusals) {
+  const auto parsed = Case::Parse("; target: vulkan1.1\n; spec 3: 6\n; unless: too long\n");
+  ASSERT_TRUE(IsOk(parsed));
+  EXPECT_THAT(parsed->flags, ElementsAre("--target-env=vulkan1.1"));
+  EXPECT_THAT(parsed->specialization, ElementsAre(testing::Pair(3, "6")));
+  EXPECT_TRUE(IsOk(parsed->CheckRefusal("it is too long")));
+  EXPECT_FALSE(IsOk(parsed->CheckRefusal("it is too short")));
+  EXPECT_FALSE(parsed->IsRun());
+}
+
 TEST(CaseTest, ReportsMistakesInTheHeader) {
   EXPECT_EQ(ParseError("\n; storage 1: 0"), "line 2: buffer 0 is next");
   EXPECT_EQ(ParseError("; expect 0: 0"), "line 1: buffer 0 is not declared above");
@@ -97,6 +107,7 @@ TEST(CaseTest, EveryCaseCompilesAndTheValidOnesGiveTheirResults) {
     ASSERT_TRUE(IsOk(spirv));
     if (!name.starts_with("valid") && !name.starts_with("untyped")) continue;
     ASSERT_TRUE(IsOk(Validate(*spirv, loaded->flags)));
+    if (!loaded->IsRun() || !loaded->specialization.empty()) continue;
     const auto outcome = device.Run(*spirv, loaded->job);
     ASSERT_TRUE(IsOk(outcome));
     EXPECT_TRUE(IsOk(loaded->CheckBuffers(*outcome)));

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "spirv-tools/libspirv.hpp"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
@@ -12,10 +13,20 @@
 namespace qptr::test {
 namespace {
 
+spv_target_env EnvironmentOf(std::span<const std::string> flags) {
+  spv_target_env environment = SPV_ENV_VULKAN_1_2;
+  for (std::string_view flag : flags) {
+    if (absl::ConsumePrefix(&flag, "--target-env=")) {
+      spvParseTargetEnv(std::string(flag).c_str(), &environment);
+    }
+  }
+  return environment;
+}
+
 // SPIRV-Tools, with its messages kept for the error.
 class Tools : public spvtools::SpirvTools {
  public:
-  Tools() : SpirvTools(SPV_ENV_VULKAN_1_2) {
+  explicit Tools(spv_target_env environment) : SpirvTools(environment) {
     SetMessageConsumer([this](spv_message_level_t, const char*, const spv_position_t& position,
                               const char* message) {
       line_ = position.line + 1;
@@ -50,8 +61,8 @@ class ScratchFile {
 
 }  // namespace
 
-absl::StatusOr<Words> Assemble(std::string_view assembly) {
-  Tools tools;
+absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::string> flags) {
+  Tools tools(EnvironmentOf(flags));
   Words spirv;
   if (!tools.Assemble(std::string(assembly), &spirv)) return tools.ErrorWithLine();
   return spirv;
@@ -78,7 +89,7 @@ absl::StatusOr<Words> CompileGlsl(std::string_view source) {
 }
 
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {
-  Tools tools;
+  Tools tools(SPV_ENV_UNIVERSAL_1_6);
   std::string text;
   if (!tools.Disassemble(spirv.data(), spirv.size(), &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER)) {
     return tools.Error();
@@ -89,7 +100,7 @@ absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {
 absl::Status Validate(std::span<const uint32_t> spirv, std::span<const std::string> flags) {
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(absl::c_linear_search(flags, "--scalar-block-layout"));
-  Tools tools;
+  Tools tools(EnvironmentOf(flags));
   return tools.Validate(spirv.data(), spirv.size(), options) ? absl::OkStatus() : tools.Error();
 }
 

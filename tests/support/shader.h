@@ -10,11 +10,13 @@
 #include "absl/status/statusor.h"
 #include "tests/support/job.h"
 
-// Makes and inspects SPIR-V for the environment of the executable cases, Vulkan 1.2.
+// Makes and inspects SPIR-V for the environment of the executable cases, which is Vulkan 1.2 unless
+// a
+// --target-env among their `flags` says otherwise.
 namespace qptr::test {
 
 // Does not validate, so the text may be loose SPIR-V.
-absl::StatusOr<Words> Assemble(std::string_view assembly);
+absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::string> flags = {});
 
 // Runs glslang on the source of a compute shader.
 absl::StatusOr<Words> CompileGlsl(std::string_view source);
@@ -22,7 +24,7 @@ absl::StatusOr<Words> CompileGlsl(std::string_view source);
 // One instruction on each line, with numeric ids, no indentation and no header.
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv);
 
-// Of a case's `flags`, only --scalar-block-layout concerns the validator.
+// Also heeds --scalar-block-layout.
 absl::Status Validate(std::span<const uint32_t> spirv, std::span<const std::string> flags = {});
 
 }  // namespace qptr::test
