@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -28,7 +29,7 @@ std::string InFolder(std::string_view folder, std::string_view file) {
 // Adds the modules under `root` in order of their paths, with the extensions that they have.
 void AddFolder(const std::string& root, const std::string& out_dir, std::vector<Job>& jobs) {
   const size_t first = jobs.size();
-  std::vector<std::string> modules;
+  std::vector<Job> modules;
   std::vector<std::string> folders = {root};
   const auto output_of = [&](std::string_view path) {
     return InFolder(out_dir, absl::StripPrefix(path.substr(root.size()), "/"));
@@ -41,18 +42,20 @@ void AddFolder(const std::string& root, const std::string& out_dir, std::vector<
          entry.increment(error)) {
       const std::string& path = entry->path().native();
       if (!entry->is_directory(ignored)) {
-        if (HasModuleExtension(path)) modules.push_back(path);
+        if (!HasModuleExtension(path)) continue;
+        // Opening a pipe or reading a device may wait for ever, and nobody named this one.
+        const bool is_special = !entry->is_regular_file(ignored) && entry->exists(ignored);
+        modules.push_back(is_special
+                              ? Job{.input = path, .fault = "cannot read: it is no regular file"}
+                              : Job{path, output_of(path)});
       } else if (!entry->is_symlink(ignored) && !fs::equivalent(path, out_dir, ignored)) {
         folders.push_back(path);
       }
     }
     if (error) jobs.push_back({.input = folder, .fault = "cannot read: " + error.message()});
   }
-  std::ranges::sort(modules);
-  for (std::string& path : modules) {
-    std::string output = output_of(path);
-    jobs.push_back({std::move(path), std::move(output)});
-  }
+  std::ranges::sort(modules, {}, &Job::input);
+  std::ranges::move(modules, std::back_inserter(jobs));
   if (jobs.size() == first) {
     jobs.push_back({.input = root, .fault = "the folder has no .spv or .spvasm file"});
   }

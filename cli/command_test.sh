@@ -145,6 +145,15 @@ test_a_batch_goes_on_after_a_failure() {
   files_are slashes a.spv a.spvasm.spv deep/b.comp.spv
 }
 
+test_a_batch_does_not_wait_for_a_pipe_in_its_folder() {
+  mkdir in
+  cp list.spvasm in
+  mkfifo in/pipe.spv
+  expect 1 'in/pipe.spv: error: .*no regular file.*1 legalized, 1 failed' \
+    qptr legalize in --out-dir out
+  files_are out list.spv
+}
+
 test_a_batch_on_many_threads_writes_or_reports_every_output() {
   mkdir -p in out/7.spv
   qptr legalize list.spvasm -o expected

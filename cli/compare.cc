@@ -39,10 +39,10 @@ class CompareCommand : public Command {
     std::string log;
     const std::optional<std::string> bytes = ReadFile(first_, options.limits.input_bytes, log);
     Print(log);
-    Pipeline first(options);
+    Pipeline first(options, execution_.Specializer());
     if (!bytes || !LowerFirst(*bytes, first)) return kFailure;
     // What qptr writes spells its layout out, and so has the default pointer model.
-    Pipeline second({.limits = options.limits, .validate = false});
+    Pipeline second({.limits = options.limits, .validate = false}, execution_.Specializer());
     if (!LoadAndLower(second_, options, second)) return kFailure;
 
     if (!execution_.inputs.empty()) {
@@ -52,7 +52,7 @@ class CompareCommand : public Command {
     }
     Options recovering = options;
     recovering.interface = Interface::kRecover;
-    Pipeline analyzed(recovering);
+    Pipeline analyzed(recovering, execution_.Specializer());
     if (!LowerFirst(*bytes, analyzed)) return kFailure;
     interpret::InputMaker maker(analyzed.module());
     maker.Cover(second.module());

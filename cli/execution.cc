@@ -1,12 +1,17 @@
 #include "cli/execution.h"
 
 #include <algorithm>
+#include <string_view>
+#include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "cli/files.h"
 #include "cli/option_groups.h"
 #include "cli/report.h"
 #include "interpret/job_json.h"
+#include "interpret/specialize.h"
 
 namespace qptr::cli {
 
@@ -18,6 +23,7 @@ void Execution::Declare(Flags& flags, bool needs_inputs) {
              settings.entry_point);
   flags.Number({"--turn", "Instructions until the next invocation runs. 0 runs to a barrier", "N"},
                settings.turn);
+  flags.Text({"--spec", "Values of specialization constants", "ID=VALUE,..."}, constants);
   AddModelFlags(flags, options);
   AddLimitFlags(flags, options);
   Flags limits = flags.Group("LIMITS");
@@ -43,6 +49,23 @@ std::optional<interpret::Job> Execution::ReadJob(uint32_t address_size) const {
   std::optional<interpret::Job> job = interpret::ParseJob(*text, address_size, error);
   if (!job) Print(Format({.message = error}, inputs));
   return job;
+}
+
+Pipeline::Hook Execution::Specializer() const {
+  return [this](Stage stage, ir::Module& module) -> ir::Diagnostics {
+    if (stage != Stage::kRead) return {};
+    interpret::Specialization values;
+    for (const std::string_view item : absl::StrSplit(constants, ',', absl::SkipEmpty())) {
+      const std::pair<std::string, std::string> halves =
+          absl::StrSplit(item, absl::MaxSplits('=', 1));
+      uint32_t id = 0;
+      if (!absl::SimpleAtoi(halves.first, &id) || halves.second.empty()) {
+        return {{.message = absl::StrCat("--spec takes ID=VALUE, not '", item, "'")}};
+      }
+      values[id] = halves.second;
+    }
+    return interpret::Specialize(module, values);
+  };
 }
 
 void Execution::SetGroups(interpret::Job& job) const {

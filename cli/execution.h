@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "api/pipeline.h"
 #include "api/qptr.h"
 #include "cli/flags.h"
 #include "interpret/interpreter.h"
@@ -20,12 +21,15 @@ struct Execution {
 
   // Reads the file of --inputs, or prints why it cannot.
   std::optional<interpret::Job> ReadJob(uint32_t address_size) const;
+  // Applies --spec to a pipeline's module when it has been read.
+  Pipeline::Hook Specializer() const;
   // Applies --groups, if it was given.
   void SetGroups(interpret::Job& job) const;
 
   Options options = {.validate = false};
   interpret::Settings settings;
   std::string inputs;
+  std::string constants;
   std::vector<uint32_t> groups = {0, 0, 0};
 };
 

@@ -37,6 +37,32 @@ for interface in keep recover; do
   expect 0 '^no difference: 10 of 10 trials were conclusive$' compare list.spvasm list.spv
 done
 
+cat >constant.spvasm <<'END'
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpDecorate %root Binding 0
+OpDecorate %n SpecId 3
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%u32 = OpTypeInt 32 0
+%ptr = OpTypePointer Generic %u32
+%root = OpVariable %ptr StorageBuffer
+%n = OpSpecConstant %u32 2
+%main = OpFunction %void None %action
+%entry = OpLabel
+OpStore %root %n
+OpReturn
+OpFunctionEnd
+END
+expect 0 '"words": \[2, ' run constant.spvasm --inputs list.json
+expect 0 '"words": \[6, ' run constant.spvasm --inputs list.json --spec 1=0.5,3=6
+expect 1 "'0.5' is no value of .* 3" run constant.spvasm --inputs list.json --spec 3=0.5
+expect 1 'ID=VALUE' run constant.spvasm --inputs list.json --spec 3
+sed 's/ 32 0$/&\n%six = OpConstant %u32 6/; s/%root %n/%root %six/' constant.spvasm >six.spvasm
+expect 1 'different' compare constant.spvasm six.spvasm
+expect 0 'no difference' compare constant.spvasm six.spvasm --spec 3=6
+
 sed 's/OpIAdd/OpISub/' list.spvasm >wrong.spvasm
 expect 1 "byte 8 of buffer 'root' is 0xd6 instead of 0x2a" \
   compare list.spvasm wrong.spvasm --inputs list.json

@@ -23,7 +23,7 @@ class RunCommand : public Command {
   }
 
   ExitCode Run() override {
-    Pipeline pipeline(execution_.options);
+    Pipeline pipeline(execution_.options, execution_.Specializer());
     if (!LoadAndLower(input_, execution_.options, pipeline)) return kFailure;
     std::optional<interpret::Job> job = execution_.ReadJob(pipeline.module().model.pointer_size);
     if (!job) return kFailure;
