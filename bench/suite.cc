@@ -31,7 +31,7 @@ absl::StatusOr<ProgramRun> RunProgram(const std::string& runfile,
   const int stream = creat(log.c_str(), 0600);
   const auto start = std::chrono::steady_clock::now();
   const absl::StatusOr<pid_t> child =
-      test::Spawn(std::move(arguments), stream, {STDOUT_FILENO, STDERR_FILENO});
+      test::Spawn(std::move(arguments), {{stream, STDOUT_FILENO}, {stream, STDERR_FILENO}});
   const bool succeeded = child.ok() && test::Wait(*child).ok();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   close(stream);

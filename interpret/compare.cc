@@ -13,7 +13,8 @@ namespace {
 // As a number, an undefined value is zero, -1 or NaN, small, large, and very negative.
 constexpr uint8_t kFills[] = {0x00, 0xFF, 0x01, 0x5A, 0x80};
 
-// Describes the first byte that differs, if one does.
+}  // namespace
+
 std::optional<std::string> FindDifference(const Job& first, const Job& second) {
   for (size_t number = 0; number < first.buffers.size(); ++number) {
     const Buffer& buffer = first.buffers[number];
@@ -25,8 +26,6 @@ std::optional<std::string> FindDifference(const Job& first, const Job& second) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 Trial Compare(const ir::Module& first, const ir::Module& second, const Job& job,
               Settings settings) {

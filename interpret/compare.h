@@ -4,6 +4,8 @@
 #define QPTR_INTERPRET_COMPARE_H_
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "interpret/interpreter.h"
 #include "interpret/job.h"
@@ -24,6 +26,9 @@ struct Trial {
   bool is_about_second = false;  // Which module the reason is about.
   bool changes_buffers = false;  // Whether the first leaves anything to compare.
 };
+
+// Describes the first byte that differs between two outcomes of one job, if one does.
+std::optional<std::string> FindDifference(const Job& first, const Job& second);
 
 // Runs both on `job`, each with several fills in place of the one in `settings`.
 Trial Compare(const ir::Module& first, const ir::Module& second, const Job& job, Settings settings);

@@ -41,7 +41,9 @@ cc_test(
     deps = [
         ":driver",
         "//api:pipeline",
+        "//interpret",
         "//tests/support:case",
+        "//tests/support:facts",
         "//tests/support:files",
         "//tests/support:interpreted",
         "//tests/support:is_ok",

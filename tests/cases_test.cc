@@ -14,8 +14,10 @@
 #include "absl/strings/strip.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
+#include "interpret/specialize.h"
 #include "tests/driver.h"
 #include "tests/support/case.h"
+#include "tests/support/facts.h"
 #include "tests/support/files.h"
 #include "tests/support/interpreted.h"
 #include "tests/support/is_ok.h"
@@ -91,18 +93,32 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     ExpectResult(*specialized);
   }
 
+  // Runs the input, and holds each of its pointers against the analysis.
+  void CheckFacts() const {
+    Pipeline pipeline(options_);
+    if (!case_.IsRun() || !case_.refuse.empty() || !case_.unless.empty()) return;
+    ASSERT_TRUE(pipeline.Load(input_) && pipeline.Lower()) << Describe(pipeline.diagnostics());
+    FactChecker facts(pipeline.module());
+    ASSERT_TRUE(interpret::Specialize(pipeline.module(), case_.specialization).empty());
+    absl::StatusOr<interpret::Job> job = ToInterpreter(case_.job, bindings());
+    ASSERT_TRUE(IsOk(job));
+    const auto fault = facts.Run({}, *job);
+    EXPECT_EQ(fault ? fault->diagnostic.message : facts.unsound(), "");
+  }
+
  private:
+  Bindings bindings() const {
+    return GetParam().parent_path().filename() == "descriptors" ? Bindings::kOneDescriptorArray
+                                                                : Bindings::kOneForEachBuffer;
+  }
+
   absl::Status Compare(const absl::StatusOr<Outcome>& outcome) const {
     return outcome.ok() ? case_.CheckBuffers(*outcome) : outcome.status();
   }
 
   void ExpectResult(const Words& output) const {
-    // The device's jobs have no descriptor arrays.
-    const Bindings bindings = GetParam().parent_path().filename() == "descriptors"
-                                  ? Bindings::kOneDescriptorArray
-                                  : Bindings::kOneForEachBuffer;
-    EXPECT_TRUE(IsOk(Compare(Interpret(output, case_.job, bindings)))) << "on the interpreter";
-    if (bindings == Bindings::kOneDescriptorArray) return;
+    EXPECT_TRUE(IsOk(Compare(Interpret(output, case_.job, bindings())))) << "on the interpreter";
+    if (bindings() == Bindings::kOneDescriptorArray) return;  // The device's jobs have none.
 
     const std::set<std::string> capabilities = Capabilities(output);
     // Through an untyped chain, lavapipe takes a row-major matrix's column to be contiguous.
@@ -125,6 +141,8 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
   Words input_;
   Options options_;
 };
+
+TEST_P(CaseTest, Facts) { CheckFacts(); }
 
 TEST_P(CaseTest, Keep) { Check(Interface::kKeep, Pointers::kTyped); }
 

@@ -1,6 +1,6 @@
 package(default_testonly = True)
 
-# Build these two with --config=fuzz.
+# Build these three with --config=fuzz.
 cc_binary(
     name = "bytes_fuzzer",
     linkopts = ["-fsanitize=fuzzer"],
@@ -15,6 +15,13 @@ cc_binary(
     deps = [":modules_entry_points"],
 )
 
+cc_binary(
+    name = "mutants_fuzzer",
+    linkopts = ["-fsanitize=fuzzer"],
+    tags = ["manual"],
+    deps = [":mutants_entry_points"],
+)
+
 # Libraries, so that every build compiles them and another engine can link them.
 cc_library(
     name = "bytes_entry_point",
@@ -27,10 +34,45 @@ cc_library(
     name = "modules_entry_points",
     srcs = ["modules_fuzzer.cc"],
     deps = [
-        ":mutate",
+        ":custom_mutator",
         ":oracle",
     ],
     alwayslink = True,
+)
+
+cc_library(
+    name = "mutants_entry_points",
+    srcs = ["mutants_fuzzer.cc"],
+    deps = [
+        ":custom_mutator",
+        ":mutants",
+        ":oracle",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "custom_mutator",
+    srcs = ["custom_mutator.cc"],
+    deps = [":mutate"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "mutants",
+    srcs = ["mutants.cc"],
+    hdrs = ["mutants.h"],
+    deps = [
+        ":option_bits",
+        "//api:pipeline",
+        "//interpret",
+        "//qptr",
+        "//tests/support:case",
+        "//tests/support:facts",
+        "//tests/support:interpreted",
+        "//tests/support:words",
+        "@com_google_absl//absl/strings",
+    ],
 )
 
 cc_library(
@@ -80,6 +122,7 @@ cc_library(
     hdrs = ["seeds.h"],
     data = ["//tests/cases"],
     deps = [
+        ":mutants",
         ":option_bits",
         "//api:pipeline",
         "//bench:corpus",
@@ -96,6 +139,7 @@ cc_binary(
     name = "seed_tool",
     srcs = ["seed_tool.cc"],
     deps = [
+        ":mutants",
         ":mutate",
         ":oracle",
         ":seeds",
@@ -111,6 +155,7 @@ cc_test(
     srcs = ["quick_test.cc"],
     data = glob(["regressions/*"]),
     deps = [
+        ":mutants",
         ":mutate",
         ":oracle",
         ":seeds",

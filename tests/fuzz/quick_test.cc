@@ -1,10 +1,13 @@
-// A short, seeded run of the bytes and modules fuzzers, and a replay of what they once found.
+// A short, seeded run of the bytes, modules and mutants fuzzers, and a replay of what they once
+// found.
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tests/fuzz/mutants.h"
 #include "tests/fuzz/mutate.h"
 #include "tests/fuzz/oracle.h"
 #include "tests/fuzz/seeds.h"
@@ -22,7 +25,7 @@ constexpr uint32_t kRounds = 4;
 // Checks kRounds mutations of each seed whose name has this ending. Gives the share of them that
 // legalize, since mutations that were all refused by the reader would test little.
 double Fuzz(std::string_view ending, std::string (*mutate)(std::string_view, Random&),
-            std::string (*check)(std::string_view)) {
+            const std::function<std::string(std::string_view)>& check) {
   static const absl::StatusOr<std::vector<Seed>> seeds = SeedsFromCases();
   EXPECT_TRUE(IsOk(seeds));
   if (!seeds.ok()) return 0;
@@ -60,6 +63,17 @@ TEST(BytesFuzzer, IrText) {
 
 TEST(ModulesFuzzer, Cases) { EXPECT_GT(Fuzz(".spv", MutateStructure, CheckModule), 0.2); }
 
+TEST(MutantsFuzzer, Cases) {
+  int tried = 0, compared = 0;
+  Fuzz(".mutant", MutateStructure, [&](std::string_view input) {
+    const Verdict verdict = JudgeMutant(input);
+    ++tried;
+    compared += verdict.was_compared ? 1 : 0;
+    return verdict.finding;
+  });
+  EXPECT_GT(compared, tried / 10);
+}
+
 TEST(Options, ComeFromTheInput) {
   const Options text = OptionsOf("OpNop\n; fuzz-options-v1: 4099\n");
   EXPECT_EQ(text.interface, Interface::kRecover);
@@ -81,6 +95,7 @@ TEST(Regressions, Pass) {
     const absl::StatusOr<std::string> input = test::ReadFile(path);
     ASSERT_TRUE(IsOk(input));
     EXPECT_EQ(CheckModule(*input), "") << path.filename();
+    EXPECT_EQ(CheckMutant(*input), "") << path.filename();
   }
 }
 

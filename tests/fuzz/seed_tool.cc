@@ -1,9 +1,9 @@
 // seed_tool write FOLDER OUT
 //   Writes the seeds as files, for libFuzzer.
-// seed_tool overwrite|mutate|edit-ir FOLDER OUT [COUNT [RANDOM_SEED]]
+// seed_tool overwrite|mutate|edit-ir|compare FOLDER OUT [COUNT [RANDOM_SEED]]
 //   Changes COUNT copies of the seeds: overwrites words of binaries, makes well-formed changes to
-//   them, or replaces tokens of IR text. Each runs in a process of its own, and those that crash,
-//   hang or fail the check are saved in OUT.
+//   them, replaces tokens of IR text, or changes cases and runs them. Each runs in a process of its
+//   own, and those that crash, hang or fail the check are saved in OUT.
 //
 // FOLDER holds modules, or is the word "cases" for the seeds made from tests/cases.
 
@@ -14,6 +14,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "tests/fuzz/mutants.h"
 #include "tests/fuzz/mutate.h"
 #include "tests/fuzz/oracle.h"
 #include "tests/fuzz/seeds.h"
@@ -40,6 +41,7 @@ constexpr Campaign kCampaigns[] = {
     {"overwrite", ".spv", OverwriteWords, CheckAnyInput},
     {"mutate", ".spv", MutateStructure, CheckModule},
     {"edit-ir", ".qptr", ReplaceTokens, CheckAnyInput},
+    {"compare", ".mutant", MutateStructure, CheckMutant},
 };
 
 absl::Status Run(const Campaign& campaign, std::vector<Seed> seeds, const fs::path& out) {
@@ -79,7 +81,7 @@ int Main(std::vector<std::string> arguments) {
   if ((mode != "write" && campaign.name.empty()) ||
       (given > 3 && !absl::SimpleAtoi(arguments[3], &campaign.count)) ||
       (given > 4 && !absl::SimpleAtoi(arguments[4], &campaign.random_seed))) {
-    std::cerr << "usage: seed_tool write|overwrite|mutate|edit-ir FOLDER|cases OUT [COUNT "
+    std::cerr << "usage: seed_tool write|overwrite|mutate|edit-ir|compare FOLDER|cases OUT [COUNT "
                  "[RANDOM_SEED]]\n";
     return 2;
   }

@@ -8,6 +8,7 @@
 #include "api/pipeline.h"
 #include "bench/corpus.h"
 #include "qptr/text.h"
+#include "tests/fuzz/mutants.h"
 #include "tests/fuzz/option_bits.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
@@ -49,6 +50,9 @@ absl::StatusOr<std::vector<Seed>> SeedsFromCases() {
     seeds.push_back({name + ".spv", binary});
     if (loaded->language == test::Case::Language::kAssembly) {
       seeds.push_back({name + ".spvasm", loaded->source + comment});
+    }
+    if (loaded->IsRun() && loaded->refuse.empty()) {
+      seeds.push_back({name + ".mutant", WithJob(binary, loaded->source)});
     }
 
     Pipeline pipeline(OptionsOf(binary));

@@ -12,11 +12,12 @@
 namespace qptr::fuzz {
 
 struct Seed {
-  std::string name;  // A file name, which ends in .spv, .spvasm or .qptr.
+  std::string name;  // A file name, which ends in .spv, .spvasm, .qptr or .mutant.
   std::string bytes;
 };
 
-// Each of tests/cases as a binary, as what it legalizes to, as IR text, and as assembly if it is.
+// Each of tests/cases as a binary, as what it legalizes to, as IR text, as assembly if it is, and
+// as a binary with its job if it has one.
 absl::StatusOr<std::vector<Seed>> SeedsFromCases();
 
 // The modules of a folder as binaries, with the layout flags of its manifest if it has one.

@@ -33,6 +33,19 @@ cc_library(
 )
 
 cc_library(
+    name = "facts",
+    srcs = ["facts.cc"],
+    hdrs = ["facts.h"],
+    deps = [
+        "//analyze",
+        "//interpret",
+        "//legalize",
+        "//qptr",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
     name = "files",
     srcs = ["files.cc"],
     hdrs = ["files.h"],

@@ -48,7 +48,7 @@ absl::Status IsolatedDevice::StartWorker() {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return absl::ErrnoToStatus(errno, "socketpair");
   }
-  const absl::StatusOr<pid_t> worker = Spawn({program->string()}, ends[1], {STDIN_FILENO});
+  const absl::StatusOr<pid_t> worker = Spawn({program->string()}, {{ends[1], STDIN_FILENO}});
   close(ends[1]);
   if (!worker.ok()) {
     close(ends[0]);

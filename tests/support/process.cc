@@ -1,6 +1,7 @@
 #include "tests/support/process.h"
 
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,8 +11,12 @@
 
 namespace qptr::test {
 
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, int stream,
-                            std::initializer_list<int> redirected) {
+ScratchFile::ScratchFile() : descriptor_(memfd_create("scratch", 0)) {}
+
+ScratchFile::~ScratchFile() { close(descriptor_); }
+
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments,
+                            std::initializer_list<Redirection> redirections) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) argv.push_back(argument.data());
@@ -19,7 +24,9 @@ absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, int stream,
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const int target : redirected) posix_spawn_file_actions_adddup2(&actions, stream, target);
+  for (const auto& [stream, replaced] : redirections) {
+    posix_spawn_file_actions_adddup2(&actions, stream, replaced);
+  }
   pid_t process = 0;
   const int error = posix_spawn(&process, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);

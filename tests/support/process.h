@@ -12,9 +12,29 @@
 
 namespace qptr::test {
 
-// Starts the program `arguments[0]` with `stream` in place of its `redirected` descriptors.
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, int stream,
-                            std::initializer_list<int> redirected);
+// A file in memory, which child processes inherit under the same path.
+class ScratchFile {
+ public:
+  ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile();
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return "/dev/fd/" + std::to_string(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+struct Redirection {
+  int stream;    // Of this process,
+  int replaced;  // in place of this descriptor of the child.
+};
+
+// Starts the program `arguments[0]`.
+absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments,
+                            std::initializer_list<Redirection> redirections);
 
 // Waits for the process to end. Says how it did, unless it exited with 0.
 absl::Status Wait(pid_t process);

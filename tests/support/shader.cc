@@ -1,6 +1,5 @@
 #include "tests/support/shader.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "absl/algorithm/container.h"
@@ -44,21 +43,6 @@ class Tools : public spvtools::SpirvTools {
   std::string messages_;
 };
 
-// A file in memory, which child processes inherit under the same path.
-class ScratchFile {
- public:
-  ScratchFile() : descriptor_(memfd_create("scratch", 0)) {}
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile() { close(descriptor_); }
-
-  int descriptor() const { return descriptor_; }
-  std::string path() const { return absl::StrCat("/dev/fd/", descriptor_); }
-
- private:
-  int descriptor_;
-};
-
 }  // namespace
 
 absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::string> flags) {
@@ -75,9 +59,10 @@ absl::StatusOr<Words> CompileGlsl(std::string_view source) {
   const ScratchFile output;
   const ScratchFile log;
   if (absl::Status status = WriteFile(input.path(), source); !status.ok()) return status;
-  const absl::StatusOr<pid_t> process = Spawn({glslang->string(), "--target-env", "vulkan1.2", "-S",
-                                               "comp", input.path(), "-o", output.path()},
-                                              log.descriptor(), {STDOUT_FILENO, STDERR_FILENO});
+  const absl::StatusOr<pid_t> process =
+      Spawn({glslang->string(), "--target-env", "vulkan1.2", "-S", "comp", input.path(), "-o",
+             output.path()},
+            {{log.descriptor(), STDOUT_FILENO}, {log.descriptor(), STDERR_FILENO}});
   if (!process.ok()) return process.status();
   if (const absl::Status end = Wait(*process); !end.ok()) {
     return absl::InvalidArgumentError(

@@ -5,15 +5,20 @@ cc_library(
     srcs = [
         "choices.h",
         "generator.h",
+        "integers.cc",
         "pointers.cc",
         "program_generator.cc",
+        "rarities.cc",
         "roots.cc",
         "statements.cc",
         "types.cc",
         "types.h",
         "values.cc",
     ],
-    hdrs = ["program_generator.h"],
+    hdrs = [
+        "features.h",
+        "program_generator.h",
+    ],
     deps = [
         "//api:pipeline",
         "//interpret",
@@ -23,13 +28,23 @@ cc_library(
 
 cc_library(
     name = "check",
-    srcs = ["check.cc"],
+    srcs = [
+        "check.cc",
+        "outside.cc",
+        "outside.h",
+    ],
     hdrs = ["check.h"],
     deps = [
         ":program_generator",
         "//api:pipeline",
         "//interpret",
         "//tests/fuzz:option_bits",
+        "//tests/fuzz/reference",
+        "//tests/support:case",
+        "//tests/support:facts",
+        "//tests/support:files",
+        "//tests/support:process",
+        "//tests/support:words",
         "@com_google_absl//absl/strings",
     ],
 )

@@ -1,18 +1,26 @@
 #include "tests/fuzz/programs/check.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "api/pipeline.h"
 #include "interpret/compare.h"
+#include "interpret/specialize.h"
 #include "tests/fuzz/option_bits.h"
+#include "tests/fuzz/programs/outside.h"
+#include "tests/fuzz/reference/evaluate.h"
+#include "tests/support/case.h"
+#include "tests/support/facts.h"
 
 namespace qptr::fuzz {
 namespace {
 
 using absl::StrCat;
+using interpret::Job;
 
 template <typename AnyDiagnostic>
 std::string Say(const std::string& stage, const AnyDiagnostic& diagnostic) {
@@ -21,51 +29,154 @@ std::string Say(const std::string& stage, const AnyDiagnostic& diagnostic) {
 
 // Every value of four bytes may be an address, which leaves none to stand for a logical pointer.
 bool IsTooNarrow(const Diagnostic& refusal, const Options& options) {
-  return options.model.pointer_size == 4 && refusal.problem == Problem::kInexpressible &&
+  return options.model.pointer_size == 4 &&
          refusal.message.starts_with("four bytes cannot hold this pointer");
 }
 
+interpret::Specialization SpecializationOf(const Program& program) {
+  const std::string comments = program.assembly.substr(0, program.assembly.find("OpCapability S"));
+  return test::Case::Parse(comments).value_or(test::Case()).specialization;
+}
+
+class Checker {
+ public:
+  Checker(const Program& program, const Checking& checking)
+      : program_(program),
+        checking_(checking),
+        totals_(checking.totals != nullptr ? *checking.totals : ignored_totals_),
+        specialization_(SpecializationOf(program)) {}
+
+  std::string Run() {
+    Pipeline input(program_.options);
+    if (!input.LoadBytes(program_.assembly)) return Say("reading", input.diagnostics().front());
+    words_ = input.module().input;
+    for (const ir::Instruction& entry : input.module().entry_points) {
+      if (entry.op != ir::Op::EntryPoint) continue;
+      Expectation& expected = expectations_.emplace_back(
+          Expectation{std::string(ir::DecodeString(entry.operands(2))), program_.job});
+      const std::string error = Evaluate(expected.entry_point, 0x3C, expected.job);
+      if (!error.empty()) return "bad program: " + error;
+      ++totals_.entry_points;
+    }
+    std::string failure = checking_.command.empty() ? CheckLowered(input) : "";
+    if (failure.empty()) failure = CheckOutputs();
+    return failure.empty() || HasOneResult() ? failure : "bad program: it has no one result";
+  }
+
+ private:
+  struct Expectation {
+    std::string entry_point;
+    Job job;
+  };
+
+  std::string Evaluate(const std::string& entry_point, uint8_t fill, Job& job) const {
+    return reference::Evaluate(words_, {program_.options.model, entry_point, specialization_, fill},
+                               job);
+  }
+
+  // The generator promises this, but a program that has been reduced may not keep it.
+  bool HasOneResult() const {
+    for (const Expectation& expected : expectations_) {
+      for (const uint8_t fill : {0x00, 0xFF, 0x01, 0xA5}) {
+        Job job = program_.job;
+        if (!Evaluate(expected.entry_point, fill, job).empty() ||
+            interpret::FindDifference(expected.job, job)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  template <typename Runner>
+  std::string RunAll(const std::string& subject, const Runner& run) const {
+    for (const auto& [entry_point, expected] : expectations_) {
+      Job job = program_.job;
+      // Short turns put another invocation between the load and the store of a word that is shared.
+      if (const auto fault = run({.entry_point = entry_point, .turn = 1}, job)) {
+        return StrCat(Say("wrong " + subject, fault->diagnostic), "\nin ", entry_point);
+      }
+      if (const auto difference = interpret::FindDifference(expected, job)) {
+        return StrCat("wrong ", subject, ": ", *difference, "\nin ", entry_point);
+      }
+    }
+    return "";
+  }
+
+  std::string CheckLowered(Pipeline& input) const {
+    if (!input.Lower()) return Say("lowering", input.diagnostics().front());
+    test::FactChecker facts(input.module());
+    interpret::Specialize(input.module(), specialization_);
+    const std::string failure = RunAll("lowering", [&](interpret::Settings settings, Job& job) {
+      return facts.Run(std::move(settings), job);
+    });
+    totals_.pointers += facts.pointers_seen();
+    return failure.empty() && !facts.unsound().empty() ? "unsound fact: " + facts.unsound()
+                                                       : failure;
+  }
+
+  std::string CheckOutputs() const {
+    std::vector<uint32_t> words = words_;
+    Options options = program_.options;
+    for (const std::string output : {"output", "second output"}) {
+      Result result = checking_.command.empty()
+                          ? Legalize(words, options)
+                          : LegalizeOutside(checking_.command, words, options);
+      if (!result.ok()) {
+        if (!IsTooNarrow(result.diagnostics.front(), options)) {
+          return Say("no " + output, result.diagnostics.front());
+        }
+        ++totals_.too_narrow;
+        break;
+      }
+      ++(output == "output" ? totals_.outputs : totals_.second_outputs);
+      words = std::move(result.words);
+      options.model = {};
+      if (std::string failure = CheckOutput(output, words, options); !failure.empty())
+        return failure;
+      if (!checking_.twice) break;
+    }
+    return "";
+  }
+
+  std::string CheckOutput(const std::string& name, const std::vector<uint32_t>& words,
+                          const Options& options) const {
+    Pipeline output(options);
+    if (output.Load(words)) interpret::Specialize(output.module(), specialization_);
+    if (!output.Lower()) return Say("lowering the " + name, output.diagnostics().front());
+    // Programs are many, so each takes one fill.
+    const uint8_t fill = words.size() % 2 == 0 ? 0xA5 : 0xFF;
+    return RunAll(name, [&](interpret::Settings settings, Job& job) {
+      settings.fill = fill;
+      return interpret::Run(output.module(), settings, job);
+    });
+  }
+
+  const Program& program_;
+  const Checking& checking_;
+  Totals ignored_totals_;
+  Totals& totals_;
+  const interpret::Specialization specialization_;
+  std::vector<uint32_t> words_;
+  std::vector<Expectation> expectations_;
+};
+
 }  // namespace
 
-std::string Check(const Program& program) {
-  Pipeline original(program.options);
-  if (!original.LoadBytes(program.assembly)) return Say("reading", original.diagnostics().front());
-  std::vector<uint32_t> words = original.module().input;
-  if (!original.Lower()) return Say("lowering", original.diagnostics().front());
-
-  Options options = program.options;
-  for (const std::string output : {"output", "second output"}) {
-    Result result = Legalize(words, options);
-    if (!result.ok()) {
-      if (IsTooNarrow(result.diagnostics.front(), options)) return "";
-      const interpret::Trial alone =
-          interpret::Compare(original.module(), original.module(), program.job, {});
-      if (alone.verdict != interpret::Trial::kSame) return Say("bad program", alone.reason);
-      return Say("no " + output, result.diagnostics.front());
-    }
-    words = std::move(result.words);
-    options.model = {};
-    Pipeline legalized(options);
-    if (!legalized.Load(words) || !legalized.Lower()) {
-      return Say("lowering the " + output, legalized.diagnostics().front());
-    }
-    // Short turns put another invocation between the load and the store of a word that is shared.
-    const interpret::Trial trial =
-        interpret::Compare(original.module(), legalized.module(), program.job, {.turn = 1});
-    if (trial.verdict != interpret::Trial::kSame) {
-      return Say(trial.is_about_second ? "wrong " + output : "bad program", trial.reason);
-    }
-  }
-  return "";
+std::string Check(const Program& program, const Checking& checking) {
+  return Checker(program, checking).Run();
 }
 
 std::string Describe(const Program& program, const std::string& failure, const std::string& name) {
   Options again = program.options;
   again.model = {};
+  const std::string constants =
+      absl::StrJoin(SpecializationOf(program), ",", absl::PairFormatter("="));
   return StrCat("; ", absl::StrReplaceAll(failure, {{"\n", "\n; "}}), "\n", "; qptr legalize ",
                 name, ".spvasm -o first.spv", FlagsOf(program.options), "\n",
                 "; qptr legalize first.spv -o second.spv", FlagsOf(again), "\n", "; qptr compare ",
                 name, ".spvasm first.spv --inputs ", name, ".json --turn 1",
+                constants.empty() ? "" : " --spec ", constants,
                 FlagsOf({.model = program.options.model}), "\n", CommentFor(program.options),
                 program.assembly);
 }

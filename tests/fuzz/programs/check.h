@@ -3,15 +3,32 @@
 #ifndef QPTR_TESTS_FUZZ_PROGRAMS_CHECK_H_
 #define QPTR_TESTS_FUZZ_PROGRAMS_CHECK_H_
 
+#include <cstdint>
 #include <string>
 
 #include "tests/fuzz/programs/program_generator.h"
 
 namespace qptr::fuzz {
 
-// Legalizes the program, and then the output. Each output must be valid and compute what the
-// program does. Says what went wrong, or gives an empty string.
-std::string Check(const Program& program);
+// What checks have gone through.
+struct Totals {
+  uint64_t entry_points = 0;
+  uint64_t pointers = 0;  // Held against their facts.
+  uint64_t outputs = 0;
+  uint64_t second_outputs = 0;
+  uint64_t too_narrow = 0;  // Programs that were rightly refused, for their 4-byte pointers.
+};
+
+struct Checking {
+  bool twice = true;    // Whether the output is legalized in turn.
+  std::string command;  // A qptr command that legalizes in place of this build, if not empty.
+  Totals* totals = nullptr;
+};
+
+// Each entry point must leave the bytes that the reference evaluator does: once lowered, when each
+// pointer must also lie within its facts, and once legalized, which must give a valid module. Says
+// what went wrong, or gives an empty string.
+std::string Check(const Program& program, const Checking& checking = {});
 
 // The program as assembly, after comments with `failure` and the commands that show it. They expect
 // the program in NAME.spvasm, and its job in NAME.json.

@@ -1,5 +1,5 @@
-// Writes one program. Internal: its parts are in values.cc, pointers.cc, roots.cc and
-// statements.cc.
+// Writes one program. Internal: its parts are in values.cc, pointers.cc, roots.cc,
+// statements.cc, integers.cc and rarities.cc.
 //
 // Nothing undefined can happen, because a pointer's type says what may be done with it (Promise),
 // every variable is written when it is made, and every value says how long its pointers last.
@@ -41,16 +41,18 @@ struct Value {
 struct Style {
   bool int8 = false, int16 = false, int64 = false, floats = false, narrow_storage = false;
   bool selects_composites = false;
-  bool untyped = false;       // It has untyped chains.
-  bool in_memory = false;     // Every local and argument has a variable, as at -O0.
-  bool true_classes = false;  // Pointer types start with their variable's class, not Generic.
-  uint32_t casts = 0;         // How often, in percent, memory is seen as another type.
-  uint32_t lanes = 1;         // Invocations, each with its own bytes of the shared memory.
+  bool untyped = false;            // It has untyped chains.
+  bool in_memory = false;          // Every local and argument has a variable, as at -O0.
+  bool true_classes = false;       // Pointer types start with their variable's class, not Generic.
+  uint32_t casts = 0;              // How often, in percent, memory is seen as another type.
+  uint32_t lanes = 1;              // Invocations, each with its own bytes of the shared memory.
+  uint32_t columns = 2, rows = 2;  // Of the matrices whose pointers flow.
+  Features features;
 };
 
 class Generator {
  public:
-  explicit Generator(std::span<const uint8_t> bytes);
+  Generator(std::span<const uint8_t> bytes, Features features);
   Program Generate();
 
  private:
@@ -81,7 +83,8 @@ class Generator {
 
   // program_generator.cc: code, and the frame of the module.
   Options ChooseOptions();
-  Style ChooseStyle();
+  Style ChooseStyle(Features features);
+  bool Has(Feature feature) const { return style_.features[feature]; }
   std::string Header() const;
   std::string NewId() { return absl::StrCat("%v", ++last_id_); }
   template <typename... Operands>
@@ -99,6 +102,9 @@ class Generator {
   }
   void Label(const std::string& label);
   std::string Word(int64_t value) { return types_.Constant(word_, value); }
+  std::string Null(const Type* type) {
+    return types_.Declare("null", "OpConstantNull " + type->id);
+  }
   void AddFunction();
   void AddMain();
   void BeginFunction(std::string id, const Type* result);
@@ -144,7 +150,7 @@ class Generator {
   std::string ClassFor(const std::string& storage) const;
   Value NewVariable(const Type* type);
   Value NewRoot(const Type* pointee, Promise least, Life life);
-  Root NewGlobal(const Type* pointee, const std::string& storage);
+  Root NewGlobal(const Type* pointee, const std::string& storage, bool for_each_lane = true);
   Root NewBuffer(const Type* pointee, Promise least);
   Value Bind(const Type* type, interpret::Buffer::Kind kind, uint32_t size);
   size_t AddRandomBuffer(uint32_t size);
@@ -169,6 +175,38 @@ class Generator {
   void Call();
   void Return();
 
+  // integers.cc.
+  Value Number(const Type* integer, uint64_t bits);
+  Value Binary(const char* op, const Value& a, const Value& b);
+  Value Binary(const char* op, const Value& a, uint64_t bits);
+  Value Widen(const Value& word, const Type* integer);
+  Value Sum(const Value& a, const Value& b, bool subtracts);
+  Value Hide(const Value& value);
+  Value InPieces(const Value& x);
+  Value ThereAndBack(const Value& x, const Value& other);
+  Value BitTricks(const Value& x, uint64_t alignment);
+  Value AnyAmount(const Type* integer);
+  Value Launder(const Value& pointer, bool may_be_null = false);
+  void Relocate();
+  void Order();
+  void WalkXorList();
+  Value ThroughFreshWord(const Value& number);
+
+  // rarities.cc.
+  void FeatureStatement();
+  void Use(const Value& pointer);
+  void Crowd();
+  void WideValue();
+  void LongTable();
+  void SharePointer();
+  const Type* ScatteredType();
+  Member WithMatrixLayout(const Type* type);
+  Value NewScattered(const Type* type, Life life);
+  void MeetMatrices();
+  const Type* NewSpecializedArray(const Type* element, std::string& length);
+  void SpecializedArray();
+  void StorageOnlyAccess();
+
   Choices choices_;
   Program program_;
   Style style_;
@@ -178,12 +216,15 @@ class Generator {
   uint32_t last_id_ = 0;
   uint32_t last_root_ = 0;
   uint32_t bindings_ = 0;
+  uint32_t specialized_ = 0;
   bool has_push_constants_ = false;
   int fuel_ = 0;  // Once it is used up, every choice is the one that ends soonest.
   std::vector<Root> roots_;
   Root input_, checksum_;
   std::string lane_;
   std::vector<Function> functions_;
+  std::vector<std::string> entry_points_;
+  std::string comments_;
   std::string text_;
 
   // Of the function that is being written.

@@ -10,7 +10,7 @@ namespace {
 
 bool Keeps(const Promise& have, const Promise& wanted) {
   return have.bytes >= wanted.bytes && have.alignment >= wanted.alignment &&
-         (have.writable || !wanted.writable);
+         (have.writable || !wanted.writable) && (!have.is_scattered || wanted.is_scattered);
 }
 
 // What still holds after moving `most` bytes at most, and always by a multiple of `step`.
@@ -22,6 +22,7 @@ Promise Moved(Promise promise, uint32_t most, uint32_t step) {
 }  // namespace
 
 const Type* Generator::AnyPointerType(int depth) {
+  if (Has(kMatrixPointers) && choices_.Percent(30)) return ScatteredType();
   const std::string storage = style_.true_classes && choices_.Percent(30) ? "Function" : "Generic";
   if (!roots_.empty() && choices_.Percent(35)) {
     const Type* known = choices_.Among(roots_).pointer;
@@ -55,7 +56,7 @@ Value Generator::AnyPointer(Life life) {
     }
   }
   for (int steps = 0; steps < 3 && choices_.Percent(45); ++steps) found = Derive(*found);
-  return *found;
+  return Has(kIntegers) && fuel_ > 0 && choices_.Percent(20) ? Launder(*found) : *found;
 }
 
 Value Generator::MakePointer(const Type* type, Life life) {
@@ -64,6 +65,9 @@ Value Generator::MakePointer(const Type* type, Life life) {
     return have->kind == Type::kPointer && have->element == pointee &&
            Keeps(have->promise, type->promise);
   };
+  if (type->promise.is_scattered && pointee->kind != Type::kArray && choices_.Percent(60)) {
+    return NewScattered(type, life);
+  }
   if (fuel_ > 0 && !pointee->has_pointer && choices_.Percent(style_.casts)) {
     if (const auto cast = CastWithin(AnyPointer(life), pointee, type->promise))
       return Retype(*cast, type);
@@ -104,8 +108,7 @@ Value Generator::Descend(const Value& pointer) {
   const Type* type = pointer.pointee();
   Promise promise = pointer.promise();
   std::string indices;
-  // A pointer into a row-major matrix could not go everywhere, so the chain goes on to a scalar.
-  bool is_scattered = false;
+  bool is_scattered = promise.is_scattered;
   do {
     Value index;
     if (type->kind == Type::kStruct) {
@@ -113,7 +116,7 @@ Value Generator::Descend(const Value& pointer) {
       const Member member = type->members[number];
       index.id = Word(number);
       promise = Moved(promise, member.offset, member.offset);
-      is_scattered = member.row_major;
+      is_scattered = member.matrix_stride != 0;
       type = member.type;
     } else {
       index = Below(type->count);
@@ -123,10 +126,14 @@ Value Generator::Descend(const Value& pointer) {
       type = type->element;
     }
     absl::StrAppend(&indices, indices.empty() ? "" : " ", index.id);
-  } while (type->IsComposite() && (is_scattered || choices_.Percent(40)));
-  promise.bytes = std::max(is_scattered ? 0 : promise.bytes, type->plain_bytes());
+  } while (type->IsComposite() &&
+           ((is_scattered && !Has(kMatrixPointers)) || choices_.Percent(40)));
+  if (is_scattered) promise = Moved(promise, promise.bytes, 4);
+  promise.is_scattered = is_scattered && type->IsComposite();
+  if (!promise.is_scattered) promise.bytes = std::max(promise.bytes, type->plain_bytes());
   Value part = pointer;
-  part.type = types_.Pointer(type, pointer.type->storage, promise);
+  part.type =
+      types_.Pointer(type, promise.is_scattered ? "Generic" : pointer.type->storage, promise);
   part.id = Emit("OpAccessChain", part.type, pointer.id, indices).id;
   return part;
 }
@@ -160,7 +167,7 @@ Value Generator::Advance(const Value& pointer, const Type* unit, const Value& co
   Value moved = pointer;
   moved.type = type;
   if (integer->kind == Type::kInteger && choices_.Percent(30)) {
-    const Value wide = integer == word_ ? count : Emit("OpUConvert", integer, count.id);
+    const Value wide = Widen(count, integer);
     const Value bytes = Emit("OpIMul", integer, wide.id, types_.Constant(integer, unit->size));
     Value sum = Emit("OpIAdd", integer, ToAddress(pointer, integer).id, bytes.id);
     if (choices_.Percent(30)) {

@@ -16,10 +16,10 @@ constexpr size_t kMostFunctions = 5;
 
 }  // namespace
 
-Generator::Generator(std::span<const uint8_t> bytes)
+Generator::Generator(std::span<const uint8_t> bytes, Features features)
     : choices_(bytes),
       program_{.options = ChooseOptions()},
-      style_(ChooseStyle()),
+      style_(ChooseStyle(features)),
       types_(program_.options.model),
       word_(types_.Integer(4)),
       random_(1 + choices_.Below(256)) {
@@ -43,7 +43,10 @@ Options Generator::ChooseOptions() {
   return options;
 }
 
-Style Generator::ChooseStyle() {
+Style Generator::ChooseStyle(Features features) {
+  for (size_t feature = 0; feature < features.size(); ++feature) {
+    if (!choices_.Percent(feature == kIntegers ? 50 : 25)) features.reset(feature);
+  }
   return {.int8 = choices_.Percent(50),
           .int16 = choices_.Percent(50),
           .int64 = choices_.Percent(60),
@@ -54,7 +57,10 @@ Style Generator::ChooseStyle() {
           .in_memory = choices_.Percent(25),
           .true_classes = choices_.Percent(40),
           .casts = choices_.Among({0U, 10U, 30U, 60U}),
-          .lanes = choices_.Percent(20) ? 3U : 1U};
+          .lanes = choices_.Percent(20) ? 3U : 1U,
+          .columns = 2 + choices_.Below(2),
+          .rows = 2 + choices_.Below(2),
+          .features = features};
 }
 
 std::string Generator::Header() const {
@@ -72,10 +78,12 @@ std::string Generator::Header() const {
   declare(style_.narrow_storage && style_.int8, "StorageBuffer8BitAccess", "SPV_KHR_8bit_storage");
   declare(style_.narrow_storage, "StorageBuffer16BitAccess", "SPV_KHR_16bit_storage");
   declare(style_.untyped, "UntypedPointersKHR", "SPV_KHR_untyped_pointers");
-  return StrCat(capabilities, extensions,
-                "OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n"
-                "OpExecutionMode %main LocalSize ",
-                style_.lanes, " 1 1\n");
+  std::string entries, modes;
+  for (const std::string& name : entry_points_) {
+    StrAppend(&entries, "OpEntryPoint GLCompute %", name, " \"", name, "\"\n");
+    StrAppend(&modes, "OpExecutionMode %", name, " LocalSize ", style_.lanes, " 1 1\n");
+  }
+  return StrCat(capabilities, extensions, "OpMemoryModel Logical GLSL450\n", entries, modes);
 }
 
 void Generator::Label(const std::string& label) {
@@ -121,11 +129,15 @@ void Generator::AddFunction() {
 }
 
 void Generator::AddMain() {
-  fuel_ = kFuelOfMain;
+  fuel_ = Has(kEntryPoints) ? kFuelOfFunction : kFuelOfMain;
   own_life_ = Life::kProgram;
-  BeginFunction("%main", nullptr);
+  const std::string name = entry_points_.empty() ? "main" : StrCat("main", entry_points_.size());
+  entry_points_.push_back(name);
+  const size_t common_roots = roots_.size();
+  BeginFunction("%" + name, nullptr);
   // The globals that the body needs are written before it, in a block that is made after it.
-  Label("%body");
+  const std::string start = NewId();
+  Label(start);
   for (size_t calls = 0; calls < functions_.size() && choices_.Percent(70); ++calls) Call();
   Statements();
   for (const Root& root : std::vector(roots_)) {
@@ -140,9 +152,11 @@ void Generator::AddMain() {
     const Value pointer = Reach(roots_[number]);
     Store(pointer, Initial(pointer.pointee()));
   }
-  Do("OpBranch", "%body");
+  Do("OpBranch", start);
   code_.insert(code_.end(), body.begin(), body.end());
   EndFunction("");
+  functions_.pop_back();
+  roots_.resize(common_roots);
 }
 
 Program Generator::Generate() {
@@ -163,12 +177,14 @@ Program Generator::Generate() {
   input_ = words(16, false);
   checksum_ = words(style_.lanes, true);
   while (functions_.size() < kMostFunctions && choices_.Percent(60)) AddFunction();
-  AddMain();
-  program_.assembly = StrCat(Header(), types_.Text(), text_);
+  for (uint32_t left = Has(kEntryPoints) ? 2 + choices_.Below(2) : 1; left > 0; --left) AddMain();
+  program_.assembly = StrCat(comments_, Header(), types_.Text(), text_);
   return std::move(program_);
 }
 
-Program GenerateProgram(std::span<const uint8_t> bytes) { return Generator(bytes).Generate(); }
+Program GenerateProgram(std::span<const uint8_t> bytes, Features features) {
+  return Generator(bytes, features).Generate();
+}
 
 std::vector<uint8_t> BytesOfSeed(uint32_t seed) {
   std::mt19937 random(seed);

@@ -10,17 +10,18 @@
 
 #include "api/qptr.h"
 #include "interpret/job.h"
+#include "tests/fuzz/programs/features.h"
 
 namespace qptr::fuzz {
 
 struct Program {
-  std::string assembly;
+  std::string assembly;  // With `; spec ID: VALUE` for each constant that is specialized.
   Options options;
   interpret::Job job;
 };
 
-// Any bytes give a program. Fewer and smaller ones give a simpler one.
-Program GenerateProgram(std::span<const uint8_t> bytes);
+// Any bytes give a program. Fewer and smaller ones give a simpler one. It has some of `features`.
+Program GenerateProgram(std::span<const uint8_t> bytes, Features features = kAllFeatures);
 
 // The bytes that stand for a seed.
 std::vector<uint8_t> BytesOfSeed(uint32_t seed);

@@ -13,12 +13,18 @@
 namespace qptr::fuzz {
 namespace {
 
-constexpr uint32_t kSeeds = 200;
+constexpr uint32_t kSeeds = 400;
+constexpr Features kSupported = 1 << kEntryPoints;
 
 TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
+  Totals totals;
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
-    EXPECT_EQ(Check(GenerateProgram(BytesOfSeed(seed))), "") << "run_seeds saves seed " << seed;
+    const Program program = GenerateProgram(BytesOfSeed(seed), kSupported);
+    EXPECT_EQ(Check(program, {.twice = seed % 4 == 0, .totals = &totals}), "")
+        << "run_seeds saves seed " << seed;
   }
+  EXPECT_GT(totals.outputs, kSeeds * 4 / 5);
+  EXPECT_GT(totals.pointers, kSeeds * 50);
 }
 
 TEST(ProgramsTest, NoBytesAreAProgramToo) { EXPECT_EQ(Check(GenerateProgram({})), ""); }
@@ -43,10 +49,14 @@ TEST(ProgramsTest, RegressionsPass) {
 TEST(ProgramsTest, TheSeedsUseEveryKindOfInstruction) {
   std::string all;
   for (uint32_t seed = 0; seed < kSeeds; ++seed) all += GenerateProgram(BytesOfSeed(seed)).assembly;
-  for (const char* text : {"OpPhi %p", "OpSelect %p", "OpFunctionCall %p", "OpConvertUToPtr",
-                           "OpPtrDiff", "OpCopyMemory ", "OpCopyMemorySized", "OpAtomicIAdd",
-                           "OpUntypedAccessChainKHR", "OpLoopMerge", "%Link0 =", "RowMajor",
-                           " Workgroup\n", " PushConstant\n", "Aligned 1\n", "OpLoad %u8"}) {
+  for (const char* text : {"OpPhi %p",          "OpSelect %p",       "OpFunctionCall %p",
+                           "OpConvertUToPtr",   "OpPtrDiff",         "OpCopyMemory ",
+                           "OpCopyMemorySized", "OpAtomicIAdd",      "OpUntypedAccessChainKHR",
+                           "OpLoopMerge",       "%Link0 =",          "RowMajor",
+                           " Workgroup\n",      " PushConstant\n",   "Aligned 1\n",
+                           "OpLoad %u8",        "OpBitwiseXor %u64", "OpISubBorrow",
+                           "OpBitFieldInsert",  "OpControlBarrier",  "ColMajor",
+                           "OpSpecConstantOp",  "%main2 ="}) {
     EXPECT_NE(all.find(text), std::string::npos) << text;
   }
 }

@@ -16,15 +16,16 @@ namespace {
 using Fails = std::function<bool(const Program&)>;
 
 // Drops the last bytes, and zeroes the first, which choose the options and the style.
-std::vector<uint8_t> ReduceBytes(std::vector<uint8_t> bytes, const Fails& fails) {
-  constexpr size_t kOptionBytes = 24;
+std::vector<uint8_t> ReduceBytes(std::vector<uint8_t> bytes, Features features,
+                                 const Fails& fails) {
+  constexpr size_t kOptionBytes = 36;
   for (size_t run = bytes.size() / 2; run >= 8; run /= 2) {
     const std::span<const uint8_t> shorter = std::span(bytes).first(bytes.size() - run);
-    if (fails(GenerateProgram(shorter))) bytes.resize(shorter.size());
+    if (fails(GenerateProgram(shorter, features))) bytes.resize(shorter.size());
   }
   for (size_t at = 0; at < std::min(bytes.size(), kOptionBytes); ++at) {
     const uint8_t before = std::exchange(bytes[at], 0);
-    if (before != 0 && !fails(GenerateProgram(bytes))) bytes[at] = before;
+    if (before != 0 && !fails(GenerateProgram(bytes, features))) bytes[at] = before;
   }
   return bytes;
 }
@@ -127,8 +128,8 @@ void ReduceLines(Program& program, const Fails& fails) {
 
 }  // namespace
 
-Program Reduce(std::vector<uint8_t> bytes, const Fails& fails) {
-  Program program = GenerateProgram(ReduceBytes(std::move(bytes), fails));
+Program Reduce(std::vector<uint8_t> bytes, Features features, const Fails& fails) {
+  Program program = GenerateProgram(ReduceBytes(std::move(bytes), features, fails), features);
   for (size_t size = 0; size != program.assembly.size();) {
     size = program.assembly.size();
     ReduceLines(program, fails);

@@ -34,7 +34,7 @@ Value Generator::NewVariable(const Type* type) {
 Value Generator::NewRoot(const Type* pointee, Promise least, Life life) {
   const bool needs_buffer =
       least.bytes > pointee->plain_bytes() || least.alignment > pointee->scalar_size;
-  const uint32_t place = choices_.Below(pointee->has_pointer ? 3 : 8);
+  const uint32_t place = choices_.Below(!pointee->has_pointer ? 8 : Has(kSharedPointers) ? 4 : 3);
   if (!pointee->has_pointer && (needs_buffer || place > 3)) {
     roots_.push_back(NewBuffer(pointee, least));
   } else if (place >= 2 || life < own_life_) {
@@ -49,15 +49,17 @@ Value Generator::NewRoot(const Type* pointee, Promise least, Life life) {
   return Reach(roots_.back());
 }
 
-Generator::Root Generator::NewGlobal(const Type* pointee, const std::string& storage) {
-  Root root{.has_lanes = style_.lanes > 1 && storage == "Workgroup", .needs_store = true};
+Generator::Root Generator::NewGlobal(const Type* pointee, const std::string& storage,
+                                     bool for_each_lane) {
+  Root root{.has_lanes = for_each_lane && style_.lanes > 1 && storage == "Workgroup",
+            .needs_store = true};
   const Type* type = root.has_lanes ? types_.Array(pointee, style_.lanes) : pointee;
   const Promise promise{pointee->plain_bytes(), pointee->alignment};
   root.pointer = types_.Pointer(pointee, ClassFor(storage), promise);
   const Type* pointer = types_.Pointer(type, ClassFor(storage), promise);
   std::string instruction = StrCat("OpVariable ", pointer->id, " ", storage);
   if (storage == "Private" && !pointee->has_pointer && choices_.Percent(20)) {
-    absl::StrAppend(&instruction, " ", types_.Declare("null", "OpConstantNull " + type->id));
+    absl::StrAppend(&instruction, " ", Null(type));
     root.needs_store = false;
   }
   root.variable = {types_.Add("global", instruction), pointer, Life::kProgram, ++last_root_};
@@ -206,10 +208,8 @@ void Generator::WalkHeap() {
     return next;
   };
   const Value first = follow(head);
-  Loop({Word(4), word_}, first, visit, [&](const Value& at) {
-    const std::string null = types_.Declare("null", "OpConstantNull " + to_node->id);
-    return Emit("OpPtrNotEqual", types_.Bool(), at.id, null);
-  });
+  Loop({Word(4), word_}, first, visit,
+       [&](const Value& at) { return Emit("OpPtrNotEqual", types_.Bool(), at.id, Null(to_node)); });
 }
 
 }  // namespace qptr::fuzz

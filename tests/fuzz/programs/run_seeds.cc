@@ -1,21 +1,33 @@
-// run_seeds FOLDER FIRST LAST    checks the programs of the seeds from FIRST to LAST
-// run_seeds FOLDER FILE          checks the program of an input that libFuzzer saved
+// run_seeds FOLDER FIRST LAST [FLAGS]    checks the programs of the seeds from FIRST to LAST
+// run_seeds FOLDER FILE [FLAGS]          checks the program of an input that libFuzzer saved
+//
+//   --features=A,B    programs have no features but these
+//   --command=PATH    legalizes with this qptr command
+//   --whole           does not reduce
 //
 // Reduces the first program that fails in each way, and saves it in FOLDER with its job.
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
+#include <functional>
+#include <iostream>
 #include <map>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "interpret/job_json.h"
 #include "tests/fuzz/programs/check.h"
 #include "tests/fuzz/programs/program_generator.h"
@@ -29,10 +41,7 @@ namespace {
 using Bytes = std::vector<uint8_t>;
 
 constexpr unsigned kSecondsToHang = 60;
-
-std::string CheckApart(const Program& program) {
-  return test::CheckInChild([&] { return Check(program); }, kSecondsToHang);
-}
+constexpr uint32_t kTwiceEvery = 8;  // Seeds, since the second round takes as long as the first.
 
 // The first line of a failure, without the words that name one program's ids and numbers.
 std::string KindOf(const std::string& failure) {
@@ -46,70 +55,128 @@ std::string KindOf(const std::string& failure) {
   return kind;
 }
 
+// Lies in memory that a child process shares, so that it outlasts a crash.
+struct Progress {
+  uint64_t seed = 0;
+  Totals totals;
+};
+
 class Runner {
  public:
-  explicit Runner(std::filesystem::path folder) : folder_(std::move(folder)) {
-    std::error_code ignored;  // Saving will report it.
-    std::filesystem::create_directories(folder_, ignored);
-  }
-
-  void Run(const Bytes& bytes, const std::string& name) {
-    ++runs_;
-    const std::string failure = CheckApart(GenerateProgram(bytes));
-    const std::string kind = KindOf(failure);
-    if (failure.empty() || kinds_[kind]++ != 0) return;
-    const Program program =
-        Reduce(bytes, [&](const Program& smaller) { return KindOf(CheckApart(smaller)) == kind; });
-    Save(name + ".spvasm", Describe(program, CheckApart(program), name));
-    Save(name + ".json", interpret::PrintJob(program.job));
-    std::printf("%s: %s\n", name.c_str(), kind.c_str());
-    std::fflush(stdout);
-  }
-
-  int Finish() const {
-    int failures = 0;
-    for (const auto& [kind, count] : kinds_) {
-      std::printf("%6d %s\n", count, kind.c_str());
-      failures += count;
+  // Takes the flags out of `arguments`. False if one is wrong.
+  bool Configure(std::vector<std::string>& arguments) {
+    for (; !arguments.empty() && arguments.back().starts_with("--"); arguments.pop_back()) {
+      std::string_view flag = arguments.back();
+      if (flag == "--whole") {
+        reduces_ = false;
+      } else if (absl::ConsumePrefix(&flag, "--command=")) {
+        command_ = flag;
+      } else if (!absl::ConsumePrefix(&flag, "--features=") || !ChooseFeatures(flag)) {
+        return false;
+      }
     }
-    std::printf("%d of %d programs failed\n", failures, runs_);
-    return failures == 0 ? 0 : 1;
+    if (!arguments.empty()) folder_ = arguments.front();
+    return true;
+  }
+
+  // One child process goes on until a program fails, and the next takes over after that one.
+  int Run(uint64_t first, uint64_t last, const std::function<Bytes(uint64_t)>& bytes_of) {
+    void* shared =
+        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) return 1;
+    auto& [seed, totals] = *new (shared) Progress{.seed = first};
+    const auto checking = [&](Totals* counted) {
+      return Checking{seed % kTwiceEvery == 0, command_, counted};
+    };
+    const auto until_failure = [&] {
+      for (; seed <= last; ++seed) {
+        alarm(kSecondsToHang);
+        std::string failure = Check(GenerateProgram(bytes_of(seed), features_), checking(&totals));
+        if (!failure.empty()) return failure;
+      }
+      return std::string();
+    };
+    for (; seed <= last; ++seed) {
+      const std::string failure = test::CheckInChild(until_failure, kSecondsToHang);
+      if (failure.empty()) break;
+      if (kinds_[KindOf(failure)]++ != 0) continue;
+      const std::string name = absl::StrCat("seed-", seed);
+      std::cout << name << ": " << KindOf(failure) << '\n' << std::flush;
+      Save(name, bytes_of(seed), KindOf(failure), checking(nullptr));
+    }
+    return Finish(last - first + 1, totals);
   }
 
  private:
-  void Save(const std::string& name, const std::string& contents) const {
-    const absl::Status status = test::WriteFile(folder_ / name, contents);
-    if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
+  bool ChooseFeatures(std::string_view names) {
+    features_.reset();
+    for (const std::string_view name : absl::StrSplit(names, ',', absl::SkipEmpty())) {
+      const auto* found = std::ranges::find(kFeatureNames, name);
+      if (found == kFeatureNames.end()) return false;
+      features_.set(found - kFeatureNames.begin());
+    }
+    return true;
+  }
+
+  void Save(const std::string& name, const Bytes& bytes, const std::string& kind,
+            const Checking& checking) const {
+    const auto check = [&](const Program& program) {
+      return test::CheckInChild([&] { return Check(program, checking); }, kSecondsToHang);
+    };
+    const auto fails = [&](const Program& program) { return KindOf(check(program)) == kind; };
+    const Program program =
+        reduces_ ? Reduce(bytes, features_, fails) : GenerateProgram(bytes, features_);
+    std::error_code ignored;  // Writing will report it.
+    std::filesystem::create_directories(folder_, ignored);
+    absl::Status status =
+        test::WriteFile(folder_ / (name + ".spvasm"), Describe(program, check(program), name));
+    status.Update(test::WriteFile(folder_ / (name + ".json"), interpret::PrintJob(program.job)));
+    if (!status.ok()) std::cerr << status.message() << '\n';
+  }
+
+  int Finish(uint64_t programs, const Totals& totals) const {
+    uint64_t failures = 0;
+    for (const auto& [kind, count] : kinds_) {
+      std::cout << count << " times " << kind << '\n';
+      failures += count;
+    }
+    std::cout << totals.entry_points << " entry points evaluated, " << totals.pointers
+              << " pointers held against their facts\n"
+              << totals.outputs << " outputs and " << totals.second_outputs
+              << " second outputs run, " << totals.too_narrow
+              << " programs refused for 4-byte pointers\n"
+              << failures << " of " << programs << " programs failed\n";
+    return failures == 0 ? 0 : 1;
   }
 
   std::filesystem::path folder_;
-  std::map<std::string, int> kinds_;
-  int runs_ = 0;
+  Features features_ = kAllFeatures;
+  std::string command_;
+  bool reduces_ = true;
+  std::map<std::string, uint64_t> kinds_;
 };
 
-int Main(const std::vector<std::string>& arguments) {
+int Main(std::vector<std::string> arguments) {
   test::EnterUsersFolder();
+  Runner runner;
+  const bool is_configured = runner.Configure(arguments);
   uint32_t first = 0, last = 0;
-  if (arguments.size() == 3 && absl::SimpleAtoi(arguments[1], &first) &&
-      absl::SimpleAtoi(arguments[2], &last)) {
-    Runner runner(arguments[0]);
-    for (uint64_t seed = first; seed <= last; ++seed) {
-      runner.Run(BytesOfSeed(seed), absl::StrCat("seed-", seed));
-    }
-    return runner.Finish();
+  if (is_configured && arguments.size() == 3 && absl::SimpleAtoi(arguments[1], &first) &&
+      absl::SimpleAtoi(arguments[2], &last) && first <= last) {
+    return runner.Run(first, last, BytesOfSeed);
   }
-  if (arguments.size() != 2) {
-    std::fprintf(stderr, "usage: run_seeds FOLDER FIRST LAST, or run_seeds FOLDER FILE\n");
+  if (!is_configured || arguments.size() != 2) {
+    std::cerr << "usage: run_seeds FOLDER (FIRST LAST | FILE) [--features=A,B] [--command=PATH] "
+                 "[--whole]\nfeatures: "
+              << absl::StrJoin(kFeatureNames, ",") << '\n';
     return 2;
   }
   const absl::StatusOr<std::string> input = test::ReadFile(arguments[1]);
   if (!input.ok()) {
-    std::fprintf(stderr, "%s\n", input.status().ToString().c_str());
+    std::cerr << input.status().message() << '\n';
     return 1;
   }
-  Runner runner(arguments[0]);
-  runner.Run(Bytes(input->begin(), input->end()), std::filesystem::path(arguments[1]).stem());
-  return runner.Finish();
+  return runner.Run(0, 0, [&](uint64_t) { return Bytes(input->begin(), input->end()); });
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ void Generator::Statements() {
 }
 
 void Generator::Statement() {
+  if (nesting_ < kMostNesting && choices_.Percent(15)) return FeatureStatement();
   switch (choices_.Below(nesting_ < kMostNesting ? 22 : 16)) {
     case 0:
     case 1:
@@ -196,10 +197,11 @@ void Generator::WalkArray() {
 
 void Generator::GuardNull() {
   Value pointer = AnyPointer();
-  const std::string null = types_.Declare("null", "OpConstantNull " + pointer.type->id);
+  const std::string null = Null(pointer.type);
   pointer.id = Branch(Condition(), pointer.type, pointer.life, [&](bool is_first) {
                  return is_first ? pointer : Value{null, pointer.type};
                }).id;
+  if (Has(kIntegers) && choices_.Percent(60)) pointer = Launder(pointer, /*may_be_null=*/true);
   Branch(Emit("OpPtrNotEqual", types_.Bool(), pointer.id, null), nullptr, Life::kCall,
          [&](bool is_valid) {
            if (is_valid) {
@@ -251,9 +253,9 @@ void Generator::Atomic() {
 void Generator::Copy() {
   const Value target = AnyPointer();
   const Type* type = target.pointee();
-  // Whether a copy makes 1 of another true is left open.
-  if (!target.promise().writable || type->has_bool) return;
-  const Type* readable = types_.Pointer(type, "Generic", {0, target.promise().alignment, false});
+  if (!target.promise().writable || (type->has_bool && !Has(kCopiedBools))) return;
+  const Type* readable = types_.Pointer(
+      type, "Generic", {0, target.promise().alignment, false, target.promise().is_scattered});
   if (type->has_pointer) readable = types_.Pointer(type, "Generic", {0, type->scalar_size, false});
   Value source = Make(readable, type->has_pointer ? LifeToStore(target) : Life::kCall);
   const auto copy = [&](const Value& to, const Value& from) {

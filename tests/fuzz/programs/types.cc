@@ -38,7 +38,8 @@ const Type* Types::Keep(Type type) {
   // Types that differ only in what they promise share an id.
   std::string key =
       StrCat(type.id, " ", type.kind, " ", type.promise.bytes, " ", type.promise.alignment, " ",
-             type.promise.writable, " ", reinterpret_cast<uintptr_t>(type.element));
+             type.promise.writable, type.promise.is_scattered, " ",
+             reinterpret_cast<uintptr_t>(type.element));
   for (const Member& member : type.members)
     StrAppend(&key, " ", reinterpret_cast<uintptr_t>(member.type));
   const Type*& known = known_[key];
@@ -85,6 +86,7 @@ Type Types::Sequence(Type::Kind kind, const Type* element, uint32_t count, uint3
           .is_dense = element->is_dense && stride == element->size,
           .has_pointer = element->has_pointer,
           .has_bool = element->has_bool,
+          .is_specialized = element->is_specialized,
           .element = element,
           .count = count,
           .stride = stride};
@@ -115,6 +117,14 @@ const Type* Types::Array(const Type* element, uint32_t count, uint32_t stride) {
   return Keep(std::move(array));
 }
 
+const Type* Types::SpecializedArray(const Type* element, uint32_t count,
+                                    const std::string& length) {
+  Type array = Sequence(Type::kArray, element, count, 0);
+  array.id = Declare("Array", StrCat("OpTypeArray ", element->id, " ", length));
+  array.is_specialized = true;
+  return Keep(std::move(array));
+}
+
 const Type* Types::Struct(std::vector<Member> members, const std::vector<uint32_t>& gaps,
                           bool is_block) {
   Type record{.kind = Type::kStruct, .count = static_cast<uint32_t>(members.size())};
@@ -129,15 +139,21 @@ const Type* Types::Struct(std::vector<Member> members, const std::vector<uint32_
       member.offset += gaps[number] * type.scalar_size;
       StrAppend(&decorations, decorate, " Offset ", member.offset, "\n");
     }
-    if (member.row_major) {
-      StrAppend(&decorations, decorate, " RowMajor\n", decorate, " MatrixStride 16\n");
+    uint32_t size = type.size;
+    if (member.matrix_stride != 0) {
+      StrAppend(&decorations, decorate, member.row_major ? " RowMajor\n" : " ColMajor\n", decorate,
+                " MatrixStride ", member.matrix_stride, "\n");
+      if (type.kind == Type::kMatrix) {
+        size = member.matrix_stride * (member.row_major ? type.element->count : type.count);
+      }
     }
-    record.is_dense &= type.is_dense && member.offset == record.size && !member.row_major;
-    record.size = member.offset + (member.row_major ? 16 * type.element->count : type.size);
+    record.is_dense &= type.is_dense && member.offset == record.size && member.matrix_stride == 0;
+    record.size = member.offset + size;
     record.alignment = std::max(record.alignment, Extended(type.alignment));
     record.scalar_size = std::max(record.scalar_size, type.scalar_size);
     record.has_pointer |= type.has_pointer;
     record.has_bool |= type.has_bool;
+    record.is_specialized |= type.is_specialized;
     StrAppend(&instruction, " ", type.id);
   }
   record.is_dense &= record.size % record.alignment == 0;

@@ -18,6 +18,7 @@ struct Type;
 struct Member {
   const Type* type;
   uint32_t offset = 0;
+  uint32_t matrix_stride = 0;  // If it has a matrix layout.
   bool row_major = false;
 };
 
@@ -26,6 +27,8 @@ struct Promise {
   uint32_t bytes = 0;  // That are written and hold no pointer, so that any type may access them.
   uint32_t alignment = 1;
   bool writable = true;
+  // It may lie in a member with a matrix layout, which a cast or an integer would lose.
+  bool is_scattered = false;
 };
 
 struct Type {
@@ -47,6 +50,7 @@ struct Type {
   bool is_dense = true;      // It has no padding.
   bool has_pointer = false;
   bool has_bool = false;
+  bool is_specialized = false;  // Its layout is that at the values which the program runs with.
 
   const Type* element = nullptr;  // Or the pointee, or the pointer that an address holds.
   uint32_t count = 0;             // Of elements or members.
@@ -67,6 +71,7 @@ class Types {
   const Type* Matrix(uint32_t columns, uint32_t rows);
   // A stride of 0 is the default, and a count of 0 a runtime array.
   const Type* Array(const Type* element, uint32_t count, uint32_t stride = 0);
+  const Type* SpecializedArray(const Type* element, uint32_t count, const std::string& length);
   // With `gaps`, it has Offset decorations, and that many scalars lie unused before each member.
   const Type* Struct(std::vector<Member> members, const std::vector<uint32_t>& gaps = {},
                      bool is_block = false);

@@ -42,8 +42,8 @@ const Type* Generator::AnyStruct(const std::function<const Type*()>& member) {
   uint32_t size = 0;
   do {
     const Type* type = member();
-    const bool row_major = has_offsets && type->kind == Type::kMatrix && choices_.Percent(60);
-    members.push_back({.type = type, .row_major = row_major});
+    const bool has_layout = has_offsets && type->kind == Type::kMatrix && choices_.Percent(60);
+    members.push_back(has_layout ? WithMatrixLayout(type) : Member{type});
     if (has_offsets) gaps.push_back(choices_.Among({0, 0, 1, 3}));
     size += type->size;
   } while (members.size() < 4 && size < kMostBytes && choices_.Percent(70));
@@ -88,7 +88,7 @@ const Type* Generator::AnyType(int depth) {
     }
     case 3: {
       const Type* pointer = AnyPointerType(depth - 1);
-      return types_.Address(pointer, AddressInteger());
+      return pointer->promise.is_scattered ? pointer : types_.Address(pointer, AddressInteger());
     }
     case 4:
       return types_.Struct({{AnyPointerType(depth - 1)}, {word_}});  // A slice.
@@ -205,7 +205,8 @@ Value Generator::AnyWord() {
 Value Generator::Below(uint32_t bound) {
   if (!choices_.Percent(60)) return {Word(choices_.Below(bound)), word_};
   const Value word = AnyWord();
-  return Emit("OpUMod", word_, word.id, Word(bound));
+  const Value number = Emit("OpUMod", word_, word.id, Word(bound));
+  return Has(kHalfWritten) && choices_.Percent(40) ? ThroughFreshWord(number) : number;
 }
 
 Value Generator::Condition() {

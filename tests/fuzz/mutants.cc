@@ -1,0 +1,91 @@
+#include "tests/fuzz/mutants.h"
+
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "api/pipeline.h"
+#include "interpret/compare.h"
+#include "interpret/specialize.h"
+#include "qptr/writer.h"
+#include "tests/fuzz/option_bits.h"
+#include "tests/support/case.h"
+#include "tests/support/facts.h"
+#include "tests/support/interpreted.h"
+#include "tests/support/words.h"
+
+namespace qptr::fuzz {
+namespace {
+
+constexpr std::string_view kMarker = "; fuzz-job-v1\n";
+// A mutant may loop for ever, or have a vast array.
+constexpr uint32_t kSteps = 100'000, kMemory = 1 << 22;
+
+std::optional<test::Case> HeaderOf(std::string_view input) {
+  const size_t start = input.find(kMarker);
+  if (start == std::string_view::npos) return std::nullopt;
+  input.remove_prefix(start);
+  const auto header = test::Case::Parse(std::string(input.substr(0, input.find('\0'))));
+  return header.ok() ? std::optional(*header) : std::nullopt;
+}
+
+bool LowerSpecialized(Pipeline& pipeline, std::string_view module, const test::Case& header) {
+  return pipeline.LoadBytes(module) &&
+         interpret::Specialize(pipeline.module(), header.specialization).empty() &&
+         pipeline.Lower();
+}
+
+std::string FindUnsoundFact(std::string_view input, const Options& options,
+                            const test::Case& header, interpret::Job job) {
+  Pipeline pipeline(options);
+  if (!pipeline.LoadBytes(input) || !pipeline.Lower()) return "";
+  test::FactChecker facts(pipeline.module());
+  interpret::Specialize(pipeline.module(), header.specialization);
+  return facts.Run({.steps = kSteps, .memory = kMemory}, job) ? "" : facts.unsound();
+}
+
+}  // namespace
+
+std::string WithJob(std::string_view module, std::string_view source) {
+  std::string header(kMarker);
+  for (const std::string_view line : absl::StrSplit(source, '\n')) {
+    if (line.starts_with("; ") || line.starts_with("// ")) absl::StrAppend(&header, line, "\n");
+  }
+  Pipeline pipeline({});
+  if (!pipeline.LoadBytes(module)) return "";
+  ir::Module& read = pipeline.module();
+  read.strings.push_back(read.Make(ir::Op::SourceExtension, 0, 0, ir::EncodeString(header)));
+  test::Words words = ir::WriteSpirv(read);
+  words[kOptionsWord] = test::WordsOf(module)[kOptionsWord];
+  return test::BytesOf(words);
+}
+
+Verdict JudgeMutant(std::string_view input) {
+  const std::optional<test::Case> header = HeaderOf(input);
+  Options options = OptionsOf(input);
+  options.validate = true;
+  options.model.pointer_size = 8;  // As the cases' addresses have.
+  Pipeline original(options);
+  if (!header || !LowerSpecialized(original, input, *header)) return {};
+  const absl::StatusOr<interpret::Job> job = test::ToInterpreter(header->job);
+  const Result result = LegalizeBytes(input, options);
+  if (!job.ok() || !result.ok()) return {};
+
+  const auto found = [&](const auto&... words) {
+    return Verdict{true, absl::StrCat(words..., "\n  flags:", FlagsOf(options))};
+  };
+  Pipeline legalized({.target = options.target});
+  if (!LowerSpecialized(legalized, test::BytesOf(result.words), *header)) {
+    return found("the output is not lowered: ", legalized.diagnostics().front().message);
+  }
+  const interpret::Trial trial = interpret::Compare(original.module(), legalized.module(), *job,
+                                                    {.steps = kSteps, .memory = kMemory});
+  if (trial.verdict == interpret::Trial::kInconclusive) return {};
+  if (trial.verdict == interpret::Trial::kDifferent) {
+    return found("wrong output: ", trial.reason.message, "\n  ", trial.reason.instruction);
+  }
+  const std::string unsound = FindUnsoundFact(input, options, *header, *job);
+  return unsound.empty() ? Verdict{.was_compared = true} : found("unsound fact: ", unsound);
+}
+
+}  // namespace qptr::fuzz

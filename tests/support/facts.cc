@@ -1,0 +1,101 @@
+#include "tests/support/facts.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "legalize/constants.h"
+#include "legalize/copies.h"
+#include "qptr/diagnostic.h"
+
+namespace qptr::test {
+namespace {
+
+using interpret::Sighting;
+using ir::Origins;
+
+constexpr uint8_t kFill = 0xA5;
+// What the interpreter's variables start at a multiple of, with any fill and pointer size.
+constexpr uint32_t kVariableAlignment = 256;
+
+ir::Module& Prepared(ir::Module& module) {
+  ir::SinkPointerConstants(module);
+  ir::ExpandCopies(module, ir::Pointers(module));
+  return module;
+}
+
+bool Contains(const ir::Offsets& offsets, int64_t offset) {
+  if (offsets.IsExact()) return offset == offsets.anchor;
+  return offset >= offsets.least && offset <= offsets.greatest &&
+         (offset - offsets.anchor) % offsets.stride == 0;
+}
+
+// A pointer into no allocation with the fill among its bytes has come from bytes never written.
+bool IsUnwritten(uint64_t bits) {
+  for (; bits != 0; bits >>= 8) {
+    if (static_cast<uint8_t>(bits) == kFill) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+FactChecker::FactChecker(ir::Module& module)
+    : module_(Prepared(module)),
+      pointers_(module),
+      provenance_(module, pointers_.calls, pointers_.roots) {}
+
+bool FactChecker::StandsFor(ir::Id root, ir::Id variable) const {
+  const ir::Root* found = pointers_.roots.Find(root);
+  return root == variable || (found != nullptr && found->is_bound &&
+                              pointers_.roots.Group(root) == pointers_.roots.Group(variable));
+}
+
+bool FactChecker::Allows(const Sighting& pointer) const {
+  const Origins& facts = provenance_.Of(pointer.value);
+  if (pointer.is_address) return facts.MayBeAddress();
+  if (pointer.variable == 0) {
+    // Null stays null when a chain moves it, as for offsetof.
+    const bool is_near_null = pointer.offset == static_cast<int32_t>(pointer.offset);
+    return facts.Has(Origins::kNumber) || facts.Has(Origins::kBlurred) ||
+           (is_near_null && (facts.Has(Origins::kNull) || facts.Has(Origins::kSmall))) ||
+           IsUnwritten(pointer.bits);
+  }
+  const auto stands_for = [&](ir::Id root) { return StandsFor(root, pointer.variable); };
+  if (facts.Has(Origins::kCrowd) && std::ranges::any_of(provenance_.crowd(), stands_for)) {
+    return true;
+  }
+  const bool offsets_hold = provenance_.alignment() <= kVariableAlignment;
+  return std::ranges::any_of(facts.targets, [&](const ir::PointerTarget& target) {
+    return stands_for(target.root) && (!offsets_hold || Contains(target.offsets, pointer.offset));
+  });
+}
+
+std::string FactChecker::Describe(const Sighting& pointer) const {
+  ir::Reporter names(module_);
+  const Origins& facts = provenance_.Of(pointer.value);
+  std::string text = absl::StrCat(names.Name(pointer.value), " is ");
+  if (pointer.variable != 0) {
+    absl::StrAppend(&text, "a pointer into ", names.Name(pointer.variable), " at ", pointer.offset);
+  } else {
+    absl::StrAppend(&text, pointer.is_address ? "the address 0x" : "the number 0x",
+                    absl::Hex(pointer.bits));
+  }
+  absl::StrAppend(&text, "\nits facts are the flags ", facts.flags);
+  for (const auto& [root, offsets] : facts.targets) {
+    absl::StrAppend(&text, ", ", names.Name(root), " from ", offsets.least, " to ",
+                    offsets.greatest, " by ", offsets.stride);
+  }
+  return text;
+}
+
+std::optional<interpret::Fault> FactChecker::Run(interpret::Settings settings,
+                                                 interpret::Job& job) {
+  settings.fill = kFill;
+  settings.watch = [&](const Sighting& pointer) {
+    ++pointers_seen_;
+    if (unsound_.empty() && !Allows(pointer)) unsound_ = Describe(pointer);
+  };
+  return interpret::Run(module_, settings, job);
+}
+
+}  // namespace qptr::test
