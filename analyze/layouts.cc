@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyze/halves.h"
 #include "analyze/views.h"
 
 namespace qptr::ir {
@@ -170,7 +171,10 @@ bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint3
     const Path path = Descend(*pointee, site, shape);
     if (path.is_exact && path.IsDirect())
       return ConvertsCheaply(*path.node, Flavor::kExplicit, shape);
-    if (!path.is_exact && Fits(*pointee, site, shape, Fitting::kWhole)) return false;
+    if (!path.is_exact && Fits(*pointee, site, shape, Fitting::kWhole) &&
+        !ConvertsHalves(*module_, *pointee, site, shape)) {
+      return false;
+    }
   }
   return address_rules().Allows(shape) && ConvertsCheaply(shape, Flavor::kExplicit, shape);
 }

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "qptr/storage_only.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -239,11 +241,14 @@ const Shape* Regions::DeclaredPointee(Id declared, int depth) {
     return type[1] != 0 ? &shapes_.Of(type[1]) : &shapes_.Unsigned(4);
   if (type[1] == 0 || type[0] != Word(StorageClass::PhysicalStorageBuffer)) return nullptr;
   const Shape& pointee = shapes_.Of(type[1]);
+  // The offsets that it would be given are right only for the default lengths.
+  if (pointee.specialized && pointee.lacks_layout) return nullptr;
   if (!rules_.Allows(pointee) || !rules_.AllowsAlone(pointee) || MatrixLayoutOf(pointee))
     return nullptr;
   if (pointee.kind == Shape::kStruct) {
     return pointee.extent == kEndless ? &shapes_.AsBlock(pointee, Shape::kBlock) : &pointee;
   }
+  if (NeedsStructToBeCast(module_, pointee)) return nullptr;
   const bool ends = pointee.kind == Shape::kPointer && depth < 4 &&
                     DeclaredPointee(type[1], depth + 1) != nullptr;
   return !pointee.has_pointer || ends ? &pointee : nullptr;
@@ -285,7 +290,8 @@ const Shape& Regions::RecoverPointee(Node region) {
   if (!can_step) regions_[region].step = 0;
   const Field& first = record.fields[0];
   if (record.type == 0 && record.fields.size() == 1 && first.offset == 0 &&
-      first.shape->kind <= Shape::kVector && !first.shape->has_pointer) {
+      first.shape->kind <= Shape::kVector && !first.shape->has_pointer &&
+      !NeedsStructToBeCast(module_, *first.shape)) {
     return *first.shape;
   }
   const bool is_block =

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "analyze/halves.h"
 #include "analyze/recovery.h"
 
 namespace qptr::ir {
@@ -130,6 +131,8 @@ class ViewPlanner {
     const Shape& shape = *request.shape;
     if (access.kind == Access::kLength) return GivesLength(view, request);
     if (access.kind <= Access::kStore) {
+      if (!allocation_.root.is_fixed && ConvertsHalves(module_, view, request.site, shape))
+        return false;
       const bool is_shared = allocation_.is_shared && access.writes;
       return Fits(view, request.site, shape,
                   !in_pieces  ? Fitting::kWhole

@@ -11,6 +11,7 @@
 #include "legalize/outline.h"
 #include "legalize/pieces.h"
 #include "legalize/words.h"
+#include "qptr/storage_only.h"
 
 namespace qptr::ir {
 namespace {
@@ -202,7 +203,7 @@ class AccessRewriter {
       parts.push_back(Transfer(pieces_.Advance(cursor, offset), *part,
                                extracts ? ExtractPart(value, *part, number) : 0));
     }
-    return value == 0 ? builder_.Emit(Op::CompositeConstruct, shape.type, parts) : 0;
+    return value == 0 ? EmitComposite(builder_, shape.type, parts) : 0;
   }
 
   Id ExtractPart(Id value, const Shape& part, uint32_t number) {
@@ -210,7 +211,7 @@ class AccessRewriter {
     const bool lists_parts =
         whole.op == Op::ConstantComposite || whole.op == Op::CompositeConstruct;
     if (lists_parts && whole.count == shapes_.Of(whole.type).parts()) return whole[number];
-    return builder_.Extract(ValueType(builder_, part), value, number);
+    return EmitPart(builder_, ValueType(builder_, part), value, number);
   }
 
   // A value cannot be indexed at run time, so it passes through a variable of its own type.

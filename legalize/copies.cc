@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analyze/offsets.h"
 #include "analyze/paths.h"
 #include "legalize/editing.h"
 #include "legalize/outline.h"
+#include "legalize/raw_bits.h"
+#include "legalize/words.h"
 #include "qptr/builder.h"
+#include "qptr/grammar.h"
+#include "qptr/storage_only.h"
 
 namespace qptr::ir {
 namespace {
@@ -18,9 +22,17 @@ constexpr int64_t kLargestUnrolledCopy = 64;
 class CopyExpander {
  public:
   CopyExpander(Module& module, const Pointers& pointers)
-      : module_(module), pointers_(pointers), builder_(module), shapes_(module) {}
+      : module_(module),
+        pointers_(pointers),
+        places_(pointers.places),
+        builder_(module),
+        shapes_(module),
+        raw_(module, pointers, places_, shapes_) {}
 
-  void Run() {
+  // Says whether the module changed.
+  bool Run(bool has_copies) {
+    if (MayHaveStorageOnlyHalves(module_)) FindMovedHalves();
+    if (!has_copies && moved_halves_.empty()) return false;
     builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
       builder_.origin = instruction.origin;
@@ -29,26 +41,19 @@ class CopyExpander {
         ExpandTyped(instruction);
       } else if (instruction.op == Op::QCopyBytes && !module_.TargetsKernel()) {
         ExpandBytes(instruction);
-      } else {
+      } else if (moved_halves_.contains(instruction.result)) {
+        LoadBits(instruction);
+      } else if (instruction.op == Op::QStore && moved_halves_.contains(SourceOf(instruction))) {
+        StoreBits(instruction);
+      } else if (!IsUnusedCopyOfHalves(instruction)) {
         builder_.code.push_back(instruction);
       }
     }
     builder_.Commit();
+    return true;
   }
 
  private:
-  struct Sides {
-    Access target;
-    Access source;
-  };
-
-  static Sides SidesOf(const Instruction& copy, size_t masks) {
-    const Words first = copy.operands(masks);
-    return {{.pointer = copy[0], .memory = MemoryOperands::Parse(first)},
-            {.pointer = copy[1],
-             .memory = MemoryOperands::Parse(first.subspan(MemoryAccessLength(first)))}};
-  }
-
   void Move(Id type, const Sides& sides) {
     builder_.Store(builder_.Load(type, sides.source), sides.target);
   }
@@ -69,52 +74,181 @@ class CopyExpander {
     return sides;
   }
 
-  Sides Passed(Outline& outline, Sides sides, const Instruction& copy) {
-    sides.target.pointer = outline.PassPointer(pointers_.places.Of(copy[0]));
-    sides.source.pointer = outline.PassPointer(pointers_.places.Of(copy[1]));
+  void Learn(const Sides& sides) {
+    places_.Learn(sides.target.pointer);
+    places_.Learn(sides.source.pointer);
+  }
+
+  Sides Passed(Outline& outline, Sides sides) {
+    Learn(sides);
+    for (Access* side : {&sides.target, &sides.source})
+      side->pointer = outline.PassPointer(places_.Of(side->pointer));
     return sides;
   }
 
   static Sides ByteWide(Sides sides) {
-    sides.target.flags = sides.source.flags = kByteAccess;
+    sides.target.flags |= kByteAccess;
+    sides.source.flags |= kByteAccess;
     return sides;
   }
 
-  bool IsDeclaredLocal(Id pointer) const {
-    const Root* root = pointers_.roots.Find(pointers_.places.Base(pointer));
-    return root != nullptr && !IsBufferClass(root->storage) && root->declared != 0;
+  bool HasHalves(const Shape& shape) const {
+    const Shape* inner = &shape;
+    while (inner->kind == Shape::kMatrix || inner->kind == Shape::kVector) inner = inner->element;
+    return IsStorageOnlyHalf(module_, *inner);
   }
 
-  // The type with words for its bools: a copy moves their bytes, and does not make them 0 or 1.
-  Id WithoutBools(const Shape& shape) {
-    if (!shape.has_bool) return shape.type;
-    if (shape.IsLeaf()) return builder_.Uint();
-    if (shape.kind == Shape::kVector) return builder_.Vector(builder_.Uint(), shape.count);
-    if (const auto found = raw_types_.find(shape.type); found != raw_types_.end())
-      return found->second;
-    const Instruction type = module_.Def(shape.type);
-    Operands operands(type.operands().begin(), type.operands().end());
-    for (uint32_t part = 0; part < (shape.kind == Shape::kStruct ? shape.parts() : 1); ++part) {
-      operands[part] = WithoutBools(*shape.Part(part).shape);
-    }
-    const Id raw = builder_.NewGlobal(type.op, 0, operands);
-    module_.ForEachAnnotation(shape.type, [&](const Instruction& annotation) {
-      module_.Annotate(module_.With(annotation, 0, raw));
+  bool MovesRawHalves(const Sides& sides) {
+    return HasHalves(shapes_.Of(sides.source.type)) &&
+           !(raw_.IsOnDeclaredHalves(sides.source) && raw_.IsOnDeclaredHalves(sides.target));
+  }
+
+  // The integers that stand for a scalar or vector of halves.
+  Id BitsType(const Shape& shape) {
+    return shape.IsLeaf() ? builder_.Uint(16) : builder_.Vector(builder_.Uint(16), shape.count);
+  }
+
+  // Whether no instruction may load a value of this shape, though one may load its scalars.
+  bool HasStorageOnlyParts(const Shape& shape) {
+    if (!shape.has_narrow) return false;
+    if (shape.IsLeaf()) return IsStorageOnly(module_, shape.type);
+    if (shape.IsSequence()) return HasStorageOnlyParts(*shape.element);
+    if (const uint8_t* known = has_storage_only_parts_.Find(shape.index)) return *known != 0;
+    const bool has = std::ranges::any_of(
+        shape.fields, [&](const Field& field) { return HasStorageOnlyParts(*field.shape); });
+    has_storage_only_parts_[shape.index] = has ? 1 : 0;
+    return has;
+  }
+
+  // The access to a part, whose pointer is yet to be moved there.
+  static Access Narrowed(Access access, const Shape& part) {
+    access.type = part.type;
+    access.matrix_stride = part.matrix.stride;
+    access.flags =
+        (access.flags & ~kRowMajorAccess) | (part.matrix.row_major ? kRowMajorAccess : 0);
+    return access;
+  }
+
+  Access PartOf(const Access& whole, uint32_t number) {
+    const Shape& shape = shapes_.Of(whole);
+    const auto [offset, part] = shape.Part(number);
+    Access access = Narrowed(whole, *part);
+    access.pointer = builder_.Offset(whole.pointer, offset);
+    access.memory = whole.memory.At(offset);
+    return access;
+  }
+
+  void MoveElements(const Sides& sides, bool has_raw_bools) {
+    const Shape& array = shapes_.Of(sides.source);
+    Outline outline(builder_, "qptr.copy", 0);
+    const Sides inner = Passed(outline, sides);
+    const Id count = array.length != 0 ? builder_.Resize(builder_.Uint(), array.length, false)
+                                       : builder_.Constant(array.count);
+    outline.Loop(count, [&](Id index) {
+      Sides element = inner;
+      for (Access* side : {&element.target, &element.source}) {
+        const Shape& own = shapes_.Of(*side);
+        *side = Narrowed(*side, *own.element);
+        side->pointer = builder_.Element(side->pointer, index, own.stride, own.count, own.length);
+        side->memory = side->memory.At(own.stride);
+      }
+      MoveValue(element, has_raw_bools);
     });
-    return raw_types_[shape.type] = raw;
+    outline.Return();
+    outline.Call();
+  }
+
+  // Takes the value apart where a load of the whole would change its bits, or is not allowed.
+  void MoveValue(Sides sides, bool has_raw_bools) {
+    const Shape& shape = shapes_.Of(sides.source);
+    if (module_.Exhausted()) return;
+    const bool splits_bools = has_raw_bools && shape.has_bool;
+    if (splits_bools && shape.IsLeaf())
+      return Move(builder_.Uint(), shape.size == 1 ? ByteWide(sides) : sides);
+    if (HasHalves(shape)) {
+      Learn(sides);
+      const bool is_raw = MovesRawHalves(sides);
+      if (!is_raw || shape.kind != Shape::kMatrix)
+        return Move(is_raw ? BitsType(shape) : shape.type, sides);
+    } else if (!splits_bools && !(shape.kind >= Shape::kArray && HasStorageOnlyParts(shape))) {
+      return Move(ValueType(builder_, shape), sides);
+    }
+    if (shape.kind == Shape::kArray && (shape.length != 0 || shape.scalars > kMostUnrolledScalars))
+      return MoveElements(sides, has_raw_bools);
+    for (uint32_t number = 0; number < shape.parts(); ++number) {
+      if (shape.Part(number).shape->extent == 0) continue;
+      const Access target = PartOf(sides.target, number);
+      MoveValue({target, PartOf(sides.source, number)}, has_raw_bools);
+    }
   }
 
   void ExpandTyped(const Instruction& copy) {
-    Sides sides = SidesOf(copy, 7);
-    sides.target.matrix_stride = copy[3];
-    sides.target.flags = copy[4];
-    sides.source.matrix_stride = copy[5];
-    sides.source.flags = copy[6];
-    const Shape& shape = shapes_.Of(copy[2]);
-    const bool moves_raw_bools = shape.has_bool && module_.model.bool_size == 4 &&
+    const Sides sides = SidesOfCopy(copy);
+    const bool has_raw_bools = shapes_.Of(sides.source).has_bool && !module_.TargetsKernel() &&
+                               raw_.MayHaveRawBools(sides.source);
+    MoveValue(sides, has_raw_bools);
+  }
 
-                                 !(IsDeclaredLocal(copy[0]) && IsDeclaredLocal(copy[1]));
-    Move(moves_raw_bools ? WithoutBools(shape) : copy[2], sides);
+  // The load that a store's value is a copy of, if it is one of halves.
+  Id SourceOf(const Instruction& store) const {
+    return half_sources_.ValueOr(as::QStore(store).value());
+  }
+
+  bool IsUnusedCopyOfHalves(const Instruction& instruction) const {
+    const Id load = half_sources_.ValueOr(instruction.result);
+    return moved_halves_.contains(load) && !converted_halves_.contains(load);
+  }
+
+  // A load of halves that is stored again is a copy in two steps.
+  void FindMovedHalves() {
+    for (const Instruction& instruction : module_.code) {
+      if (instruction.op == Op::QLoad && HasHalves(shapes_.Of(instruction.type))) {
+        half_sources_[instruction.result] = instruction.result;
+      } else if (instruction.op == Op::CopyObject) {
+        if (const Id load = half_sources_.ValueOr(as::Unary(instruction).operand()))
+          half_sources_[instruction.result] = load;
+      } else if (const Id load = instruction.op == Op::QStore ? SourceOf(instruction) : 0) {
+        if (MovesRawHalves({AsAccess(module_, instruction), AsAccess(module_, module_.Def(load))}))
+          moved_halves_[load] = {};
+      } else if (!half_sources_.empty()) {
+        ForEachId(module_, instruction, [&](size_t, Id id) {
+          if (const Id used = half_sources_.ValueOr(id)) converted_halves_.insert(used);
+        });
+      }
+    }
+  }
+
+  // A matrix goes by columns, and has no use but to be stored.
+  void LoadBits(const Instruction& load) {
+    const Access access = AsAccess(module_, load);
+    const Shape& shape = shapes_.Of(access);
+    Operands bits;
+    if (shape.kind == Shape::kMatrix) {
+      for (uint32_t column = 0; column < shape.count; ++column)
+        bits.push_back(builder_.Load(BitsType(*shape.element), PartOf(access, column)));
+    } else {
+      bits.push_back(builder_.Load(BitsType(shape), access));
+      if (converted_halves_.contains(load.result))
+        builder_.DefineAs(load.result, HalvesOf(bits[0], shape));
+    }
+    moved_halves_[load.result] = bits;
+  }
+
+  Id HalvesOf(Id bits, const Shape& shape) {
+    const Shape& integer = shapes_.Of(builder_.Uint(16));
+    if (shape.IsLeaf()) return Reinterpret(builder_, bits, integer, shape);
+    Operands halves;
+    for (uint32_t lane = 0; lane < shape.count; ++lane)
+      halves.push_back(HalvesOf(EmitPart(builder_, integer.type, bits, lane), *shape.element));
+    return EmitComposite(builder_, shape.type, halves);
+  }
+
+  void StoreBits(const Instruction& store) {
+    const Access access = AsAccess(module_, store);
+    const bool is_matrix = shapes_.Of(access).kind == Shape::kMatrix;
+    const Operands bits = moved_halves_[SourceOf(store)];
+    for (uint32_t column = 0; column < bits.size(); ++column)
+      builder_.Store(bits[column], is_matrix ? PartOf(access, column) : access);
   }
 
   // The declared type of exactly the `size` bytes at `pointer`, if it has no padding to lose.
@@ -135,7 +269,7 @@ class CopyExpander {
 
   // Words are moved with no promise of alignment. Where their places show it, that costs nothing.
   void ExpandBytes(const Instruction& copy) {
-    Sides sides = SidesOf(copy, 3);
+    Sides sides = SidesOfCopy(copy);
     for (Access* side : {&sides.target, &sides.source})
       side->memory.alignment = std::max(side->memory.alignment, 1U);
     const std::optional<int64_t> size = ConstantValue(module_, copy[2]);
@@ -148,7 +282,7 @@ class CopyExpander {
     const auto words = static_cast<uint32_t>(*size / 4);
     if (*size > kLargestUnrolledCopy) {
       Outline outline(builder_, "qptr.copy", 0);
-      const Sides inner = Passed(outline, sides, copy);
+      const Sides inner = Passed(outline, sides);
       outline.Loop(builder_.Constant(words),
                    [&](Id word) { Move(builder_.Uint(), Indexed(inner, word, 4, words)); });
       outline.Return();
@@ -164,7 +298,7 @@ class CopyExpander {
     const Offsets sizes = KnownValues(module_, copy[2]);
     const Id outer_size = builder_.Resize(builder_.Uint(), copy[2], false);
     Outline outline(builder_, "qptr.copy", 0);
-    const Sides inner = Passed(outline, sides, copy);
+    const Sides inner = Passed(outline, sides);
     const Id size = outline.Pass(outer_size);
     outline.Loop(builder_.Apply(Op::ShiftRightLogical, size, 2),
                  [&](Id word) { Move(builder_.Uint(), Indexed(inner, word, 4, 0)); });
@@ -181,9 +315,14 @@ class CopyExpander {
 
   Module& module_;
   const Pointers& pointers_;
+  Places places_;  // With the pointers to parts.
   Builder builder_;
   Shapes shapes_;
-  absl::flat_hash_map<Id, Id> raw_types_;
+  RawBits raw_;
+  IdMap<uint8_t> has_storage_only_parts_;     // By shape.
+  IdMap<Id> half_sources_;                    // The load behind each value of halves.
+  IdMap<Operands> moved_halves_;              // The integers that are loaded in place of one.
+  absl::flat_hash_set<Id> converted_halves_;  // The loads that are not only stored.
 };
 
 }  // namespace
@@ -192,8 +331,8 @@ bool ExpandCopies(Module& module, const Pointers& pointers) {
   const bool has_copies = std::ranges::any_of(module.code, [](const Instruction& instruction) {
     return instruction.op == Op::QCopy || instruction.op == Op::QCopyBytes;
   });
-  if (has_copies) CopyExpander(module, pointers).Run();
-  return has_copies;
+  return (has_copies || MayHaveStorageOnlyHalves(module)) &&
+         CopyExpander(module, pointers).Run(has_copies);
 }
 
 }  // namespace qptr::ir

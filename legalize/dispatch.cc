@@ -4,6 +4,7 @@
 
 #include "legalize/outline.h"
 #include "qptr/grammar.h"
+#include "qptr/storage_only.h"
 
 namespace qptr::ir {
 
@@ -11,12 +12,9 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
   const Instruction type = builder.module().Def(access.type);
   if (access.result == 0 || type.op == Op::TypeVoid) return;
   // A narrow type that is only for storage may have no undefined value, but it can be converted to.
-  if ((type.op == Op::TypeInt || type.op == Op::TypeFloat) && type[0] < 32) {
-    const bool is_float = type.op == Op::TypeFloat;
-    const Id wide =
-        builder.Null(is_float ? builder.Global(Op::TypeFloat, 0, {32}) : builder.Uint());
-    return builder.EmitAs(access.result, is_float ? Op::FConvert : Op::SConvert, access.type,
-                          {wide});
+  if (IsStorageOnly(builder.module(), access.type)) {
+    const Id wide = builder.Null(WideType(builder, access.type));
+    return builder.DefineAs(access.result, Narrow(builder, access.type, wide));
   }
   builder.EmitAs(access.result, Op::Undef, access.type, {});
 }
@@ -101,8 +99,8 @@ void Dispatcher::Emit(const Instruction& user, size_t operand, const Origins& or
   Id& function = functions_[std::move(key)];
   if (function == 0) function = Generate(user, operand, origins);
   call[0] = function;
-  builder_.EmitAs(user.result != 0 ? user.result : module_.NewId(), Op::FunctionCall,
-                  user.type != 0 ? user.type : builder_.Void(), call);
+  const Id result = EmitGeneratedCall(builder_, user.type != 0 ? user.type : builder_.Void(), call);
+  if (user.result != 0) builder_.DefineAs(user.result, result);
 }
 
 }  // namespace qptr::ir

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "qptr/storage_only.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -54,13 +56,25 @@ Value Addresses::Chain(Id type, Value base, Id base_pointee, Id element, Words i
   if (element == 0 && indices.empty()) return {types_.Cast(base, type), type};
   const bool is_untyped = types_.has_untyped_addresses();
   Operands operands;
-  if (is_untyped) operands.push_back(base_pointee);
+  // The validator takes no pointer as the base type, and the step does not depend on it.
+  const bool walks_pointer = module_.Def(base_pointee).op == Op::TypeUntypedPointerKHR;
+  if (is_untyped) operands.push_back(walks_pointer ? builder_.WordPair() : base_pointee);
   operands.push_back(base.id);
   if (element != 0) operands.push_back(element);
   operands.insert(operands.end(), indices.begin(), indices.end());
   const Op op = element != 0 ? (is_untyped ? Op::UntypedPtrAccessChainKHR : Op::PtrAccessChain)
                              : (is_untyped ? Op::UntypedAccessChainKHR : Op::AccessChain);
   return {builder_.Emit(op, type, operands), type};
+}
+
+uint32_t Addresses::QualifiersAlong(const Path& path) {
+  if (!qualifiers_) qualifiers_.emplace(module_);
+  uint32_t flags = qualifiers_->Within(*path.node);
+  for (const PathStep& step : path.steps) {
+    if (step.container->kind == Shape::kStruct)
+      flags |= qualifiers_->Of(*step.container, static_cast<uint32_t>(step.constant));
+  }
+  return flags;
 }
 
 std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
@@ -77,6 +91,7 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
                            ? path.is_exact
                            : path.node->IsLeaf() && path.rest.offset == 0 && path.rest.IsStatic();
   if (!arrives || !path.IsDirect() || !FitsInWord(skipped)) return std::nullopt;
+  if (wanted == nullptr && NeedsStructToBeCast(module_, *path.node)) return std::nullopt;
 
   // Steps over whole pointees come before the chain, and those of one other size after it.
   Operands before;
@@ -104,7 +119,8 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
           : types_.PointerTo(StorageOf(base), types_.Of(node), after.empty() ? 0 : after[0].stride);
   pointer = Chain(type, pointer, pointee, before.empty() ? 0 : before[0], indices);
   for (const Term& term : after) pointer = Chain(type, pointer, types_.Of(node), term.index, {});
-  return Reached{pointer, node};
+  return Reached{pointer, node,
+                 base.type.declared != 0 && after.empty() ? QualifiersAlong(path) : 0};
 }
 
 // A pointer type whose steps are `stride` bytes. A kernel's step is the size of the pointee.
@@ -180,9 +196,10 @@ Reached Addresses::Reach(Id pointer, const Shape& wanted) {
   const Value moved = ByCasts(base, place);
   const Held node{&wanted, module_.TargetsKernel() ? Flavor::kAsDeclared : Flavor::kExplicit};
   const Id type = types_.PointerTo(StorageOf(base), types_.Of(node));
-  if (module_.TargetsKernel() || !MatrixLayoutOf(wanted))
-    return {{types_.Cast(moved, type), type}, node};
-  // Only a member can say how a matrix lies.
+  const bool needs_struct = MatrixLayoutOf(wanted) || (!types_.has_untyped_addresses() &&
+                                                       NeedsStructToBeCast(module_, wanted));
+  if (module_.TargetsKernel() || !needs_struct) return {{types_.Cast(moved, type), type}, node};
+  // Only a member can say how a matrix lies, or be cast to though it is only for storage.
   const Id wrapper =
       types_.Of({&layouts_.shapes().AsBlock(wanted, Shape::kBlock), node.flavor, true});
   const Id outer = types_.PointerTo(StorageOf(base), wrapper);

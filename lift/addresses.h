@@ -12,6 +12,7 @@
 #include "lift/types.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
+#include "qptr/member_qualifiers.h"
 
 namespace qptr::ir {
 
@@ -19,6 +20,7 @@ namespace qptr::ir {
 struct Reached {
   Value pointer;
   Held node;
+  uint32_t qualifiers = 0;  // The AccessFlags that members of an address's type already give it.
 };
 
 class Addresses {
@@ -37,8 +39,6 @@ class Addresses {
   Id Retype(Id pointer, Value lifted, const Shape& pointee);
   // With whichever type takes the least work.
   Value AsAny(Id pointer);
-  // Whether a chain from a declared type leads to the access, so that its members qualify it.
-  bool IsDeclared(Id pointer) { return BaseOf(layouts_.places().Base(pointer)).type.declared != 0; }
 
   void LiftToAddress(const Instruction& conversion);
   void LiftFromAddress(const Instruction& conversion);
@@ -54,6 +54,7 @@ class Addresses {
   Base BaseOf(Id base);
   StorageClass StorageOf(const Base& base) const;
   bool CanStep(const Shape& pointee, int64_t stride) const;
+  uint32_t QualifiersAlong(const Path& path);
   std::optional<Reached> ByChain(const Base& base, const Place& place, const Shape* wanted);
   Value Chain(Id type, Value base, Id base_pointee, Id element, Words indices);
   Id StepType(StorageClass storage, uint32_t unit, uint32_t stride, Id& pointee);
@@ -67,6 +68,7 @@ class Addresses {
   Layouts& layouts_;
   LiftedTypes& types_;
   IdMap<Base> bases_;
+  std::optional<MemberQualifiers> qualifiers_;
 };
 
 // Appends the indices of a direct path.

@@ -129,7 +129,7 @@ class Lifter {
     return {{pointer, 0}, {&wanted}};
   }
 
-  MemoryOperands MemoryOperandsOf(const Access& access, const Shape& shape) {
+  MemoryOperands MemoryOperandsOf(const Access& access, const Shape& shape, uint32_t qualifiers) {
     MemoryOperands memory = access.memory;
     if (const Allocation* allocation = AllocationBehind(access.pointer)) {
       // Where the driver chooses the layout, the input's alignments say nothing.
@@ -140,9 +140,8 @@ class Lifter {
     }
     if (module_.TargetsKernel()) return memory;
     if (memory.alignment == 0) memory.alignment = shape.scalar_size;
-    // Recovered members have no qualifiers, and volatile accesses are coherent too.
-    if ((access.flags & (kCoherentAccess | kVolatileAccess)) != 0 &&
-        !addresses_.IsDeclared(access.pointer)) {
+    // A cast or a recovered member has no qualifiers, and volatile accesses are coherent too.
+    if ((access.flags & (kCoherentAccess | kVolatileAccess) & ~qualifiers) != 0) {
       memory.mask |= Word(spv::MemoryAccessMask::Volatile);
     }
     return memory;
@@ -164,9 +163,9 @@ class Lifter {
   void LiftLoad(const Instruction& load) {
     const Access access = AsAccess(module_, load);
     const Shape& shape = ShapeOf(access, load.result);
-    const auto [pointer, node] = Reach(load, access.pointer, shape);
+    const auto [pointer, node, qualifiers] = Reach(load, access.pointer, shape);
     Operands operands = {pointer.id};
-    MemoryOperandsOf(access, shape).AppendTo(operands);
+    MemoryOperandsOf(access, shape, qualifiers).AppendTo(operands);
     const Id type = types_.Of(node);
     if (type != load.type && shape.kind != Shape::kPointer) {
       return builder_.DefineAs(
@@ -179,12 +178,12 @@ class Lifter {
   void LiftStore(const Instruction& store) {
     const Access access = AsAccess(module_, store);
     const Shape& shape = ShapeOf(access, store[1]);
-    const auto [pointer, node] = Reach(store, access.pointer, shape);
+    const auto [pointer, node, qualifiers] = Reach(store, access.pointer, shape);
     Operands operands = {pointer.id,
                          shape.kind == Shape::kPointer
                              ? addresses_.As(store[1], layouts_.regions().TypeOf(*node.shape))
                              : types_.Convert(store[1], {&shape}, node)};
-    MemoryOperandsOf(access, shape).AppendTo(operands);
+    MemoryOperandsOf(access, shape, qualifiers).AppendTo(operands);
     builder_.Emit(Op::Store, 0, operands);
   }
 

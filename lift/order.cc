@@ -8,6 +8,7 @@
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
+#include "qptr/storage_only.h"
 
 namespace qptr::ir {
 namespace {
@@ -139,33 +140,38 @@ class GlobalOrder {
   absl::InlinedVector<Id, 16> operands_;  // That the open frames have yet to visit.
 };
 
-bool IsStorageOnly(const Module& module, const Instruction& type) {
-  if (type.op == Op::TypeFloat) return type[0] == 16 && !module.Has(Capability::Float16);
-  if (type.op != Op::TypeInt || type[0] >= 32) return false;
-  return !module.Has(type[0] == 8 ? Capability::Int8 : Capability::Int16);
-}
-
 // The validator counts what a pointer member leads to as part of the variable that holds it, unless
-// the pointer is declared forward. That variable's class may not be able to store such a type.
+// the pointer is declared forward. That variable's class may not be able to store such a type. Nor
+// does it let any other pointer to one be cast.
 std::vector<Instruction> HideStorageOnlyTypes(Module& module,
                                               const std::vector<Instruction>& globals) {
-  absl::flat_hash_set<Id> members;
+  absl::flat_hash_set<Id> exposed;
+  absl::flat_hash_set<Id> cast;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op != Op::Bitcast) continue;
+    exposed.insert(instruction.type);
+    cast.insert(as::Unary(instruction).operand());
+  }
+  // The table of definitions still has the quasi-pointers.
+  for (const Instruction& instruction : module.code) {
+    if (cast.contains(instruction.result)) exposed.insert(instruction.type);
+  }
   for (const Instruction& type : globals) {
     if (type.op != Op::TypeStruct && type.op != Op::TypeArray && type.op != Op::TypeRuntimeArray)
       continue;
-    members.insert(type.operands().begin(), type.operands().end());
+    exposed.insert(type.operands().begin(), type.operands().end());
   }
   absl::flat_hash_set<Id> narrow;
   absl::flat_hash_set<Id> forward;
   std::vector<Instruction> declared;
   for (const Instruction& global : globals) {
     if (global.op == Op::TypeForwardPointer) forward.insert(global[0]);
-    bool is_narrow = IsStorageOnly(module, global);
+    bool is_narrow = IsStorageOnly(module, global.result);
     ForEachId(module, global, [&](size_t, Id part) { is_narrow |= narrow.contains(part); });
     if (is_narrow && IsType(global.op) && !forward.contains(global.result)) {
       const bool hides =
           global.op == Op::TypePointer && global[0] == Word(StorageClass::PhysicalStorageBuffer) &&
-          module.Def(global[1]).op == Op::TypeStruct && members.contains(global.result);
+          module.Def(global[1]).op == Op::TypeStruct && exposed.contains(global.result);
       if (hides) {
         declared.push_back(module.Make(Op::TypeForwardPointer, 0, 0, {global.result, global[0]}));
       } else {

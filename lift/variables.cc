@@ -27,9 +27,9 @@ Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types)
   for (const Allocation& allocation : layouts.allocations()) {
     const Root& root = allocation.root;
     adds_shared_block |= root.storage == StorageClass::Workgroup && allocation.views.size() > 1;
-    if (!allocation.is_kept && allocation.flavor != Flavor::kExplicit && root.declared != 0) {
-      types.CloseArray(*allocation.views[0], layouts.shapes().Of(root.declared));
-    }
+    if (IsBufferClass(root.storage) || root.declared == 0) continue;
+    for (size_t view = allocation.is_kept ? 1 : 0; view < allocation.views.size(); ++view)
+      types.CloseArray(*allocation.views[view], layouts.shapes().Of(root.declared));
   }
   // Workgroup blocks overlay one another, and if there are several each has to say so.
   for (const Allocation& allocation : layouts.allocations()) {
