@@ -1,13 +1,18 @@
 #include "lower/lower.h"
 
 #include <algorithm>
-#include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "lower/chain_operands.h"
 #include "lower/chains.h"
+#include "lower/layout_codes.h"
+#include "lower/pointer_graph.h"
 #include "lower/pointer_uses.h"
+#include "lower/raw_chains.h"
+#include "lower/transfers.h"
 #include "lower/variables.h"
 #include "qptr/call_graph.h"
 #include "qptr/grammar.h"
@@ -41,12 +46,17 @@ bool ForwardsPointers(Op op) {
 class Lowerer : public Lowering {
  public:
   Lowerer(Module& module, Interface interface)
-      : Lowering(module, interface), calls_(module), uses_(*this, calls_) {}
+      : Lowering(module, interface),
+        calls_(module),
+        uses_(*this, calls_),
+        chains_(*this),
+        raw_chains_(*this) {}
 
   Diagnostics Run() {
     CheckCalls();
     if (reporter.failed()) return reporter.Finish();
-    chains.PropagateMatrixLayouts(calls_);
+    if (!module.HasPhysicalPointers()) FollowPointers();
+    if (reporter.failed()) return reporter.Finish();
     // The builder adds constants to the globals meanwhile, and these need no lowering.
     builder.code.reserve(module.globals.size() + kSpareGlobals);
     size_t lowered = 0;
@@ -69,6 +79,24 @@ class Lowerer : public Lowering {
                    "calls nest " + std::to_string(depth) + " deep, past the limit of " +
                        std::to_string(module.limits.call_depth),
                    "raise the limit with --max-call-depth");
+  }
+
+  // Works out what the types of pointers leave open. Most modules have nothing of the kind.
+  void FollowPointers() {
+    const bool contexts_flow = contexts.MayFlow();
+    const bool is_specialized = HasSpecializedArrays(module, shapes);
+    const bool has_raw_chains = module.Has(Capability::RawAccessChainsNV);
+    if (!contexts_flow && !is_specialized && !has_raw_chains) return;
+    const PointerGraph graph(module, types, shapes, calls_);
+    if (contexts_flow) contexts.Propagate(graph);
+    if (has_raw_chains) raw_chains_.Choose(graph);
+    if (is_specialized) {
+      specialization.Choose(graph, contexts);
+      specialization.SinkInitializers();
+    }
+    if (!contexts.any_has_several_layouts()) return;
+    AddLayoutCodes(*this, graph, calls_);
+    calls_ = CallGraph(module);
   }
 
   void DropKernelAddressing() {
@@ -150,14 +178,21 @@ class Lowerer : public Lowering {
         return LowerAccess(instruction);
       case Op::CopyMemory:
       case Op::CopyMemorySized:
-        return LowerCopy(instruction);
+        return LowerCopy(*this, instruction);
+      case Op::RawAccessChainNV:
+        return LowerRawChain(instruction);
+      case Op::QOffset:  // These carry layout codes.
+      case Op::QStep:
+      case Op::QLoad:
+      case Op::QStore:
+      case Op::QDifference:
+        return Keep(instruction);
       case Op::ArrayLength:
       case Op::UntypedArrayLengthKHR:
         return LowerLength(instruction);
       case Op::PtrDiff:
         CheckUses(instruction);
-        return Replace(instruction, Op::QDifference,
-                       {instruction[0], instruction[1], DifferenceUnit(instruction)});
+        return LowerDifference(as::PtrDiff(instruction));
       case Op::ConvertPtrToU:
         CheckUses(instruction);
         return Replace(instruction, Op::QToAddress, {instruction[0]});
@@ -182,7 +217,7 @@ class Lowerer : public Lowering {
         return;
       default:
         if (IsChain(instruction.op)) {
-          if (types.IsPointer(instruction.result)) return chains.Lower(instruction);
+          if (types.IsPointer(instruction.result)) return chains_.Lower(instruction);
           CheckUses(instruction);
         } else if (ForwardsPointers(instruction.op)) {
           CheckUses(instruction);
@@ -204,17 +239,19 @@ class Lowerer : public Lowering {
     if (!types.IsPointer(parameter.result) || module.HasPhysicalPointers()) return Keep(parameter);
     const bool is_linked = IsLinked(function_);
     const StorageClass storage = types.Storage(parameter.result);
-    const Id pointee = types.Pointee(parameter.result);
+    Id pointee = types.Pointee(parameter.result);
     if ((!is_linked && calls_.Find(function_).callers > 0) || pointee == 0 ||
         storage == StorageClass::PhysicalStorageBuffer) {
       return Keep(parameter, is_linked);
     }
+    if (!is_linked) pointee = specialization.TypeOfStorage(parameter.result, pointee);
     const Shape& shape = shapes.Of(pointee);
     const bool is_allowed = IsLocalClass(storage) || storage == StorageClass::Workgroup ||
                             storage == StorageClass::UniformConstant;
     const bool is_generic = storage == StorageClass::Generic;
-    if (is_generic ? shape.extent == kEndless
-                   : is_allowed || is_linked || shape.extent == kEndless) {
+    const bool stays =
+        is_generic ? shape.extent == kEndless : is_allowed || is_linked || shape.extent == kEndless;
+    if (stays && pointee == types.Pointee(parameter.result)) {
       return Keep(parameter, !is_generic);
     }
     const StorageClass chosen = shape.has_handle && module.Def(pointee).op != Op::TypeRayQueryKHR &&
@@ -235,9 +272,7 @@ class Lowerer : public Lowering {
 
   // The result is the operand under another name.
   void Alias(const Instruction& instruction, bool keeps_context) {
-    PointerContext context = chains.ContextOf(instruction[0]);
-    if (!keeps_context) context.matrix = {};
-    chains.SetContext(instruction.result, context);
+    if (keeps_context) contexts.Set(instruction.result, contexts.Of(instruction[0]));
     builder.EmitAs(instruction.result, Op::QOffset, types.quasi(), {instruction[0], 0, 0});
   }
 
@@ -246,6 +281,7 @@ class Lowerer : public Lowering {
     const bool to_pointer = types.IsPointer(cast.result);
     if (from_pointer && to_pointer) {
       const Id type = types.Of(cast.result);
+      contexts.Set(cast.result, contexts.AsBytes(contexts.Of(cast[0]), types.Pointee(cast[0])));
       if (!types.IsAlwaysKept(type) || types.WasGeneric(type)) return Alias(cast, false);
       return Replace(cast, Op::CopyObject, {cast[0]});
     }
@@ -253,28 +289,24 @@ class Lowerer : public Lowering {
     Replace(cast, from_pointer ? Op::QToAddress : Op::QFromAddress, {cast[0]});
   }
 
-  uint32_t DifferenceUnit(const Instruction& difference) {
-    const Id pointee = types.Pointee(difference[0]);
-    return pointee == 0 ? 1 : std::max(chains.StepOf(difference, difference[0], pointee), 1U);
+  // The instruction counts units of a constant size, of which `size` may be several.
+  void ReplaceByCount(const Instruction& old, Op op, Operands pointers, Measure size) {
+    pointers.push_back(
+        size.count != 0 ? size.unit : static_cast<uint32_t>(std::max<int64_t>(size.constant, 1)));
+    if (size.count == 0 || module.Def(old.type).op != Op::TypeInt)
+      return Replace(old, op, pointers);
+    const Id type = as::TypeInt(module.Def(old.type)).width() == 64 ? old.type : builder.Uint();
+    const Id units = builder.Emit(op, type, pointers);
+    const Id count = builder.Emit(Op::SDiv, type, {units, builder.Resize(type, size.count, false)});
+    builder.DefineAs(old.result, builder.Resize(old.type, count, true));
   }
 
-  // The matrix stride and flags of an access to a `type` through `pointer`.
-  void AppendLayout(Operands& operands, const Instruction& at, Id pointer, Id type) {
-    PointerContext context = chains.ContextOf(pointer);
-    const Shape& shape = shapes.Of(type, context.matrix);
-    context.matrix = shape.matrix;
-    operands.push_back(context.matrix.stride);
-    operands.push_back(context.Flags() | chains.QualifiersWithin(shape));
-    if (context.descriptor_levels > 0) {
-      reporter.Error(Problem::kInexpressible, at,
-                     "the array of buffers " + reporter.Name(pointer) + " is accessed as a whole",
-                     "index the descriptor array first");
-    } else if (shape.size > std::numeric_limits<uint32_t>::max()) {
-      reporter.Error(Problem::kLimit, at, "the value takes 4 GiB or more");
-    } else if (shape.extent == kEndless) {
-      reporter.Error(Problem::kMalformed, at, "a runtime array cannot be loaded, stored or copied",
-                     "access its elements, or use OpCopyMemorySized");
-    }
+  void LowerDifference(const as::PtrDiff& difference) {
+    const Id first = difference.operand_1();
+    const Id pointee = types.Pointee(first);
+    ReplaceByCount(
+        difference, Op::QDifference, {first, difference.operand_2()},
+        pointee == 0 ? Measure{1} : chains_.StepOf(difference, first, pointee, IsExact(first)));
   }
 
   void LowerAccess(const Instruction& access) {
@@ -284,33 +316,13 @@ class Lowerer : public Lowering {
       }
       return Keep(access);
     }
-    const bool is_store = access.op == Op::Store;
-    Operands operands = {access[0]};
-    if (is_store) operands.push_back(access[1]);
-    const Words memory = access.operands(operands.size());
-    AppendLayout(operands, access, access[0], is_store ? module.TypeOf(access[1]) : access.type);
-    for (const uint32_t word : memory) operands.push_back(word);
-    Replace(access, is_store ? Op::QStore : Op::QLoad, operands);
-  }
-
-  void LowerCopy(const Instruction& copy) {
-    const bool is_sized = copy.op == Op::CopyMemorySized;
-    Id type = types.Pointee(copy[0]) != 0 ? types.Pointee(copy[0]) : types.Pointee(copy[1]);
-    if (!types.IsPointer(copy[0]) || !types.IsPointer(copy[1]) || (!is_sized && type == 0)) {
-      return reporter.Error(Problem::kMalformed, copy,
-                            "a copy needs two pointers, and a type or size");
+    if (access.op == Op::Store) {
+      const as::Store store(access);
+      return LowerStore(*this, store, store.pointer(), store.object(), store.memory_access());
     }
-    if (types.IsPointerType(type)) type = types.quasi();
-    Operands operands = {copy[0], copy[1], is_sized ? copy[2] : type};
-    if (!is_sized) {
-      AppendLayout(operands, copy, copy[0], type);
-      AppendLayout(operands, copy, copy[1], type);
-    }
-    const Words first = copy.operands(is_sized ? 3 : 2);
-    const Words second = first.subspan(MemoryAccessLength(first));
-    MemoryOperands::Parse(first).ForWrite().AppendTo(operands, /*required=*/true);
-    MemoryOperands::Parse(second.empty() ? first : second).ForRead().AppendTo(operands, true);
-    Replace(copy, is_sized ? Op::QCopyBytes : Op::QCopy, operands);
+    LowerLoad(*this, as::Load(access));
+    if (types.IsPointer(access.result) && types.IsAlwaysKept(types.Of(access.result)))
+      Declare(access.result);
   }
 
   void LowerLength(const Instruction& length) {
@@ -324,12 +336,22 @@ class Lowerer : public Lowering {
                             "only a runtime array in a struct has a length");
     }
     const auto [offset, array] = block.fields[member];
-    Replace(length, Op::QLength, {builder.Offset(length[pointer], offset), array->stride});
+    const bool is_exact = IsExact(length[pointer]);
+    const Id start = measures.Advance(
+        length[pointer], is_exact ? measures.OffsetOf(block, member) : Measure{offset});
+    ReplaceByCount(length, Op::QLength, {start},
+                   is_exact ? measures.Folded(measures.StrideOf(*array)) : Measure{array->stride});
   }
 
   Instruction WithTypedPointers(const Instruction& user) {
     return MapIds(module, user, [&](Id id) {
       if (!types.IsPointer(id) || module.Def(id).op == Op::Function) return id;
+      if (const PointerContext context = contexts.Of(id);
+          context.layout_code != 0 || context.matrix.stride != 0) {
+        reporter.Error(Problem::kInexpressible, user,
+                       "the instruction cannot be told the matrix layout of " + reporter.Name(id),
+                       "give it a copy in a Function variable");
+      }
       const Id pointee = types.Pointee(id) != 0 ? types.Pointee(id) : builder.Uint();
       return builder.Emit(Op::QTyped, types.quasi(),
                           {id, pointee, RunsOn(user.op) ? kRunAccess : 0});
@@ -344,9 +366,23 @@ class Lowerer : public Lowering {
     const Id both = builder.Emit(Op::ExtInst, builder.Global(Op::TypeStruct, 0, {split.type, part}),
                                  {split[0], split[1] + 1, split[2]});
     builder.EmitAs(split.result, Op::CompositeExtract, split.type, {both, 0});
-    Operands operands = {pointer, builder.Extract(part, both, 1)};
-    AppendLayout(operands, split, pointer, part);
-    builder.Emit(Op::QStore, 0, operands);
+    LowerStore(*this, split, pointer, builder.Extract(part, both, 1), {});
+  }
+
+  void LowerRawChain(const Instruction& chain) {
+    if (!types.IsPointer(chain.result)) return LowerForeign(chain);
+    const Id declared = raw_chains_.DeclaredTypeOf(chain.result);
+    if (declared == 0) return raw_chains_.LowerToSteps(chain);
+    types.Declare(chain.result, declared);
+    KeepAsQuasiPointer(WithTypedPointers(chain));
+  }
+
+  // The one class that an instruction's result can have.
+  static std::optional<StorageClass> ClassOfResult(Op op) {
+    if (op == Op::ImageTexelPointer || op == Op::UntypedImageTexelPointerEXT)
+      return StorageClass::Image;
+    if (op == Op::AllocateNodePayloadsAMDX) return StorageClass::NodePayloadAMDX;
+    return std::nullopt;
   }
 
   // Any other instruction gets its pointers as they were typed, and its result keeps its type.
@@ -363,18 +399,20 @@ class Lowerer : public Lowering {
       instruction = module.With(instruction, *stride, words);
     }
     instruction = WithTypedPointers(instruction);
-    if (instruction.op == Op::ImageTexelPointer && types.IsPointer(instruction.result) &&
-        !module.HasPhysicalPointers()) {
-      const Id texel = types.Pointee(instruction.result);
+    const std::optional<StorageClass> storage = ClassOfResult(instruction.op);
+    if (storage && types.IsPointer(instruction.result) && !module.HasPhysicalPointers()) {
+      const Id pointee = types.Pointee(instruction.result);
       types.Declare(instruction.result,
-                    builder.Global(Op::QDeclared, 0, {Word(StorageClass::Image), texel}));
+                    builder.Global(Op::QDeclared, 0, {Word(*storage), pointee}));
       return KeepAsQuasiPointer(instruction);
     }
     Keep(instruction, /*declares=*/true);
   }
 
-  const CallGraph calls_;
+  CallGraph calls_;
   PointerUses uses_;
+  Chains chains_;
+  RawChains raw_chains_;
   Id function_ = 0;
 };
 

@@ -119,6 +119,11 @@ void PointerTypes::RewriteMembers() {
   }
 }
 
+void PointerTypes::Adopt(Id value, Id original) {
+  of_value_.resize(module_.bound());
+  of_value_[value] = Of(original);
+}
+
 void PointerTypes::Declare(Id value, Id type) {
   if (type < kept_.size()) kept_[type] = true;
   module_.Annotate(module_.Make(Op::QDeclare, 0, 0, {value, type}));

@@ -28,6 +28,9 @@ class PointerTypes {
     return static_cast<StorageClass>(module_.Def(Of(value))[0]);
   }
 
+  // Takes in a new value, of the type that `original` had.
+  void Adopt(Id value, Id original);
+
   // Whether pointers of this type keep it wherever they occur.
   bool IsAlwaysKept(Id type) const;
   // Whether the type was Generic, and is taken for an address because a buffer holds one.

@@ -1,6 +1,7 @@
 #include "lower/pointer_uses.h"
 
 #include "absl/strings/str_cat.h"
+#include "lower/chain_operands.h"
 
 namespace qptr::ir {
 

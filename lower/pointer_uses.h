@@ -6,7 +6,7 @@
 #ifndef QPTR_LOWER_POINTER_USES_H_
 #define QPTR_LOWER_POINTER_USES_H_
 
-#include "lower/variables.h"
+#include "lower/lowering.h"
 #include "qptr/call_graph.h"
 
 namespace qptr::ir {

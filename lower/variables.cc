@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "lower/chain_operands.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -37,14 +39,53 @@ Operands PeelDescriptorArray(const Module& module, Id& type) {
   return lengths;
 }
 
+// Only some memory can follow a length that moves its parts. In an interface no one sees the bytes,
+// so nominal offsets serve there for as long as the shader does not look at them either.
+void RefuseMovingParts(Lowering& lowering, const Instruction& variable) {
+  lowering.reporter.Error(
+      Problem::kInexpressible, variable,
+      "places in " + lowering.reporter.Name(variable.result) +
+          " depend on a specialization constant, but its type has to stay",
+      "give its members offsets and its arrays strides, put the array of that length last, or "
+      "work on a copy in Function, Private or Workgroup memory");
+}
+
 }  // namespace
+
+Id DataTypeOf(const Module& module, const PointerTypes& types, Id variable) {
+  const Instruction definition = module.Def(variable);
+  return definition.op == Op::UntypedVariableKHR ? as::UntypedVariableKHR(definition).data_type()
+                                                 : types.Pointee(variable);
+}
+
+Id InitializerOf(const Instruction& variable) {
+  if (variable.op == Op::Variable) return as::Variable(variable).initializer();
+  return variable.op == Op::UntypedVariableKHR ? as::UntypedVariableKHR(variable).initializer() : 0;
+}
+
+bool IsLocalVariable(const Module& module, const PointerTypes& types, Id variable) {
+  const Instruction definition = module.Def(variable);
+  if (definition.op == Op::BufferPointerEXT || !types.IsPointer(variable)) return false;
+  const StorageClass storage = as::Variable(definition).storage_class();
+  return IsLocalClass(storage) || storage == StorageClass::Workgroup ||
+         storage == StorageClass::Generic;
+}
+
+bool HasOwnType(const Module& module, const PointerTypes& types, Id variable) {
+  const bool is_overlaid =
+      as::Variable(module.Def(variable)).storage_class() == StorageClass::Workgroup &&
+      module.Has(Capability::WorkgroupMemoryExplicitLayoutKHR) &&
+      module.Has(DataTypeOf(module, types, variable), Decoration::Block);
+  return IsLocalVariable(module, types, variable) && !is_overlaid &&
+         !module.Has(variable, Decoration::LinkageAttributes);
+}
 
 void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_global) {
   Module& module = lowering.module;
   const bool is_heap_buffer = variable.op == Op::BufferPointerEXT;
   const bool is_untyped = variable.op == Op::UntypedVariableKHR;
-  Id type = is_untyped ? variable[1] : lowering.types.Pointee(variable.result);
-  const Id source = variable[is_heap_buffer ? 0 : is_untyped ? 2 : 1];
+  Id type = DataTypeOf(module, lowering.types, variable.result);
+  Id source = is_heap_buffer ? as::BufferPointerEXT(variable).buffer() : InitializerOf(variable);
   auto storage = is_heap_buffer ? lowering.types.Storage(variable.result)
                                 : static_cast<StorageClass>(variable[0]);
   if (storage == StorageClass::Generic) {
@@ -63,9 +104,23 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
 
   Operands lengths;
   if (is_buffer && !is_heap_buffer) lengths = PeelDescriptorArray(module, type);
-  lowering.chains.SetContext(
-      variable.result,
-      {.descriptor_levels = static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255))});
+  PointerContext context{.descriptor_levels =
+                             static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255))};
+  bool loses_type = is_buffer && lowering.interface == Interface::kRecover;
+  if (lowering.specialization.IsExact(variable.result) && IsSpecialized(lowering.shapes.Of(type))) {
+    if (HasOwnType(module, lowering.types, variable.result)) {
+      type = lowering.specialization.TypeOfStorage(variable.result, type);
+      if (module.Def(source).op == Op::ConstantNull) source = lowering.builder.Null(type);
+    } else if (lowering.measures.HasMovingParts(lowering.shapes.Of(type))) {
+      context.is_nominal = !is_buffer;
+      loses_type = is_buffer;
+      if (is_buffer ? storage == StorageClass::PushConstant
+                    : lowering.specialization.NeedsBytes(variable.result)) {
+        RefuseMovingParts(lowering, variable);
+      }
+    }
+  }
+  lowering.contexts.Set(variable.result, context);
   const Shape& shape = type != 0 ? lowering.shapes.Of(type) : lowering.shapes.Unsigned(4);
   const bool is_buffer_block =
       storage == StorageClass::Uniform && shape.block == Shape::kBufferBlock;
@@ -80,7 +135,7 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   if (is_buffer && is_open && (flags & kUnsizedVariable) == 0) {
     size = std::max<int64_t>(size, 1 << 16);  // The usual limit on a bound range.
   } else if (is_untyped && storage == StorageClass::PushConstant) {
-    size = std::max(size, lowering.chains.LargestBaseType(variable.result));
+    size = std::max(size, lowering.LargestBaseType(variable.result));
   }
   if ((flags & kUnsizedVariable) != 0)
     size = std::min<int64_t>(size, std::numeric_limits<uint32_t>::max());
@@ -89,7 +144,7 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
                             lowering.reporter.Name(variable.result) + " takes 4 GiB or more");
     return;
   }
-  if (is_buffer && lowering.interface == Interface::kRecover && (is_heap_buffer || source == 0) &&
+  if (loses_type && (is_heap_buffer || source == 0) &&
       !module.Has(variable.result, Decoration::LinkageAttributes)) {
     HoistQualifiers(module, shape.qualifiers, variable.result);
     type = 0;

@@ -3,35 +3,22 @@
 #ifndef QPTR_LOWER_VARIABLES_H_
 #define QPTR_LOWER_VARIABLES_H_
 
-#include "lower/chains.h"
+#include "lower/lowering.h"
 #include "lower/pointer_types.h"
-#include "qptr/builder.h"
-#include "qptr/diagnostic.h"
-#include "qptr/shape.h"
+#include "qptr/module.h"
 
 namespace qptr::ir {
 
-// The state that all parts of lowering share.
-struct Lowering {
-  Lowering(Module& module, Interface interface)
-      : module(module),
-        interface(interface),
-        reporter(module),
-        types(module, interface),
-        shapes(module),
-        builder(module),
-        chains(builder, shapes, types, reporter) {}
+// Each takes an OpVariable, OpUntypedVariableKHR or OpBufferPointerEXT that is not yet lowered.
 
-  Module& module;
-  Interface interface;
-  Reporter reporter;
-  PointerTypes types;
-  Shapes shapes;
-  Builder builder;
-  Chains chains;
-};
+// Zero if it has none.
+Id DataTypeOf(const Module& module, const PointerTypes& types, Id variable);
+Id InitializerOf(const Instruction& variable);
+// Whether it is in Function, Private or Workgroup memory.
+bool IsLocalVariable(const Module& module, const PointerTypes& types, Id variable);
+// Whether it is, and nothing else depends on its type.
+bool HasOwnType(const Module& module, const PointerTypes& types, Id variable);
 
-// Takes OpVariable, OpUntypedVariableKHR or OpBufferPointerEXT.
 void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_global);
 
 }  // namespace qptr::ir

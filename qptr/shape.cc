@@ -7,6 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
+#include "qptr/default_values.h"
 
 namespace qptr::ir {
 namespace {
@@ -78,45 +79,6 @@ Shape IndexableHandle(Id type, const Shape& component) {
   handle.scalars = 1;
   handle.fingerprint = absl::HashOf(Shape::kHandle, type);
   return handle;
-}
-
-// The value that a specialization constant has by default, as far as sizes need it.
-int64_t DefaultValue(const Module& module, Id id, int fuel = 8) {
-  const Instruction constant = module.Def(id);
-  if (constant.op == Op::Constant || constant.op == Op::SpecConstant) {
-    return constant[1] != 0 ? kEndless : constant[0];
-  }
-  if (constant.op != Op::SpecConstantOp || fuel == 0) return 1;
-  const auto op = static_cast<Op>(constant[0]);
-  if (op == Op::CompositeExtract) {
-    return DefaultValue(module, module.Def(constant[1])[constant[2]], fuel - 1);
-  }
-  const int64_t a = DefaultValue(module, constant[1], fuel - 1);
-  const int64_t b = DefaultValue(module, constant[2], fuel - 1);
-  switch (op) {
-    case Op::IAdd:
-      return static_cast<uint32_t>(a + b);
-    case Op::ISub:
-      return static_cast<uint32_t>(a - b);
-    case Op::IMul:
-      return SaturatingMultiply(a, b);
-    case Op::UDiv:
-    case Op::SDiv:
-      return b == 0 ? 1 : a / b;
-    case Op::UMod:
-      return b == 0 ? 1 : a % b;
-    case Op::ShiftLeftLogical:
-      return SaturatingMultiply(a, int64_t{1} << (b % 32));
-    case Op::ShiftRightLogical:
-    case Op::ShiftRightArithmetic:
-      return a >> (b % 32);
-    case Op::BitwiseAnd:
-      return a & b;
-    case Op::BitwiseOr:
-      return a | b;
-    default:
-      return 1;
-  }
 }
 
 }  // namespace
@@ -285,8 +247,8 @@ Shape Shapes::DeclaredArray(const Instruction& type, MatrixLayout matrix) {
   const Shape& element = Member(type[0], matrix);
   const uint32_t declared_stride = module_->Find(type.result, Decoration::ArrayStride).value_or(0);
   const bool sized = type.op == Op::TypeArray;
-  const int64_t count =
-      sized ? std::clamp<int64_t>(DefaultValue(*module_, type[1]), 1, kMaxWord) : 0;
+  const uint64_t count =
+      sized ? std::clamp<uint64_t>(DefaultValue(*module_, type[1]), 1, kMaxWord) : 0;
   const Id length = sized && !ConstantValue(*module_, type[1]) ? type[1] : 0;
   Shape array = Sequence(Shape::kArray, element, static_cast<uint32_t>(count),
                          declared_stride != 0 ? declared_stride : DefaultStride(element), length);

@@ -28,7 +28,9 @@ namespace qptr::test {
 namespace {
 
 // Lavapipe loads through null or stray addresses on paths that these do not take.
-constexpr std::string_view kCrashTheDriver[] = {"flow-select-three-classes"};
+constexpr std::string_view kCrashTheDriver[] = {"any-length-matrices-of-two-layouts",
+                                                "flow-select-three-classes",
+                                                "layout-helper-for-two-layouts"};
 
 std::set<std::string> Capabilities(const Words& spirv) {
   const absl::StatusOr<std::string> text = Disassemble(spirv);
@@ -65,6 +67,8 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
   }
 
   void UseSmallPointers() { options_.model.pointer_size = 4; }
+
+  void Specialize(const std::string& value) { case_.specialization[0] = value; }
 
   void Check(Interface interface, Pointers pointers) const {
     Options options = options_;
@@ -151,6 +155,28 @@ TEST_P(CaseTest, Recover) { Check(Interface::kRecover, Pointers::kTyped); }
 TEST_P(CaseTest, Untyped) { Check(Interface::kKeep, Pointers::kUntyped); }
 
 INSTANTIATE_TEST_SUITE_P(All, CaseTest, testing::ValuesIn(ListDataFiles("tests/cases").value()),
+                         [](const auto& test) { return TestName(test.param); });
+
+// For a case whose result holds whatever specialization constant 0 is.
+class AnyLengthTest : public CaseTest {};
+
+TEST_P(AnyLengthTest, OtherLengths) {
+  for (const char* length : {"1", "2", "3", "9"}) {
+    SCOPED_TRACE(length);
+    Specialize(length);
+    Check(Interface::kKeep, Pointers::kTyped);
+  }
+}
+
+std::vector<std::filesystem::path> AnyLengthCases() {
+  std::vector<std::filesystem::path> paths = ListDataFiles("tests/cases").value();
+  std::erase_if(paths, [](const std::filesystem::path& path) {
+    return !path.filename().string().starts_with("any-length-");
+  });
+  return paths;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, AnyLengthTest, testing::ValuesIn(AnyLengthCases()),
                          [](const auto& test) { return TestName(test.param); });
 
 // For a case whose result does not depend on the size of the pointers that it keeps in memory.

@@ -1,0 +1,56 @@
+// The state that all parts of lowering share. Internal.
+
+#ifndef QPTR_LOWER_LOWERING_H_
+#define QPTR_LOWER_LOWERING_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "lower/contexts.h"
+#include "lower/measures.h"
+#include "lower/pointer_types.h"
+#include "lower/specialization.h"
+#include "qptr/builder.h"
+#include "qptr/diagnostic.h"
+#include "qptr/id_map.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+
+struct Lowering {
+  Lowering(Module& module, Interface interface)
+      : module(module),
+        interface(interface),
+        reporter(module),
+        types(module, interface),
+        shapes(module),
+        builder(module),
+        contexts(module, shapes, types),
+        measures(builder, contexts.common_matrix_stride()),
+        specialization(builder, shapes, types, measures) {}
+
+  // Whether offsets from the pointer follow specialization constants.
+  bool IsExact(Id pointer) const {
+    return specialization.IsExact(pointer) && !contexts.Of(pointer).is_nominal;
+  }
+
+  // The size of the largest type that an untyped chain takes `variable` for. Before lowering code.
+  int64_t LargestBaseType(Id variable);
+
+  Module& module;
+  Interface interface;
+  Reporter reporter;
+  PointerTypes types;
+  Shapes shapes;
+  Builder builder;
+  Contexts contexts;
+  Measures measures;
+  Specialization specialization;
+
+ private:
+  std::optional<IdMap<int64_t>> largest_base_types_;
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LOWER_LOWERING_H_
