@@ -213,6 +213,7 @@ void Layouts::ConnectStoredPointers() {
 
 void Layouts::Analyze(const Module& module, const Target& target,
                       std::unique_ptr<Pointers> pointers) {
+  if (module_ != nullptr) *this = Layouts();
   module_ = &module;
   target_ = target;
   pointers_ = std::move(pointers);

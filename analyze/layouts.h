@@ -76,7 +76,7 @@ struct Plan {
 class Layouts {
  public:
   // `module` has to stay where it is for as long as the results are used. What `shapes()` knows of
-  // it already is kept.
+  // it before the first analysis is kept.
   void Analyze(const Module& module, const Target& target, std::unique_ptr<Pointers> pointers);
 
   Shapes& shapes() { return shapes_; }

@@ -29,10 +29,12 @@ cc_library(
 cc_library(
     name = "pipeline",
     srcs = [
+        "passes.cc",
         "pipeline.cc",
         "qptr.cc",
     ],
     hdrs = [
+        "passes.h",
         "pipeline.h",
         "qptr.h",
     ],

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "api/passes.h"
 #include "io/assembly.h"
 #include "io/dominance.h"
 #include "io/input.h"
@@ -124,6 +125,10 @@ Pipeline::Pipeline(Options options, Hook hook)
   module_.limits = ToIr(options_.limits);
 }
 
+Pipeline::Pipeline(Pipeline&&) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
+Pipeline::~Pipeline() = default;
+
 bool Pipeline::Load(std::span<const uint32_t> words) {
   return Begin(words.size_bytes()) && Read([&] { return ir::ReadSpirv(words, module_); });
 }
@@ -145,30 +150,103 @@ bool Pipeline::LowerKeeping(ir::Shapes* shapes) {
   });
 }
 
+bool Pipeline::Prepare() {
+  if (std::exchange(prepared_, true)) return !failed_;
+  return BeginPasses() && RunPasses([&] { RunEach(PreparingPasses()); });
+}
+
 bool Pipeline::Legalize() {
-  Statistics& statistics = result_.statistics;
-  if (last_stage_ && last_stage_ < Stage::kLegalize && CheckCost(Checked::kInput)) {
-    IfValidating([&] { return CheckDominance(module_); });
-  }
-  // Lowering's shapes serve again, unless someone may change the module in between.
-  return LowerKeeping(hook_ ? nullptr : &legalized_.layouts.shapes()) &&
-         RunStage(Stage::kLegalize, statistics.legalize, [&] {
-           ir::Diagnostics diagnostics = ir::Legalize(module_, target_, legalized_);
-           if (options_.statistics) {
-             statistics.analyze = legalized_.statistics.analyze_seconds;
-             statistics.legalize -= statistics.analyze;
-             statistics.carriers = legalized_.statistics.carriers;
-             statistics.tags = legalized_.statistics.tags;
-             statistics.views = legalized_.statistics.views;
-             statistics.functions_added = legalized_.statistics.functions_added;
-           }
-           return diagnostics;
-         });
+  if (failed_ || last_stage_ >= Stage::kLegalize) return !failed_;
+  const bool is_prepared = std::exchange(prepared_, true);
+  const auto run = [&] {
+    if (!is_prepared) RunEach(PreparingPasses());
+    RunEach(ir::LegalizePasses());
+  };
+  return BeginPasses() && RunPasses(run) && EndStage(Stage::kLegalize);
 }
 
 bool Pipeline::Lift() {
-  return Legalize() && RunStage(Stage::kLift, result_.statistics.lift,
-                                [&] { return ir::Lift(module_, target_, legalized_.layouts); });
+  if (!Legalize() || last_stage_ == Stage::kLift) return !failed_;
+  if (passes_->layout_state != ir::PassContext::LayoutState::kCarriedOut) {
+    RunPasses([&] { RunEach(ir::LegalizePasses()); });
+  }
+  passes_.reset();
+  return RunStage(Stage::kLift, result_.statistics.lift,
+                  [&] { return ir::Lift(module_, target_, legalized_.layouts); });
+}
+
+bool Pipeline::RunPass(std::string_view name) {
+  const std::vector<const ir::Pass*> passes = PassWithNeeds(name);
+  if (passes.empty()) {
+    return Fail(
+        {.problem = Problem::kOptions, .message = absl::StrCat("there is no pass '", name, "'")});
+  }
+  return BeginPasses() && RunPasses([&] {
+           for (const ir::Pass* pass : passes) RunAndInspect(*pass);
+         });
+}
+
+bool Pipeline::Transform(absl::FunctionRef<ir::Diagnostics(ir::Module&)> pass) {
+  return BeginPasses() && RunPasses([&] {
+           passes_->Invalidate();
+           legalized_.layouts = {};  // It may change types too, which no listed pass does.
+           if (passes_->StopOn(pass(module_)) && !passes_->stopped()) {
+             passes_->StopOn(ir::Verify(module_));
+           }
+         });
+}
+
+bool Pipeline::BeginPasses() {
+  if (failed_) return false;
+  if (last_stage_ == Stage::kLift) {
+    return Fail({.problem = Problem::kOptions, .message = "no pass can run after lifting"});
+  }
+  if (passes_) {
+    // The caller has had the module since, and only a legalized one is known to be left alone.
+    if (last_stage_ < Stage::kLegalize) passes_->Invalidate();
+    return true;
+  }
+  if (last_stage_ && CheckCost(Checked::kInput)) {
+    IfValidating([&] { return CheckDominance(module_); });
+  }
+  // Lowering's shapes serve again, unless someone may change the module in between.
+  return LowerKeeping(hook_ ? nullptr : &legalized_.layouts.shapes());
+}
+
+bool Pipeline::RunPasses(absl::FunctionRef<void()> run) {
+  Statistics& statistics = result_.statistics;
+  Attempt(statistics.legalize, [&] {
+    if (!passes_) passes_ = std::make_unique<ir::PassContext>(module_, target_, legalized_);
+    run();
+    return passes_->Finish();
+  });
+  if (options_.statistics) {
+    const ir::Statistics& counted = legalized_.statistics;
+    statistics.legalize -= counted.analyze_seconds - statistics.analyze;
+    statistics.analyze = counted.analyze_seconds;
+    statistics.carriers = counted.carriers;
+    statistics.tags = counted.tags;
+    statistics.views = counted.views;
+    statistics.functions_added = counted.functions_added;
+  }
+  return !failed_;
+}
+
+void Pipeline::RunEach(std::span<const ir::Pass> passes) {
+  for (const ir::Pass& pass : passes) RunAndInspect(pass);
+}
+
+void Pipeline::RunAndInspect(const ir::Pass& pass) {
+  passes_->Run(pass);
+  if (passes_->failed()) return;
+  if (pass_hook_) pass_hook_(pass.name, module_);
+  if (!verifies_each_pass_) return;
+  ir::Diagnostics faults = ir::Verify(module_);
+  for (ir::Diagnostic& fault : faults) {
+    fault.problem = ir::Problem::kInternal;
+    fault.message = absl::StrCat("after the pass '", pass.name, "', ", fault.message);
+  }
+  passes_->StopOn(std::move(faults));
 }
 
 Result Pipeline::Finish() {
@@ -214,7 +292,12 @@ bool Pipeline::Read(Work read) {
 bool Pipeline::RunStage(Stage stage, double& seconds, Work work) {
   if (failed_ || last_stage_ >= stage) return !failed_;
   last_stage_ = stage;
-  if (!Attempt(seconds, work) || !hook_) return !failed_;
+  return Attempt(seconds, work) && EndStage(stage);
+}
+
+bool Pipeline::EndStage(Stage stage) {
+  last_stage_ = stage;
+  if (!hook_) return true;
   double hook_seconds = 0;
   return Attempt(hook_seconds, [&] {
     const ir::Diagnostics diagnostics = hook_(stage, module_);

@@ -16,6 +16,7 @@ cc_library(
         "lift.cc",
         "lower.cc",
         "main.cc",
+        "opt.cc",
         "run.cc",
     ],
     visibility = ["//packaging:__pkg__"],
@@ -29,6 +30,7 @@ cc_library(
         "//report:render",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
     ],
 )
 

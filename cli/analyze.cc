@@ -35,6 +35,10 @@ class AnalyzeCommand : public Command {
   ExitCode Run() override {
     Pipeline pipeline(options_);
     if (!LoadAndLower(input_, options_, pipeline)) return kFailure;
+    if (!pipeline.Prepare()) {
+      Print(Format(pipeline.diagnostics(), input_));
+      return kFailure;
+    }
     std::string log;
     bool is_written = false;
     try {

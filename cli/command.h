@@ -23,6 +23,7 @@ class Command {
 std::unique_ptr<Command> MakeLegalizeCommand();
 std::unique_ptr<Command> MakeLowerCommand();
 std::unique_ptr<Command> MakeLiftCommand();
+std::unique_ptr<Command> MakeOptCommand();
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeCompareCommand();
 std::unique_ptr<Command> MakeAnalyzeCommand();

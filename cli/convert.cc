@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "api/passes.h"
 #include "cli/files.h"
 #include "cli/report.h"
 #include "io/assembly.h"
@@ -19,24 +21,35 @@ namespace {
 
 constexpr std::array kStageNames = {"read", "lower", "legalize", "lift"};
 
-Pipeline::Hook MakePrinter(const std::vector<Stage>& stages, std::string& log) {
-  if (stages.empty()) return nullptr;
-  return [&stages, &log](Stage stage, const ir::Module& module) {
-    if (std::ranges::find(stages, stage) != stages.end()) {
-      absl::StrAppend(&log, "; After ", kStageNames[static_cast<size_t>(stage)], "\n");
-      const std::string text = ir::PrintModule(module);
-      for (const std::string_view line : absl::StrSplit(text, '\n')) {
-        absl::StrAppend(&log, Printable(line), "\n");
-      }
+Pipeline::PassHook MakePrinter(const std::vector<std::string>& names, std::string& log) {
+  if (names.empty()) return nullptr;
+  return [&names, &log](std::string_view name, const ir::Module& module) {
+    if (std::ranges::find(names, name) == names.end()) return;
+    absl::StrAppend(&log, "; After ", name, "\n");
+    const std::string text = ir::PrintModule(module);
+    for (const std::string_view line : absl::StrSplit(text, '\n')) {
+      absl::StrAppend(&log, Printable(line), "\n");
     }
+  };
+}
+
+Pipeline::Hook ForStages(const Pipeline::PassHook& hook) {
+  if (!hook) return nullptr;
+  return [hook](Stage stage, const ir::Module& module) {
+    hook(kStageNames[static_cast<size_t>(stage)], module);
     return ir::Diagnostics();
   };
 }
 
 // The contents of the output, or nothing if `result` has the diagnostics instead.
-std::optional<std::string> Produce(Pipeline& pipeline, Emit emit, Result& result) {
-  if (emit == Emit::kLoweredIr) {
-    const bool lowered = pipeline.Lower();
+std::optional<std::string> Produce(Pipeline& pipeline, const Conversion& conversion,
+                                   Result& result) {
+  if (conversion.emit == Emit::kLoweredIr) {
+    pipeline.VerifyEachPass();
+    const bool lowered =
+        std::ranges::all_of(conversion.passes,
+                            [&](const std::string& name) { return pipeline.RunPass(name); }) &&
+        pipeline.Lower();
     result.diagnostics = pipeline.diagnostics();
     result.statistics = pipeline.statistics();
     result.statistics.instructions_out = pipeline.module().code.size();
@@ -44,7 +57,7 @@ std::optional<std::string> Produce(Pipeline& pipeline, Emit emit, Result& result
   }
   result = pipeline.Finish();
   if (!result.ok()) return std::nullopt;
-  if (emit == Emit::kBinary) {
+  if (conversion.emit == Emit::kBinary) {
     return std::string(reinterpret_cast<const char*>(result.words.data()), result.words.size() * 4);
   }
   std::string assembly;
@@ -65,10 +78,17 @@ void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last) {
   Flags group = flags.Group("INSPECTION");
   group.Switch({"--stats", "Print the time of each stage, and what was added"},
                conversion.options.statistics);
+  std::vector<std::string> names = {kStageNames[0], kStageNames[1]};
+  if (last >= Stage::kLegalize) {
+    for (const ir::Pass* pass : AllPasses()) names.emplace_back(pass->name);
+  }
+  if (last == Stage::kLift) names.insert(names.end(), kStageNames.begin() + 2, kStageNames.end());
   group.OneOf(
-      {"--print-after", "Print the IR after a stage. May be repeated"},
-      {kStageNames.begin(), kStageNames.begin() + static_cast<size_t>(last) + 1}, "",
-      [&conversion](size_t index) { conversion.print_after.push_back(static_cast<Stage>(index)); });
+      {"--print-after",
+       absl::StrCat("Print the IR after one of: ", absl::StrJoin(names, ", "), ". May be repeated"),
+       "STEP"},
+      names, "",
+      [&conversion, names](size_t index) { conversion.print_after.push_back(names[index]); });
 }
 
 Outcome Convert(const Conversion& conversion, const std::string& input) {
@@ -77,7 +97,9 @@ Outcome Convert(const Conversion& conversion, const std::string& input) {
       ReadFile(input, conversion.options.limits.input_bytes, outcome.log);
   if (!bytes) return outcome;
 
-  Pipeline pipeline(conversion.options, MakePrinter(conversion.print_after, outcome.log));
+  const Pipeline::PassHook printer = MakePrinter(conversion.print_after, outcome.log);
+  Pipeline pipeline(conversion.options, ForStages(printer));
+  pipeline.AfterEachPass(printer);
   if (pipeline.LoadBytes(*bytes) && conversion.takes_only_ir &&
       !ir::LooksLikeIr(WithoutByteOrderMark(*bytes))) {
     outcome.log += Format({.message = "the input is SPIR-V, not the IR text that `lower` writes",
@@ -86,7 +108,7 @@ Outcome Convert(const Conversion& conversion, const std::string& input) {
     return outcome;
   }
   Result result;
-  outcome.output = Produce(pipeline, conversion.emit, result);
+  outcome.output = Produce(pipeline, conversion, result);
   outcome.log += Format(result.diagnostics, input);
   outcome.statistics = result.statistics;
   return outcome;

@@ -1,4 +1,4 @@
-// One file in and one file out, as `legalize`, `lower` and `lift` do it.
+// One file in and one file out, as `legalize`, `lower`, `lift` and `opt` do it.
 
 #ifndef QPTR_CLI_CONVERT_H_
 #define QPTR_CLI_CONVERT_H_
@@ -20,14 +20,15 @@ enum class Emit : uint8_t { kBinary, kAssembly, kLoweredIr };
 struct Conversion {
   Options options;
   Emit emit = Emit::kBinary;
-  std::vector<Stage> print_after;
+  std::vector<std::string> passes;       // To run before IR is written.
+  std::vector<std::string> print_after;  // Stages and passes.
   bool takes_only_ir = false;
 };
 
 // --emit.
 void AddEmitFlag(Flags& flags, Conversion& conversion);
 
-// --stats and --print-after, for the stages up to `last`.
+// --stats and --print-after, for the stages and passes up to `last`.
 void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last = Stage::kLift);
 
 struct Outcome {

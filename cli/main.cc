@@ -37,6 +37,7 @@ int Main(int argc, const char* const* argv) {
       {"legalize", "Make a valid module of a valid or loose one", MakeLegalizeCommand()},
       {"lower", "Write a module's quasi-pointer IR as text", MakeLowerCommand()},
       {"lift", "Make a valid module of the text that `lower` writes", MakeLiftCommand()},
+      {"opt", "Run some of the passes, and write the IR as text", MakeOptCommand()},
       {"analyze", "Report layouts and pointers, and the reasons for them", MakeAnalyzeCommand()},
       {"run", "Interpret a compute shader, and print its buffers afterwards", MakeRunCommand()},
       {"compare", "Interpret two compute shaders, and show where they differ",

@@ -21,8 +21,8 @@ bool IsDynamic(Op op) { return op == Op::QIndex || op == Op::QStep || op == Op::
 
 }  // namespace
 
-void CutLongDerivations(Module& module) {
-  if (std::ranges::count_if(module.code, IsDynamic, &Instruction::op) <= kMostSteps) return;
+bool CutLongDerivations(Module& module) {
+  if (std::ranges::count_if(module.code, IsDynamic, &Instruction::op) <= kMostSteps) return false;
   Builder builder(module);
   IdMap<Run> runs;
   size_t copied = 0;
@@ -43,9 +43,10 @@ void CutLongDerivations(Module& module) {
     }
     runs[derived.result] = run;
   }
-  if (copied == 0) return;
+  if (copied == 0) return false;
   builder.Copy(copied, module.code.size());
   builder.Commit();
+  return true;
 }
 
 }  // namespace qptr::ir

@@ -10,7 +10,8 @@
 
 namespace qptr::ir {
 
-void CutLongDerivations(Module& module);
+// Says whether the module changed.
+bool CutLongDerivations(Module& module);
 
 }  // namespace qptr::ir
 

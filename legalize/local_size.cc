@@ -56,14 +56,16 @@ std::vector<as::EntryPoint> EntryPointsWithoutSize(const Module& module) {
 
 }  // namespace
 
-void SupplyLocalSize(Module& module, const Target& target) {
-  if (!target.local_size) return;
+bool SupplyLocalSize(Module& module, const Target& target) {
+  if (!target.local_size) return false;
   const auto [x, y, z] = *target.local_size;
-  for (const as::EntryPoint& entry : EntryPointsWithoutSize(module)) {
+  const std::vector<as::EntryPoint> unsized = EntryPointsWithoutSize(module);
+  for (const as::EntryPoint& entry : unsized) {
     module.entry_points.push_back(module.Make(Op::ExecutionMode, 0, 0,
                                               {entry.entry_point(), Word(Mode::LocalSize), x, y, z},
                                               entry.origin));
   }
+  return !unsized.empty();
 }
 
 Diagnostics CheckLocalSize(const Module& module) {

@@ -10,8 +10,8 @@
 namespace qptr::ir {
 
 // Gives the target's local size, if it has one, to each compute, task and mesh entry point that has
-// none. One that has a size keeps it, since its code may count on it. Leaves the code as it is.
-void SupplyLocalSize(Module& module, const Target& target);
+// none. One that has a size keeps it, since its code may count on it. Says whether any got it.
+bool SupplyLocalSize(Module& module, const Target& target);
 
 // Reports each compute entry point that has no size, which Vulkan does not allow.
 Diagnostics CheckLocalSize(const Module& module);

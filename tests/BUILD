@@ -24,6 +24,7 @@ cc_test(
         "//qptr",
         "//tests/support:golden",
         "//tests/support:is_ok",
+        "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest",
     ],
 )

@@ -1,6 +1,7 @@
 // Compares each file under tests/files with what it expects. Its `run` line is a word and flags:
 //
 //   lower      the IR after lowering
+//   opt        the IR after the passes that its first flag names, as in --passes=A,B
 //   legalize   the validated output, as assembly
 //   lift       the same, by way of the IR's text, as `qptr lower` and then `qptr lift` give it
 //   refuse     the diagnostics of a module that must fail
@@ -9,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
 #include "io/assembly.h"
@@ -34,8 +37,23 @@ std::string Lower(std::string_view input, const Options& options) {
   return "";
 }
 
+// Gives the diagnostics if a pass fails.
+std::string RunPasses(std::string_view input, std::string_view passes, const Options& options) {
+  Pipeline pipeline(options, VerifyLowered);
+  pipeline.VerifyEachPass();
+  EXPECT_TRUE(pipeline.LoadBytes(input)) << Describe(pipeline.diagnostics());
+  for (const std::string_view name : absl::StrSplit(passes, ',')) {
+    if (pipeline.RunPass(name)) continue;
+    EXPECT_NE(pipeline.diagnostics().front().problem, Problem::kInternal);
+    EXPECT_NE(pipeline.diagnostics().front().problem, Problem::kOptions);
+    return Describe(pipeline.diagnostics());
+  }
+  return ir::PrintModule(pipeline.module());
+}
+
 Result RunAllStages(std::string_view input, const Options& options) {
   Pipeline pipeline(options, VerifyLowered);
+  pipeline.VerifyEachPass();
   pipeline.LoadBytes(input);
   return pipeline.Finish();
 }
@@ -57,12 +75,16 @@ std::string Produce(const GoldenFile& file) {
     ADD_FAILURE() << "the run line is empty";
     return "";
   }
-  const absl::StatusOr<Options> options = ParseFlags(std::span(file.arguments).subspan(1));
+  std::span<const std::string> flags = std::span(file.arguments).subspan(1);
+  std::string_view passes = flags.empty() ? std::string_view() : flags.front();
+  if (absl::ConsumePrefix(&passes, "--passes=")) flags = flags.subspan(1);
+  const absl::StatusOr<Options> options = ParseFlags(flags);
   EXPECT_TRUE(IsOk(options));
   if (!options.ok()) return "";
 
   const std::string& command = file.arguments.front();
   if (command == "lower") return Lower(file.input, *options);
+  if (command == "opt") return RunPasses(file.input, passes, *options);
   if (command == "legalize") return Assembly(RunAllStages(file.input, *options));
   if (command == "lift") return Assembly(RunAllStages(Lower(file.input, *options), *options));
   if (command == "refuse") return Refusal(RunAllStages(file.input, *options));

@@ -1,0 +1,53 @@
+#include "analyze/analyses.h"
+
+#include <chrono>
+#include <utility>
+
+namespace qptr::ir {
+namespace {
+
+// Adds the time until its end to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
+  ~Stopwatch() { seconds_ += std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  double& seconds_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace
+
+const Pointers& Analyses::pointers() {
+  if (!pointers_) {
+    const Stopwatch stopwatch(seconds_);
+    pointers_ = std::make_unique<Pointers>(module_);
+  }
+  return *pointers_;
+}
+
+const Provenance& Analyses::provenance() {
+  if (!provenance_) {
+    const Pointers& known = pointers();
+    const Stopwatch stopwatch(seconds_);
+    provenance_ = std::make_unique<Provenance>(module_, known.calls, known.roots);
+  }
+  return *provenance_;
+}
+
+void Analyses::FindLayouts(const Target& target, Layouts& layouts) {
+  pointers();
+  provenance_.reset();
+  const Stopwatch stopwatch(seconds_);
+  layouts.Analyze(module_, target, std::move(pointers_));
+}
+
+void Analyses::Invalidate() {
+  provenance_.reset();
+  pointers_.reset();
+}
+
+}  // namespace qptr::ir
