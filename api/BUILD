@@ -45,6 +45,7 @@ cc_library(
         "//lift",
         "//lower",
         "//qptr",
+        "//structure",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
     ],

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "legalize/local_size.h"
+#include "structure/structurize.h"
 
 namespace qptr {
 namespace {
@@ -17,6 +18,11 @@ using ir::PassContext;
 constexpr Pass kPreparingPasses[] = {
     {"local-size", "Give --local-size to the entry points that have none",
      [](PassContext& c) { return ir::SupplyLocalSize(c.module, c.target); }},
+    {"structurize",
+     "Give merge instructions to the functions that have none",
+     [](PassContext& c) { return c.StopOn(ir::Structurize(c.module)); },
+     {},
+     Pass::kAnyModule},
 };
 
 }  // namespace

@@ -219,6 +219,58 @@ OpStore %target %whole
       .Text();
 }
 
+// Loops with no merge instructions, each inside the last. Each may leave half of those around it,
+// with its counter.
+std::string NestedLoops(uint32_t size) {
+  Shader shader{.body = "OpBranch %block1\n"};
+  for (uint32_t i = 1; i <= size; ++i) {
+    SubstituteAndAppend(&shader.body, R"(%block$0 = OpLabel
+%count$0 = OpPhi %uint %seed %block$1 %next$0 %latch$0
+%at$0 = OpAccessChain %word_ptr %data %zero %count$0
+%word$0 = OpLoad %uint %at$0
+%stays$0 = OpINotEqual %bool %word$0 %zero
+OpBranchConditional %stays$0 %block$2 %latch$3
+)",
+                        i, i - 1, i + 1, i / 2);
+  }
+  SubstituteAndAppend(&shader.body, "%block$0 = OpLabel\nOpBranch %latch$1\n", size + 1, size);
+  for (uint32_t i = size; i >= 1; --i) {
+    SubstituteAndAppend(&shader.body, R"(%latch$0 = OpLabel
+%next$0 = OpIAdd %uint %count$0 %one
+OpStore %at$0 %next$0
+%more$0 = OpULessThan %bool %next$0 %word$0
+OpBranchConditional %more$0 %block$0 %latch$1
+)",
+                        i, i - 1);
+  }
+  shader.body += "%latch0 = OpLabel\n";
+  return shader.Text();
+}
+
+// Blocks in a row that each pass a value on, to the next or to one far before or after them.
+std::string Irreducible(uint32_t size) {
+  constexpr uint64_t kPrime = 7919;  // It divides no size, so each block is jumped to once.
+  const auto jump = [&](uint32_t from) { return static_cast<uint32_t>(1 + from * kPrime % size); };
+  std::vector<uint32_t> jumpers(size + 1);
+  for (uint32_t i = 1; i <= size; ++i) jumpers[jump(i)] = i;
+  Shader shader{.body = "%sum0 = OpIAdd %uint %seed %one\nOpBranch %block1\n"};
+  for (uint32_t i = 1; i <= size; ++i) {
+    SubstituteAndAppend(&shader.body, "%block$0 = OpLabel\n%in$0 = OpPhi %uint %sum$1 %block$1", i,
+                        i - 1);
+    if (jumpers[i] != i - 1) SubstituteAndAppend(&shader.body, " %sum$0 %block$0", jumpers[i]);
+    SubstituteAndAppend(&shader.body, R"(
+%at$0 = OpAccessChain %word_ptr %data %zero %in$0
+%word$0 = OpLoad %uint %at$0
+%sum$0 = OpIAdd %uint %in$0 %word$0
+%stays$0 = OpINotEqual %bool %word$0 %one
+OpBranchConditional %stays$0 %block$1 %block$2
+)",
+                        i, i + 1, jump(i));
+  }
+  SubstituteAndAppend(&shader.body, "%block$0 = OpLabel\nOpStore %first %sum$1\n", size + 1, size);
+  return shader.Text();
+}
+
 constexpr uint32_t kMaxStructMembers = 16'383;
 
 constexpr Shape kShapes[] = {
@@ -228,6 +280,8 @@ constexpr Shape kShapes[] = {
     {"phis", Phis},
     {"ring", Ring},
     {"calls", Calls},
+    {"nested_loops", NestedLoops},
+    {"irreducible", Irreducible},
     {"elements", Elements},
 };
 

@@ -1,9 +1,14 @@
 package(default_testonly = True)
 
 cc_library(
+    name = "choices",
+    hdrs = ["choices.h"],
+    visibility = ["//tests/fuzz:__subpackages__"],
+)
+
+cc_library(
     name = "program_generator",
     srcs = [
-        "choices.h",
         "generator.h",
         "integers.cc",
         "pointers.cc",
@@ -20,6 +25,7 @@ cc_library(
         "program_generator.h",
     ],
     deps = [
+        ":choices",
         "//api:pipeline",
         "//interpret",
         "@com_google_absl//absl/strings",

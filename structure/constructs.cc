@@ -1,0 +1,194 @@
+#include "structure/constructs.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace qptr::ir::structure {
+
+Constructs::Constructs(const Steps& steps, const Outline& outline)
+    : steps_(steps), outline_(outline), has_scope_(steps.size()) {
+  Nest();
+  if (nesting_ <= kMostNesting && FindScopes()) Nest();
+  if (nesting_ <= kMostNesting) Route();
+}
+
+void Constructs::Nest() {
+  constructs_.clear();
+  stops_.clear();
+  places_.assign(steps_.size(), {});
+  nesting_ = 0;
+  for (std::vector<Task> tasks(1); !tasks.empty();) {
+    const Task task = tasks.back();
+    tasks.pop_back();
+    stops_.push_back(task.stop);
+    if (task.stop.is_landing) continue;
+    plan_.clear();
+    Open(task.stop.number, task.around);
+    tasks.insert(tasks.end(), plan_.rbegin(), plan_.rend());
+  }
+}
+
+void Constructs::Open(Node step, uint32_t around) {
+  const uint32_t outside = around;
+  Nodes joins = outline_.joins(step);
+  if (has_scope_[step]) {
+    around = places_[step].scope = Add(Construct::kSwitch, step, outside, joins.back());
+    joins = joins.first(joins.size() - 1);
+  }
+  const Construct::Kind kind = around == kNoNode ? Construct::kIf : constructs_[around].kind;
+  const bool may_break = kind == Construct::kSwitch || kind == Construct::kBody;
+  const Node last_arm = joins.empty() ? outline_.LastArm(step, may_break) : kNoNode;
+  const Nodes arms = outline_.arms(step);
+  const bool is_plain = !steps_[step].is_switch && steps_[step].kind != Step::kLoop;
+  if (is_plain && joins.empty() && arms.size() <= 1) {
+    // Any other edge is a jump, and a branch to a landing needs no construct.
+    places_[step].around = around;
+    if (!arms.empty()) PlanStep(arms.front(), around);
+  } else {
+    if (last_arm != kNoNode) joins = Nodes(&last_arm, 1);
+    OpenRow(step, joins, around);
+    PlanArms(step, last_arm);
+    const uint32_t own = places_[step].own;
+    for (uint32_t at = own; at <= constructs_[own].last; ++at) {
+      PlanLanding(at);
+      const Node join = constructs_[at].join;
+      if (join != kNoNode) PlanStep(join, at == constructs_[at].last ? around : at + 1);
+    }
+  }
+  if (has_scope_[step]) {
+    PlanLanding(places_[step].scope);
+    PlanStep(outline_.joins(step).back(), outside);
+  }
+}
+
+void Constructs::OpenRow(Node step, Nodes joins, uint32_t around) {
+  const Construct::Kind kind = steps_[step].kind == Step::kLoop ? Construct::kLoop
+                               : steps_[step].is_switch         ? Construct::kSwitch
+                                                                : Construct::kIf;
+  const uint32_t own = Add(kind, step, around, joins.empty() ? kNoNode : joins.front());
+  places_[step].own = places_[step].around = own;
+  for (size_t at = 1; at < joins.size(); ++at) Add(Construct::kIf, step, around, joins[at]);
+  for (uint32_t at = own; at < size(); ++at) constructs_[at].last = size() - 1;
+}
+
+void Constructs::PlanArms(Node step, Node last_arm) {
+  const uint32_t own = places_[step].own;
+  if (steps_[step].kind == Step::kLoop) {
+    const Node continue_target = steps_[step].value;
+    PlanStep(steps_[step].next.front(), Add(Construct::kBody, step, own, continue_target));
+    PlanStep(continue_target, own);
+    return;
+  }
+  for (Node arm : outline_.arms(step)) {
+    if (arm == last_arm) continue;
+    for (; outline_.next_case(arm) != kNoNode; arm = outline_.next_case(arm)) {
+      PlanStep(arm, Add(Construct::kCase, step, own, outline_.next_case(arm)));
+    }
+    PlanStep(arm, own);
+  }
+}
+
+uint32_t Constructs::Add(Construct::Kind kind, Node head, uint32_t outer, Node join) {
+  const uint32_t number = size();
+  const Construct around = outer == kNoNode ? Construct() : constructs_[outer];
+  const bool has_merge = kind != Construct::kBody && kind != Construct::kCase;
+  Construct& added = constructs_.emplace_back(Construct{
+      .kind = kind,
+      .head = head,
+      .outer = outer,
+      .depth = around.depth + 1,
+      .nesting = around.nesting + (has_merge ? 1 : 0),
+      .loop = kind == Construct::kLoop ? number : around.loop,
+      .breakable = kind == Construct::kSwitch ? number : around.breakable,
+      .last = number,
+      .join = join,
+  });
+  if (kind == Construct::kLoop) added.breakable = kNoNode;
+  if (join != kNoNode) places_[join].arrival = number;
+  nesting_ = std::max(nesting_, added.nesting);
+  return number;
+}
+
+// A break, a continue or a branch to the innermost landing: the farthest that does not overshoot.
+uint32_t Constructs::Hop(uint32_t around, Node target) const {
+  const uint32_t arrival = places_[target].arrival;
+  const auto serves = [&](uint32_t construct) {
+    return construct != kNoNode && constructs_[construct].depth >= constructs_[arrival].depth;
+  };
+  if (serves(constructs_[around].loop)) return constructs_[around].loop;
+  if (constructs_[arrival].kind == Construct::kBody) return arrival;
+  return serves(constructs_[around].breakable) ? constructs_[around].breakable : around;
+}
+
+// Whether a jump to `target` has reached that one's row.
+bool Constructs::Arrives(uint32_t construct, Node target) const {
+  return constructs_[construct].depth == constructs_[places_[target].arrival].depth;
+}
+
+uint32_t Constructs::FirstLanding(Node from, Node to) const {
+  const uint32_t arrival = places_[to].arrival;
+  if (arrival == kNoNode || IsBackEdge(steps_, from, to)) return kNoNode;
+  const Construct& before = constructs_[arrival];
+  if (before.kind == Construct::kCase && before.head == from) return kNoNode;
+  return Hop(places_[from].around, to);
+}
+
+std::vector<Edge> Constructs::Jumps() const {
+  std::vector<Edge> jumps;
+  for (Node from = 0; from < steps_.size(); ++from) {
+    for (const Node to : steps_[from].next) {
+      if (FirstLanding(from, to) != kNoNode) jumps.push_back({from, to});
+    }
+  }
+  return jumps;
+}
+
+// A scope lets a jump break to a step's last join, where it would have had to get past another.
+// Jumps that go further would have to get past the scope's own landing, so they rule it out.
+bool Constructs::FindScopes() {
+  bool found = false;
+  for (const auto& [from, to] : Jumps()) {
+    const uint32_t arrival = places_[to].arrival;
+    const Node head = constructs_[arrival].head;
+    if (constructs_[places_[head].own].kind != Construct::kIf || has_scope_[head]) continue;
+    const Nodes joins = outline_.joins(head);
+    if (joins.empty() || joins.back() != to || outline_.IsPassedBy(head, to)) continue;
+    uint32_t landing = FirstLanding(from, to);
+    while (constructs_[landing].join == kNoNode) landing = Hop(constructs_[landing].outer, to);
+    if (landing != arrival && constructs_[landing].kind == Construct::kIf) {
+      has_scope_[head] = found = true;
+    }
+  }
+  return found;
+}
+
+// States grow with the distance of their targets, so those that take one exit form a range.
+void Constructs::Route() {
+  std::vector<Edge> jumps = Jumps();
+  const auto depth_of = [&](Node target) { return constructs_[places_[target].arrival].depth; };
+  std::ranges::sort(jumps, std::ranges::greater(),
+                    [&](const Edge& jump) { return std::pair(depth_of(jump.to), jump.to); });
+  std::vector<uint32_t> routed(size());  // By row: the depth of the last target routed past it.
+  uint32_t state = 0;
+  for (size_t at = 0; at < jumps.size(); ++at) {
+    const auto [from, to] = jumps[at];
+    if (at > 0 && jumps[at - 1].to != to) ++state;
+    places_[to].state = state;
+    for (uint32_t landing = FirstLanding(from, to); !Arrives(landing, to);) {
+      const uint32_t last = constructs_[landing].last;
+      if (std::exchange(routed[last], depth_of(to)) == depth_of(to)) break;
+      landing = Hop(constructs_[last].outer, to);
+      auto& exits = constructs_[last].exits;
+      if (exits.empty() || exits.back().construct != landing) exits.push_back({landing, state});
+    }
+  }
+  for (uint32_t number = 0; number < size(); ++number) {
+    Construct& construct = constructs_[number];
+    const size_t ways = construct.exits.size() + (construct.join != kNoNode ? 1 : 0);
+    construct.needs_state =
+        number != construct.last || ways > 1 ||
+        (!construct.exits.empty() && constructs_[construct.exits.front().construct].needs_state);
+  }
+}
+
+}  // namespace qptr::ir::structure

@@ -1,0 +1,21 @@
+// Writes a function anew from its pieces. Internal.
+
+#ifndef QPTR_STRUCTURE_EMIT_H_
+#define QPTR_STRUCTURE_EMIT_H_
+
+#include <span>
+
+#include "qptr/builder.h"
+#include "qptr/function_view.h"
+#include "qptr/shape.h"
+#include "structure/pieces.h"
+
+namespace qptr::ir::structure {
+
+// What the blocks without a piece define loses its definition and its annotations.
+void EmitFunction(const FunctionView& function, std::span<const Piece> pieces, Builder& builder,
+                  Shapes& shapes);
+
+}  // namespace qptr::ir::structure
+
+#endif  // QPTR_STRUCTURE_EMIT_H_
