@@ -1,11 +1,13 @@
 #include "interpret/specialize.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/numeric/int128.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "interpret/value.h"
+#include "qptr/shape.h"
 
 namespace qptr::interpret {
 namespace {
@@ -44,9 +46,27 @@ bool SetDefault(ir::Module& module, Instruction& constant, const std::string& te
   return true;
 }
 
+// Lowering leaves a variable such a type only if its offsets are nominal.
+bool HasNominalOffsets(const ir::Module& module) {
+  ir::Shapes shapes(module);
+  const auto is_nominal = [&](const Instruction& variable) {
+    if (variable.op != Op::QVariable) return false;
+    const ir::VariableOp operands(variable);
+    const ir::Shape& shape = shapes.Of(operands.declared);
+    const ir::Shape& rest = shape.length != 0 ? *shape.element : shape;
+    return rest.specialized && !rest.has_handle && !ir::IsBufferClass(operands.storage);
+  };
+  return std::ranges::any_of(module.globals, is_nominal) ||
+         std::ranges::any_of(module.code, is_nominal);
+}
+
 }  // namespace
 
 ir::Diagnostics Specialize(ir::Module& module, const Specialization& values) {
+  if (!values.empty() && HasNominalOffsets(module)) {
+    return {{.message = "the IR has offsets that hold only for the default lengths of its arrays",
+             .hint = "specialize the SPIR-V module that it was lowered from"}};
+  }
   for (Instruction& constant : module.globals) {
     if (constant.op != Op::SpecConstant && constant.op != Op::SpecConstantTrue &&
         constant.op != Op::SpecConstantFalse) {

@@ -16,7 +16,8 @@ namespace qptr::interpret {
 using Specialization = std::map<uint32_t, std::string>;
 
 // Makes these values the defaults. As in Vulkan, an id that the module lacks is ignored. The module
-// may be lowered or not; if not, its layouts are those of a module written with these values.
+// may be lowered or not; if not, its layouts are those of a module written with these values. A
+// lowered one with nominal offsets is refused.
 ir::Diagnostics Specialize(ir::Module& module, const Specialization& values);
 
 }  // namespace qptr::interpret

@@ -73,8 +73,7 @@ bool Contexts::MayFlow() const {
   const auto may_have_context = [&](Id value) {
     if (!types_.IsPointer(value)) return false;
     const Op source = module_.Def(value).op;
-    const bool is_derived =
-        IsChain(source) || IsAlias(source) || source == Op::Bitcast || source == Op::SpecConstantOp;
+    const bool is_derived = IsDerived(source) || source == Op::SpecConstantOp;
     return is_derived && (has_qualifiers || TakesLayout(types_.Pointee(value)));
   };
   const auto moves_context = [&](const Instruction& given) {
@@ -150,6 +149,8 @@ void Contexts::Propagate(const PointerGraph& graph) {
       include(to, graph.IsMemory(to) ? facts[from] : Transfer(facts[from], operand, to));
     }
   }
+  for (const Fact& fact : facts)
+    has_layout_.push_back(fact.layouts == Fact::kSeveral || fact.context.matrix.stride != 0);
   several_.resize(module_.bound());
   for (Id id = 0; !graph.IsMemory(id); ++id) {
     if (!types_.IsPointer(id)) continue;

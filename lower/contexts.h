@@ -54,8 +54,10 @@ class Contexts {
   bool MayFlow() const;
   // Gives each pointer the context of those that flow into it.
   void Propagate(const PointerGraph& graph);
-  // Whether that found several matrix layouts for the node.
+  // Whether that found several matrix layouts for the pointer.
   bool HasSeveralLayouts(Node node) const { return node < several_.size() && several_[node]; }
+  // Whether it found any but the type's own, for a pointer or for those that the node holds.
+  bool MayHaveLayout(Node node) const { return node < has_layout_.size() && has_layout_[node]; }
   bool any_has_several_layouts() const { return any_has_several_layouts_; }
 
  private:
@@ -70,6 +72,7 @@ class Contexts {
   MemberQualifiers member_qualifiers_;
   uint32_t common_matrix_stride_ = 0;
   std::vector<bool> several_;
+  std::vector<bool> has_layout_;
   bool any_has_several_layouts_ = false;
 };
 

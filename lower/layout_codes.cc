@@ -4,16 +4,39 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "lower/chain_operands.h"
+#include "lower/shadow_variables.h"
 #include "lower/variables.h"
 #include "qptr/grammar.h"
+#include "qptr/graph.h"
 #include "qptr/phi_edges.h"
 
 namespace qptr::ir {
 namespace {
 
 bool TakesOut(Op op) { return op == Op::Load || op == Op::CompositeExtract; }
+
+// The composite values and the memory that a code may be taken out of, and all that flows there.
+std::vector<bool> FindShadowed(const Lowering& lowering, const PointerGraph& graph) {
+  const Graph flows(graph.size(), graph.edges());
+  std::vector<Node> pending;
+  for (Id id = 0; !graph.IsMemory(id); ++id) {
+    if (lowering.contexts.HasSeveralLayouts(id) && TakesOut(Unwrapped(lowering.module.Def(id)).op))
+      pending.push_back(id);
+  }
+  std::vector<bool> is_shadowed(graph.size());
+  while (!pending.empty()) {
+    const Nodes sources = flows.predecessors(pending.back());
+    pending.pop_back();
+    for (const Node source : sources) {
+      const bool is_pointer = !graph.IsMemory(source) && lowering.types.IsPointer(source);
+      if (is_pointer || is_shadowed[source]) continue;
+      is_shadowed[source] = true;
+      pending.push_back(source);
+    }
+  }
+  return is_shadowed;
+}
 
 class LayoutCoder {
  public:
@@ -25,11 +48,12 @@ class LayoutCoder {
         builder_(lowering.builder),
         graph_(graph),
         calls_(calls),
-        is_shadowed_(graph.size()) {}
+        is_shadowed_(FindShadowed(lowering, graph)),
+        variables_(lowering, graph, is_shadowed_) {}
 
   void Run() {
-    FindShadowed();
     for (const Instruction& instruction : module_.code) Prepare(instruction);
+    function_ = 0;
     // The builder adds types and constants to the globals meanwhile.
     size_t visited = 0;
     while (visited < module_.globals.size()) VisitGlobal(Instruction(module_.globals[visited++]));
@@ -47,63 +71,7 @@ class LayoutCoder {
 
  private:
   bool HasCode(Id value) const { return contexts_.HasSeveralLayouts(value); }
-  bool IsInShadowedMemory(Id pointer) const {
-    return types_.IsPointer(pointer) && is_shadowed_[graph_.MemoryOf(pointer)];
-  }
-  // Whether a shadow holds the pointer moved by its code, rather than the pointer's own shadow.
-  bool IsMoved(Id value) const {
-    if (!types_.IsPointer(value)) return false;
-    const Id pointee = types_.Pointee(value);
-    return pointee != 0 ? contexts_.TakesLayout(pointee) : !IsInShadowedMemory(value);
-  }
   bool NeedsShadow(Id value) const { return is_shadowed_[value] && graph_.HoldsPointers(value); }
-
-  // Goes back from each pointer whose code has to be taken out of something.
-  void FindShadowed() {
-    std::vector<Edge> needs;
-    for (const auto [from, to] : graph_.edges()) {
-      const Op source = graph_.IsMemory(to) ? Op::Nop : Unwrapped(module_.Def(to)).op;
-      // Only its code is wanted of a moved pointer, and that comes another way.
-      const bool is_put_in = !graph_.IsMemory(from) && types_.Pointee(from) != 0 && IsMoved(from) &&
-                             !types_.IsPointer(to);
-      if (!is_put_in && source != Op::RawAccessChainNV) needs.push_back({to, from});
-    }
-    for (const Id pointer : graph_.accessed()) needs.push_back({graph_.MemoryOf(pointer), pointer});
-    const Lists needed(graph_.size(), needs);
-    std::vector<bool> is_local_memory(graph_.size());
-    std::vector<Node> pending;
-    for (Id id = 0; !graph_.IsMemory(id); ++id) {
-      if ((graph_.TraitsOf(id) & kLocalTrait) != 0) is_local_memory[graph_.MemoryOf(id)] = true;
-      if (HasCode(id) && TakesOut(Unwrapped(module_.Def(id)).op)) pending.push_back(id);
-    }
-    while (!pending.empty()) {
-      const Node node = pending.back();
-      pending.pop_back();
-      if (is_shadowed_[node] || (graph_.IsMemory(node) && !is_local_memory[node])) continue;
-      is_shadowed_[node] = true;
-      pending.insert(pending.end(), needed[node].begin(), needed[node].end());
-    }
-  }
-
-  void Refuse(const Instruction& at, Id pointer) {
-    lowering_.reporter.Error(
-        Problem::kInexpressible, at,
-        absl::StrCat(lowering_.reporter.Name(graph_.VariableOf(pointer)),
-                     " holds pointers into matrices of different layouts, and is also reached in a "
-                     "way that loses their layouts"),
-        "keep those pointers in a variable of their own, whose address is not made an integer, or "
-        "point at the structs that hold the matrices");
-  }
-
-  // An id for a value of the same type as `original`, to be defined later.
-  Id NewShadow(Id original) {
-    const Id shadow = module_.NewId();
-    module_.Define({.op = Op::Undef, .type = module_.TypeOf(original), .result = shadow});
-    lowering_.types.Adopt(shadow, original);
-    lowering_.specialization.Adopt(shadow, original);
-    contexts_.Set(shadow, contexts_.Of(original));
-    return shadow;
-  }
 
   Id NewCode(Id pointer) {
     const Id code = module_.NewId();
@@ -126,37 +94,33 @@ class LayoutCoder {
 
   Id ShadowOf(Id value) const { return shadows_.ValueOr(value, value); }
 
+  // For a pointer that is accessed. One that is derived from a variable knows its shadow.
+  Id ShadowToAccess(Id pointer) {
+    if (shadows_.contains(pointer) || !types_.IsPointer(pointer)) return ShadowOf(pointer);
+    const Id found = variables_.Locate(pointer);
+    return found != 0 ? found : pointer;
+  }
+
   // What a shadow holds in place of `value`.
-  Id AsPart(const Instruction& user, Id value) {
+  Id AsPart(Id value) {
+    if (!types_.IsPointer(value)) return ShadowOf(value);
     const PointerContext context = contexts_.Of(value);
-    const bool has_layout = context.layout_code != 0 || context.matrix.stride != 0;
-    if (!IsMoved(value)) {
-      if (has_layout) Refuse(user, value);
-      return ShadowOf(value);
-    }
-    if (!has_layout) return value;
     const Id moved = context.layout_code != 0 ? builder_.Step(value, context.layout_code, 1)
                                               : builder_.Offset(value, LayoutCode(context.matrix));
     lowering_.types.Adopt(moved, value);
     return moved;
   }
 
-  Id LoweredType(Id type) const { return types_.IsPointerType(type) ? types_.quasi() : type; }
-
-  // A second result goes through a Private variable, which the caller reads at once.
-  Id NewResultVariable(Id type) {
-    const auto size = static_cast<uint32_t>(lowering_.shapes.Of(type).size);
-    return builder_.NewGlobal(Op::QVariable, types_.quasi(),
-                              Operands{Word(StorageClass::Private), 0, size, type, 0});
-  }
-
   // Gives ids to what may be used before the code reaches it.
   void Prepare(const Instruction& instruction) {
     const Id result = instruction.result;
+    if (instruction.op == Op::Variable || instruction.op == Op::UntypedVariableKHR)
+      last_variables_[function_] = result;
+    // A second result goes through a Private variable, which the caller reads at once.
     if (instruction.op == Op::Function) {
-      if (HasCode(result)) result_codes_[result] = NewResultVariable(builder_.Uint());
-      if (NeedsShadow(result))
-        result_shadows_[result] = NewResultVariable(LoweredType(instruction.type));
+      function_ = result;
+      if (HasCode(result)) result_codes_[result] = NewCell(lowering_, builder_.Uint());
+      if (NeedsShadow(result)) result_shadows_[result] = NewCell(lowering_, instruction.type);
     }
     if (instruction.op != Op::Phi) return;
     const auto add = [&](Id id) {
@@ -165,7 +129,7 @@ class LayoutCoder {
       phis_.Add(phi, id);
     };
     if (HasCode(result)) add(NewCode(result));
-    if (NeedsShadow(result)) add(shadows_[result] = NewShadow(result));
+    if (NeedsShadow(result)) add(shadows_[result] = NewShadow(lowering_, result));
   }
 
   // Among the globals, an operation is a constant only as an OpSpecConstantOp.
@@ -193,8 +157,7 @@ class LayoutCoder {
     last_parameter_ = parameters.empty() ? 0 : parameters.back();
     for (const Id parameter : parameters) {
       if (HasCode(parameter)) signature.push_back(builder_.Uint());
-      if (HasShadowParameter(parameter, function_))
-        signature.push_back(LoweredType(module_.TypeOf(parameter)));
+      if (HasShadowParameter(parameter, function_)) signature.push_back(module_.TypeOf(parameter));
     }
     builder_.code.push_back(signature.size() == type.count
                                 ? instruction
@@ -212,7 +175,7 @@ class LayoutCoder {
       if (HasCode(parameter))
         builder_.EmitAs(NewCode(parameter), Op::FunctionParameter, builder_.Uint(), {});
       if (!HasShadowParameter(parameter, function_)) continue;
-      const Id shadow = shadows_[parameter] = NewShadow(parameter);
+      const Id shadow = shadows_[parameter] = NewShadow(lowering_, parameter);
       builder_.EmitAs(shadow, Op::FunctionParameter, module_.TypeOf(parameter), {});
     }
   }
@@ -232,7 +195,7 @@ class LayoutCoder {
     }
     const Id variable = result_shadows_.ValueOr(call.function());
     if (variable == 0 || !NeedsShadow(call.result)) return;
-    const Id shadow = shadows_[call.result] = NewShadow(call.result);
+    const Id shadow = shadows_[call.result] = NewShadow(lowering_, call.result);
     builder_.EmitAs(shadow, Op::QLoad, call.type, {variable, 0, 0});
   }
 
@@ -245,47 +208,65 @@ class LayoutCoder {
   }
 
   void VisitVariable(const Instruction& variable) {
-    const Id id = variable.result;
-    if (!IsInShadowedMemory(id) || !IsLocalVariable(module_, types_, id)) return;
-    if ((graph_.TraitsOf(id) & kOpaqueTrait) != 0) Refuse(variable, id);
+    const Id shadow = variables_.Of(variable.result);
+    shadows_[variable.result] = shadow != 0 ? shadow : variable.result;
+    if (shadow == 0) return;
     Operands operands(variable.operands().begin(), variable.operands().end());
     if (const Id initializer = InitializerOf(variable)) {
       // No instruction may come among a function's variables.
       const size_t size = builder_.code.size();
-      operands.back() = AsPart(variable, initializer);
+      operands.back() = AsPart(initializer);
       if (function_ != 0 && builder_.code.size() > size) {
         module_.globals.push_back(builder_.code.back());
         builder_.code.pop_back();
       }
     }
-    const Id shadow = shadows_[id] = NewShadow(id);
     builder_.EmitAs(shadow, variable.op, variable.type, operands);
+    if (function_ != 0) unpublished_.push_back(variable.result);
   }
 
-  // The shadow is written first. Where it is the memory itself, the real value then wins.
-  void VisitWrite(const Instruction& write) {
+  // Whether the write may change a pointer, and so has to be made in the shadow too.
+  bool MayWritePointer(const Instruction& write) const {
     const Id target = as::PointerUse(write).pointer();
-    if (!IsInShadowedMemory(target) || ShadowOf(target) == target) return;
+    if (!types_.IsPointer(target) || !is_shadowed_[graph_.MemoryOf(target)]) return false;
+    if ((graph_.TraitsOf(target) & kCastTrait) != 0 || write.op == Op::CopyMemorySized) return true;
+    if (write.op == Op::Store) return graph_.HoldsPointers(as::Store(write).object());
+    return write.op == Op::CopyMemory && lowering_.shapes.Of(types_.Pointee(target)).has_pointer;
+  }
+
+  // The shadow is written first. Where it is the memory itself, the real value then wins. An atomic
+  // must not be made twice there, and goes to a variable that nothing reads.
+  void VisitWrite(const Instruction& write) {
+    if (!MayWritePointer(write)) return;
+    const Id target = as::PointerUse(write).pointer();
+    Id shadow = ShadowToAccess(target);
+    if (shadow == target) return;
     Operands operands(write.operands().begin(), write.operands().end());
-    Id& source = operands[as::Store::kObject];
-    if (write.op == Op::Store && !graph_.HoldsPointers(source) &&
-        (graph_.TraitsOf(target) & kCastTrait) == 0) {
-      return;
+    if (!IsAtomic(write.op)) {
+      Id& source = operands[as::Store::kObject];
+      source = write.op == Op::Store ? AsPart(source) : ShadowToAccess(source);
+    } else if (!shadows_.contains(target)) {
+      if (sink_ == 0) sink_ = NewCell(lowering_, builder_.WordPair());
+      const Id is_own = builder_.Emit(Op::PtrEqual, builder_.Bool(), {shadow, target});
+      const Id other = builder_.Emit(Op::QOffset, types_.quasi(), {shadow, 0, 0});
+      const Id chosen = builder_.Select(types_.quasi(), is_own, sink_, other);
+      shadow = NewShadow(lowering_, target);
+      builder_.EmitAs(shadow, Op::QOffset, types_.quasi(), {chosen, 0, 0});
     }
-    operands[as::Store::kPointer] = ShadowOf(target);
-    source = write.op == Op::Store ? AsPart(write, source) : ShadowOf(source);
-    builder_.Emit(write.op, 0, operands);
+    operands[as::PointerUse::kPointer] = shadow;
+    builder_.Emit(write.op, write.type, operands);
   }
 
   // Does to the shadows what the instruction does. Gives its own result if they are the same.
   Id Repeat(const Instruction& instruction) {
-    const bool puts_in = MovesParts(instruction.op) && !types_.IsPointer(instruction.result);
     Operands operands(instruction.operands().begin(), instruction.operands().end());
     ForEachId(module_, instruction, [&](size_t operand, Id id) {
-      operands[operand] = puts_in ? AsPart(instruction, id) : ShadowOf(id);
+      operands[operand] = instruction.op == Op::Load   ? ShadowToAccess(id)
+                          : MovesParts(instruction.op) ? AsPart(id)
+                                                       : ShadowOf(id);
     });
     if (std::ranges::equal(operands, instruction.operands())) return instruction.result;
-    const Id shadow = NewShadow(instruction.result);
+    const Id shadow = NewShadow(lowering_, instruction.result);
     const Op op =
         instruction.op == Op::ConstantComposite ? Op::SpecConstantComposite : instruction.op;
     builder_.EmitAs(shadow, op, instruction.type, operands);
@@ -295,27 +276,23 @@ class LayoutCoder {
   void VisitValue(const Instruction& instruction) {
     const Id result = instruction.result;
     const Op op = instruction.op;
-    const bool derives = IsChain(op) || IsAlias(op) || op == Op::Bitcast;
-    if (!derives && !MovesParts(op) && op != Op::Load) return;
-    if (TakesOut(op) && IsMoved(result)) {
-      if (IsInShadowedMemory(result) && op == Op::Load &&
-          (graph_.TraitsOf(as::Load(instruction).pointer()) & kCastTrait) != 0) {
-        Refuse(instruction, result);
-      }
-      if (!HasCode(result)) return;
-      const Id moved = Repeat(instruction);
-      return SetCode(result, builder_.Emit(Op::QDifference, builder_.Uint(), {moved, result, 1}));
-    }
-    if (HasCode(result) && op == Op::Select) {
+    if (!types_.IsPointer(result)) {
+      if (NeedsShadow(result) && (MovesParts(op) || IsAlias(op) || op == Op::Load))
+        shadows_[result] = Repeat(instruction);
+    } else if (IsDerived(op)) {
+      const Id base =
+          IsChain(op) ? ChainOperands(instruction, types_).base : as::Unary(instruction).operand();
+      if (HasCode(result)) SetCode(result, CodeOf(base));
+      if (types_.IsPointer(base) && shadows_.contains(base)) shadows_[result] = Repeat(instruction);
+    } else if (HasCode(result) && op == Op::Select) {
       const as::Select select(instruction);
       const Id first = CodeOf(select.object_1());
-      SetCode(result, builder_.Select(builder_.Uint(), select.condition(), first,
-                                      CodeOf(select.object_2())));
-    } else if (HasCode(result) && derives) {
-      SetCode(result, CodeOf(IsChain(op) ? ChainOperands(instruction, types_).base
-                                         : as::Unary(instruction).operand()));
+      const Id second = CodeOf(select.object_2());
+      SetCode(result, builder_.Select(builder_.Uint(), select.condition(), first, second));
+    } else if (HasCode(result) && TakesOut(op)) {
+      const Id moved = Repeat(instruction);
+      SetCode(result, builder_.Emit(Op::QDifference, builder_.Uint(), {moved, result, 1}));
     }
-    if (NeedsShadow(result)) shadows_[result] = Repeat(instruction);
   }
 
   void Visit(const Instruction& instruction) {
@@ -324,8 +301,10 @@ class LayoutCoder {
     if (op == Op::Function) return VisitFunction(instruction);
     if (op == Op::FunctionCall) return VisitCall(as::FunctionCall(instruction));
     if (op == Op::ReturnValue) VisitReturn(instruction);
-    if (op == Op::Store || op == Op::CopyMemory || op == Op::CopyMemorySized)
+    if (op == Op::Store || op == Op::CopyMemory || op == Op::CopyMemorySized ||
+        (IsAtomic(op) && op != Op::AtomicLoad)) {
       VisitWrite(instruction);
+    }
     builder_.code.push_back(instruction);
     if (op == Op::FunctionParameter) {
       if (result == last_parameter_) AddParameters();
@@ -336,6 +315,8 @@ class LayoutCoder {
         builder_.EmitAs(ShadowOf(result), op, instruction.type, instruction.operands());
     } else if (op == Op::Variable || op == Op::UntypedVariableKHR) {
       VisitVariable(instruction);
+      if (result != last_variables_.ValueOr(function_)) return;
+      for (const Id variable : std::exchange(unpublished_, {})) variables_.Publish(variable);
     } else if (result != 0) {
       VisitValue(instruction);
     }
@@ -348,11 +329,15 @@ class LayoutCoder {
   Builder& builder_;
   const PointerGraph& graph_;
   const CallGraph& calls_;
-  std::vector<bool> is_shadowed_;  // By node.
-  IdMap<Id> shadows_;
+  const std::vector<bool> is_shadowed_;  // By node.
+  ShadowVariables variables_;
+  IdMap<Id> shadows_;       // Of composite values, and of pointers that are derived from variables.
   IdMap<Id> result_codes_;  // The variables of each function.
   IdMap<Id> result_shadows_;
+  IdMap<Id> last_variables_;
+  std::vector<Id> unpublished_;
   PhiEdges phis_;
+  Id sink_ = 0;
   Id function_ = 0;
   Id last_parameter_ = 0;
 };

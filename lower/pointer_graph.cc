@@ -27,7 +27,7 @@ PointerGraph::PointerGraph(const Module& module, const PointerTypes& types, Shap
       classes_(bound_ + 1),
       is_from_pointer_(bound_),
       in_function_(bound_) {
-  Mark(integers_, kUnknownTrait | kCastTrait | kFlowsTrait | kOpaqueTrait);
+  Mark(integers_, kUnknownTrait | kCastTrait | kFlowsTrait);
   for (const Instruction& global : module.globals) {
     if (global.type != 0) Visit(Unwrapped(global));
   }
@@ -93,11 +93,10 @@ void PointerGraph::Join(Node a, Node b) {
       sets_.Join(kept, other);
       Merge(joined, classes_[other]);
     }
-    const auto has = [&](Traits traits) { return (joined.traits & traits) == traits; };
-    if (has(kCastTrait | kForeignTrait)) joined.traits |= kOpaqueTrait;
     if (joined.contents == 0) continue;
     const Node contents = ClassOf(joined.contents);
-    if (has(kCastTrait | kIntegerTrait) && contents != ClassOf(integers_))
+    constexpr Traits kPuns = kCastTrait | kIntegerTrait;
+    if ((joined.traits & kPuns) == kPuns && contents != ClassOf(integers_))
       pending_.push_back({contents, integers_});
     Traits& held = classes_[contents].traits;
     if ((joined.traits & (kBoundTrait | kUnknownTrait | kCastTrait)) != 0 &&
@@ -142,12 +141,11 @@ void PointerGraph::VisitVariable(const Instruction& variable) {
   const Id id = variable.result;
   if (!types_.IsPointer(id)) return;
   const bool is_local = IsLocalVariable(module_, types_, id);
-  const bool is_overlaid = is_local && !HasOwnType(module_, types_, id);
   if (function_ != 0) in_function_[id] = true;
   const Node own = static_cast<Node>(classes_.size());
   classes_.push_back({.variable = id});
   Join(id, own);
-  Mark(id, (is_local ? kLocalTrait : kBoundTrait) | (is_overlaid ? kOpaqueTrait : 0));
+  Mark(id, is_local ? kLocalTrait : kBoundTrait);
   sources_.push_back(id);
   if (const Id initializer = InitializerOf(variable)) {
     accessed_.push_back(id);
@@ -180,14 +178,9 @@ void PointerGraph::VisitCast(Id result, Id operand) {
   if (!types_.IsPointer(operand) && !types_.IsPointer(result))
     return VisitOther(module_.Def(result));
   if (types_.IsPointer(result)) sources_.push_back(result);
-  if (types_.IsPointer(operand) && types_.IsPointer(result)) {
-    // In memory a pointer into a matrix has its layout beside it, and so not its way back out.
-    const Shape* inner = &shapes_.Of(types_.Pointee(operand));
-    while (inner->IsSequence()) inner = inner->element;
-    if (IsNullOrUndefined(module_, operand)) return Mark(result, kUnknownTrait | kCastTrait);
-    return Flow(operand, result, kCastTrait | (inner->kind == Shape::kFloat ? kOpaqueTrait : 0));
-  }
   if (IsNullOrUndefined(module_, operand)) return Mark(result, kUnknownTrait | kCastTrait);
+  if (types_.IsPointer(operand) && types_.IsPointer(result))
+    return Flow(operand, result, kCastTrait);
   edges_.push_back({operand, result});
   is_from_pointer_[result] = !types_.IsPointer(result);
   Join(integers_, types_.IsPointer(result) ? result : operand);
@@ -229,9 +222,12 @@ void PointerGraph::VisitOther(const Instruction& instruction) {
     is_from_pointer_[result] = true;
     edges_.push_back({id, result});
   });
-  if (IsAtomic(instruction.op) && instruction.type != 0) {
+  if (IsAtomic(instruction.op)) {
     const Id pointer = as::PointerUse(instruction).pointer();
-    if (types_.IsPointer(pointer)) Access(pointer, instruction.type);
+    const Id type = instruction.op == Op::AtomicStore
+                        ? module_.TypeOf(as::AtomicStore(instruction).value())
+                        : instruction.type;
+    if (types_.IsPointer(pointer)) Access(pointer, type);
   }
   if (!HoldsPointers(result) || IsNullOrUndefined(module_, result)) return;
   sources_.push_back(result);

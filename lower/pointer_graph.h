@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "lower/chain_operands.h"
 #include "lower/pointer_types.h"
 #include "qptr/call_graph.h"
 #include "qptr/disjoint_sets.h"
@@ -32,7 +33,6 @@ inline constexpr Traits kFlowsTrait = 64;     // It is a value, other than a who
 inline constexpr Traits kPassedTrait = 128;   // It is a whole argument.
 inline constexpr Traits kIntegerTrait = 256;  // An integer is accessed through it.
 inline constexpr Traits kForeignTrait = 512;  // An atomic or an unknown instruction uses it.
-inline constexpr Traits kOpaqueTrait = 1024;  // It may be made again in a way that no edge shows.
 
 // An OpSpecConstantOp as the instruction that it stands for, and any other as it is.
 Instruction Unwrapped(const Instruction& instruction);
@@ -50,6 +50,9 @@ inline bool IsAlias(Op op) {
   return op == Op::CopyObject || op == Op::PtrCastToGeneric || op == Op::GenericCastToPtr ||
          op == Op::GenericCastToPtrExplicit;
 }
+
+// The result is its first pointer operand, if it has one, moved or retyped.
+inline bool IsDerived(Op op) { return IsChain(op) || IsAlias(op) || op == Op::Bitcast; }
 
 // The type that says which bytes an OpCopyMemory moves, or 0.
 inline Id CopiedType(const PointerTypes& types, const as::CopyMemory& copy) {
@@ -77,6 +80,7 @@ class PointerGraph {
   Traits TraitsOf(Id value) const { return classes_[ClassOf(value)].traits; }
   // One of the variables of the class, or 0.
   Id VariableOf(Id value) const { return classes_[ClassOf(value)].variable; }
+  bool IsInFunction(Id variable) const { return in_function_[variable]; }
   bool HoldsPointers(Id value) const;
 
   // The nodes are the ids, and then the memory of each class. A function stands for its result.

@@ -85,8 +85,10 @@ void Specialization::Choose(const PointerGraph& graph, const Contexts& contexts)
         (traits & kPassedTrait) != 0 &&
         (traits & (kBoundTrait | kMixedTypesTrait | kMixedClassesTrait)) != 0;
     const bool is_address = types_.Storage(id) == StorageClass::PhysicalStorageBuffer;
-    if ((traits & (kCastTrait | kFlowsTrait)) != 0 || argument_flows || is_address ||
-        (is_root && MustBeExact(definition))) {
+    const bool may_be_shadowed =
+        contexts.any_has_several_layouts() && contexts.MayHaveLayout(graph.MemoryOf(id));
+    if ((traits & (kCastTrait | kFlowsTrait)) != 0 || may_be_shadowed || argument_flows ||
+        is_address || (is_root && MustBeExact(definition))) {
       mode_of(id) |= kExact;
     }
     const bool moves_whole = !is_root && !IsChain(definition.op) && !IsAlias(definition.op) &&

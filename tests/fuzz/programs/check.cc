@@ -104,9 +104,10 @@ class Checker {
   }
 
   std::string CheckLowered(Pipeline& input) const {
+    // Nominal offsets are those of the lengths that lowering sees.
+    interpret::Specialize(input.module(), specialization_);
     if (!input.Lower()) return Say("lowering", input.diagnostics().front());
     test::FactChecker facts(input.module());
-    interpret::Specialize(input.module(), specialization_);
     const std::string failure = RunAll("lowering", [&](interpret::Settings settings, Job& job) {
       return facts.Run(std::move(settings), job);
     });

@@ -14,7 +14,8 @@ namespace qptr::fuzz {
 namespace {
 
 constexpr uint32_t kSeeds = 400;
-constexpr Features kSupported = 1 << kEntryPoints;
+constexpr Features kSupported = 1 << kEntryPoints | 1 << kMatrixPointers | 1 << kSpecialization |
+                                1 << kCopiedBools | 1 << kStorageOnly;
 
 TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
   Totals totals;

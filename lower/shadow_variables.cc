@@ -1,0 +1,159 @@
+#include "lower/shadow_variables.h"
+
+#include <utility>
+
+#include "lower/chain_operands.h"
+#include "lower/variables.h"
+#include "qptr/function_builder.h"
+#include "qptr/graph.h"
+
+namespace qptr::ir {
+namespace {
+
+// The pointers that a layout may be written through, and all that they are made from. A memory node
+// stands for its whole class, where a pointer comes from memory or an integer.
+std::vector<bool> FindWritten(const Lowering& lowering, const PointerGraph& graph) {
+  std::vector<Node> pending;
+  for (const auto& [value, pointer] : graph.stores()) {
+    if (lowering.contexts.MayHaveLayout(value)) pending.push_back(pointer);
+  }
+  for (const PointerGraph::Copy& copy : graph.copies()) {
+    if (lowering.contexts.MayHaveLayout(graph.MemoryOf(copy.source)))
+      pending.push_back(copy.target);
+  }
+  const Graph flows(graph.size(), graph.edges());
+  std::vector<bool> is_written(graph.size());
+  while (!pending.empty()) {
+    const Node node = pending.back();
+    pending.pop_back();
+    if (is_written[node]) continue;
+    is_written[node] = true;
+    for (const Node source : flows.predecessors(node)) {
+      if (!graph.IsMemory(source) && graph.HoldsPointers(source)) {
+        pending.push_back(source);
+      } else {
+        is_written[graph.MemoryOf(node)] = true;
+      }
+    }
+  }
+  return is_written;
+}
+
+}  // namespace
+
+Id NewShadow(Lowering& lowering, Id original) {
+  Module& module = lowering.module;
+  const Id shadow = module.NewId();
+  module.Define({.op = Op::Undef, .type = module.TypeOf(original), .result = shadow});
+  lowering.types.Adopt(shadow, original);
+  lowering.specialization.Adopt(shadow, original);
+  lowering.contexts.Set(shadow, lowering.contexts.Of(original));
+  return shadow;
+}
+
+Id NewCell(Lowering& lowering, Id type) {
+  const Id quasi = lowering.types.quasi();
+  if (lowering.types.IsPointerType(type)) type = quasi;
+  const auto size = static_cast<uint32_t>(lowering.shapes.Of(type).size);
+  return lowering.builder.NewGlobal(Op::QVariable, quasi,
+                                    Operands{Word(StorageClass::Private), 0, size, type, 0});
+}
+
+ShadowVariables::ShadowVariables(Lowering& lowering, const PointerGraph& graph,
+                                 const std::vector<bool>& is_needed)
+    : lowering_(lowering), builder_(lowering.builder), graph_(graph) {
+  const std::vector<bool> is_written = FindWritten(lowering, graph);
+  std::vector<bool> is_direct(graph.size());
+  for (const Id variable : graph.sources()) {
+    const Op op = lowering.module.Def(variable).op;
+    is_direct[variable] = op == Op::Variable || op == Op::UntypedVariableKHR;
+    const Node memory = graph.MemoryOf(variable);
+    if (is_direct[variable] && IsLocalVariable(lowering.module, lowering.types, variable) &&
+        is_needed[memory] && (is_written[variable] || is_written[memory])) {
+      Add(variable);
+    }
+  }
+  // Only a class with a pointer that is not derived from its variable has to look for it.
+  std::vector<bool> is_sought(graph.size());
+  for (const auto [from, to] : graph.edges()) {
+    const Op op = graph.IsMemory(to) ? Op::Nop : Unwrapped(lowering.module.Def(to)).op;
+    if (IsDerived(op) && is_direct[from] && lowering.types.IsPointer(to)) is_direct[to] = true;
+  }
+  for (const Id pointer : graph.accessed()) {
+    if (!is_direct[pointer]) is_sought[graph.ClassOf(pointer)] = true;
+  }
+  for (const Id variable : graph.sources()) {
+    if (Of(variable) == 0 || !is_sought[graph.ClassOf(variable)]) continue;
+    variables_[graph.ClassOf(variable)].push_back(variable);
+    if (!graph.IsInFunction(variable)) continue;
+    const Id cell = NewCell(lowering, lowering.types.quasi());
+    cells_[variable] = {cell, NewCell(lowering, lowering.types.quasi())};
+  }
+}
+
+// Blocks overlay one another, and two atomics are not one.
+void ShadowVariables::Add(Id variable) {
+  constexpr Traits kRaces = kCastTrait | kForeignTrait;
+  const Instruction definition = lowering_.module.Def(variable);
+  if (!HasOwnType(lowering_.module, lowering_.types, variable) ||
+      (as::Variable(definition).storage_class() == StorageClass::Workgroup &&
+       (graph_.TraitsOf(variable) & kRaces) == kRaces)) {
+    lowering_.reporter.Error(
+        Problem::kInexpressible, definition,
+        lowering_.reporter.Name(variable) +
+            " may hold pointers into matrices of different layouts, but is a block, is linked or "
+            "has atomics on its bytes",
+        "keep those pointers in a variable of their own, or point at the structs that hold the "
+        "matrices");
+  }
+  shadows_[variable] = NewShadow(lowering_, variable);
+}
+
+void ShadowVariables::Publish(Id variable) {
+  const Cells* cells = cells_.Find(variable);
+  if (cells == nullptr) return;
+  builder_.Store(variable, {.pointer = cells->variable});
+  builder_.Store(Of(variable), {.pointer = cells->shadow});
+}
+
+Id ShadowVariables::GenerateLocator(const std::vector<Id>& variables) {
+  const Id quasi = lowering_.types.quasi();
+  const Id boolean = builder_.Bool();
+  FunctionBuilder function(builder_, "qptr.shadow", quasi);
+  const Id pointer = function.Parameter(quasi);
+  Id found = pointer;
+  for (const Id variable : variables) {
+    const Cells cells = cells_.ValueOr(variable);
+    const Id start =
+        cells.variable != 0 ? builder_.Load(quasi, {.pointer = cells.variable}) : variable;
+    const Id shadow =
+        cells.shadow != 0 ? builder_.Load(quasi, {.pointer = cells.shadow}) : Of(variable);
+    const Shape& shape =
+        lowering_.shapes.Of(DataTypeOf(lowering_.module, lowering_.types, variable));
+    const Id size = lowering_.measures.CountOf(lowering_.measures.SizeOf(shape), 1);
+    const Id offset = builder_.Emit(Op::QDifference, builder_.Uint(), {pointer, start, 1});
+    const Id is_near = builder_.Emit(Op::ULessThan, boolean, {offset, size});
+    const Id is_same =
+        builder_.Emit(Op::PtrEqual, boolean, {builder_.Step(start, offset, 1), pointer});
+    const Id is_inside = builder_.Emit(Op::LogicalAnd, boolean, {is_near, is_same});
+    found = builder_.Select(quasi, is_inside, builder_.Step(shadow, offset, 1), found);
+  }
+  function.Return(found);
+  return function.Finish();
+}
+
+Id ShadowVariables::Locate(Id pointer) {
+  const Node owner = graph_.ClassOf(pointer);
+  const std::vector<Id>* variables = variables_.Find(owner);
+  if (variables == nullptr) return 0;
+  if (!locators_.contains(owner)) locators_[owner] = GenerateLocator(*variables);
+  // The function has lowered pointers, and its caller typed ones.
+  const Id quasi = lowering_.types.quasi();
+  const Id argument = builder_.Emit(Op::QOffset, quasi, {pointer, 0, 0});
+  const Id found = builder_.Emit(Op::FunctionCall, quasi, {locators_[owner], argument});
+  const Id shadow = NewShadow(lowering_, pointer);
+  builder_.EmitAs(shadow, Op::QOffset, quasi, {found, 0, 0});
+  return shadow;
+}
+
+}  // namespace qptr::ir
