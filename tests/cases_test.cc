@@ -103,7 +103,9 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     if (!case_.IsRun() || !case_.refuse.empty() || !case_.unless.empty()) return;
     ASSERT_TRUE(pipeline.Load(input_) && pipeline.Lower()) << Describe(pipeline.diagnostics());
     FactChecker facts(pipeline.module());
-    ASSERT_TRUE(interpret::Specialize(pipeline.module(), case_.specialization).empty());
+    // A module with nominal offsets takes no other lengths now, and runs with the default ones.
+    const Diagnostics refusals = interpret::Specialize(pipeline.module(), case_.specialization);
+    ASSERT_TRUE(refusals.empty() || absl::StrContains(refusals[0].message, "default lengths"));
     absl::StatusOr<interpret::Job> job = ToInterpreter(case_.job, bindings());
     ASSERT_TRUE(IsOk(job));
     const auto fault = facts.Run({}, *job);
