@@ -38,6 +38,7 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
     return KnownValuesWithin(module, definition[number], depth - 1);
   };
   const auto constant = [&](size_t number) { return ConstantValue(module, definition[number]); };
+  const uint32_t operand_width = module.Def(module.TypeOf(definition[0]))[0];
   switch (definition.op) {
     case Op::IAdd:
       return Scale(operand(0) + operand(1), 1);
@@ -53,6 +54,10 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
     case Op::BitwiseAnd:
       return Scale(any, constant(1).value_or(constant(0).value_or(1)));
     case Op::UConvert:
+      // A constant comes with its sign extended.
+      if (constant(0) && operand_width <= 32 && operand_width < type[0])
+        return Offsets::Exactly(FloorMod(*constant(0), int64_t{1} << operand_width));
+      [[fallthrough]];
     case Op::SConvert:
     case Op::Bitcast:
     case Op::CopyObject:
@@ -100,6 +105,20 @@ Offsets Offsets::AlignedDown(uint32_t alignment) const {
   };
   return Make(down(least), down(greatest), down(anchor),
               stride % alignment == 0 ? stride : alignment);
+}
+
+Offsets Offsets::AlignedOnly(uint32_t alignment) const {
+  if (IsExact() || stride >= alignment || alignment % stride != 0) return *this;
+  return MultiplesOf(alignment).Within(least, greatest).value_or(*this);
+}
+
+std::optional<Offsets> Offsets::Within(int64_t first, int64_t last) const {
+  first = std::max(first, least);
+  last = std::min(last, greatest);
+  if (!IsExact() && first > -kEndless / 2) first += FloorMod(anchor - first, stride);
+  if (!IsExact() && last < kEndless / 2) last -= FloorMod(last - anchor, stride);
+  if (first > last) return std::nullopt;
+  return Make(first, last, anchor, stride);
 }
 
 bool Offsets::MayOverlap(int64_t size, const Offsets& other, int64_t other_size) const {

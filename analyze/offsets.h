@@ -4,6 +4,7 @@
 #define QPTR_ANALYZE_OFFSETS_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "qptr/module.h"
 #include "qptr/shape.h"
@@ -29,6 +30,10 @@ struct Offsets {
   Offsets Widen(const Offsets& before) const;
   // What is left after rounding down to a multiple of a power of two.
   Offsets AlignedDown(uint32_t alignment) const;
+  // These, less some that are no multiple of a power of two.
+  Offsets AlignedOnly(uint32_t alignment) const;
+  // Those from `first` to `last`, if there are any.
+  std::optional<Offsets> Within(int64_t first, int64_t last) const;
   // Whether `size` bytes at one of these may overlap `other_size` bytes at one of the others.
   bool MayOverlap(int64_t size, const Offsets& other, int64_t other_size) const;
 

@@ -1,4 +1,7 @@
-// The nodes and constraints of the provenance analysis, with their transfer functions. Internal.
+// The nodes of the provenance analysis, and the constraints between them. Internal.
+//
+// Flags, traits and the roots of a node only grow, and are finite. A node makes at most one crowd.
+// A constraint widens the offsets that it has changed a few times. So solving ends.
 
 #ifndef QPTR_ANALYZE_ORIGIN_GRAPH_H_
 #define QPTR_ANALYZE_ORIGIN_GRAPH_H_
@@ -6,88 +9,64 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "analyze/provenance.h"
+#include "absl/functional/function_ref.h"
+#include "analyze/crowds.h"
+#include "analyze/origin_rules.h"
+#include "analyze/origins.h"
 #include "analyze/solver.h"
-#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
+// Joins `more` into `known`, and says whether that changed it. `changes` counts toward widening.
+bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes);
+
 class OriginGraph {
  public:
-  using Node = uint32_t;
+  using Node = uint32_t;  // Node 0 has no facts, and takes none.
 
-  // The results are left in `origins` and `crowd`.
-  OriginGraph(const Roots& roots, std::vector<Origins>& origins, std::vector<Id>& crowd);
+  // Solving gives up after about `steps` steps.
+  explicit OriginGraph(int64_t steps);
 
   Node AddNodes(uint32_t count);
-  void Seed(Node node, const Origins& origins) { Merge(node, origins, {}); }
+  // While solving, crowds stand among the targets. Adding nodes ends the reference.
+  const Origins& operator[](Node node) const { return origins_[node]; }
+  // The node whose targets are the members of `crowd`.
+  Node MembersOf(Id crowd) const { return members_[crowd - kFirstCrowd]; }
+  Phase phase() const { return phase_; }
 
-  // `to` may be `from`, moved by `delta`.
-  void Copy(Node to, Node from, Offsets delta = {});
-  // `to` is `from` plus or minus `other`, which is among `delta` if it is a plain number.
-  void Add(Node to, Node from, Node other, Offsets delta);
-  void Subtract(Node to, Node from, Node other, Offsets delta);
-  void AlignDown(Node to, Node from, uint32_t alignment);
-  // `to` is computed from `from` and `other` in some other way.
-  void Blur(Node to, Node from, Node other);
-  // `value` is read from, or written to, `size` bytes at `delta` from `pointer`.
-  void Load(Node value, Node pointer, Offsets delta, int64_t size);
-  // The same for a pointer of two words. Whether it is an address is for its high word to say.
-  void LoadPointer(Node value, Node pointer, Offsets delta);
-  void Store(Node value, Node pointer, Offsets delta, int64_t size);
+  void Seed(Node node, const Origins& origins);
+  void Derive(Node to, const OriginRule& rule, Node a, Node b = 0);
+  void Copy(Node to, Node from) { Derive(to, {}, from); }
+  // `Solve` passes `token` to its visitor once, and again when `node` or the phase changes.
+  void Watch(uint32_t token, Node node);
 
-  void Solve();
+  // Counts work that is done outside, and says whether there may be more.
+  bool Spend(int64_t steps) { return (steps_left_ -= steps) > 0; }
+  // False if it gave up.
+  bool Solve(absl::FunctionRef<void(uint32_t)> visit);
+  // Ends the graph. No list of targets in the result has a crowd, or is longer than kMostTargets.
+  std::vector<Origins> Finish(Crowds& crowds);
 
  private:
+  static constexpr Node kPhase = 1;  // It changes when `phase_` does.
+
   struct Constraint {
-    enum Kind : uint8_t { kCopy, kAdd, kSubtract, kAlignDown, kBlur, kLowWord, kLoad, kStore };
-    Kind kind;
-    Node to;  // Of a load or store: the value.
-    Node from;
-    Node other = 0;
-    Offsets delta = {};
-    int64_t size = 0;
+    Node to;  // Zero for a watcher.
+    Node a;
+    Node b;
+    uint32_t rule;  // Or the token.
+    mutable uint8_t changes = 0;
   };
 
-  // Accesses to places that are not known exactly. Reads and writes have a node each, so that two
-  // patterns meet only if they overlap.
-  struct Pattern {
-    Offsets offsets;
-    int64_t size;
-    Node read;
-    Node written;
-  };
-
-  // The contents of a group of local roots.
-  struct Memory {
-    absl::flat_hash_map<int64_t, Node> words;  // By offset.
-    std::vector<int64_t> word_offsets;         // The same keys, in an order that does not vary.
-    std::vector<Pattern> patterns;
-  };
-
-  void Constrain(const Constraint& constraint);
   void Transfer(const Constraint& constraint);
-  void TransferSum(const Constraint& sum);
-  void TransferAccess(const Constraint& access);
-  void Merge(Node node, const Origins& origins, const Offsets& delta);
-  void JoinCrowd(Id root);
-  void Connect(Node to, Node from);  // Copies once, for an access that is solved again and again.
-  Node WordCell(Id group, int64_t offset);
-  Pattern PatternCell(Id group, Offsets offsets, int64_t size);
+  void Merge(Node node, const Origins& more, uint8_t& changes);
 
-  const Roots& roots_;
-  std::vector<Origins>& origins_;
-  std::vector<Id>& crowd_;
+  std::vector<Origins> origins_;
+  std::vector<OriginRule> rules_;
+  std::vector<Node> members_;  // By crowd.
   Solver<Constraint> solver_;
-  std::vector<uint8_t> changes_;  // By node, for widening.
-  std::vector<bool> in_crowd_;    // By root.
-  size_t connected_crowd_ = 0;
-  Node crowd_read_ = 0;
-  Node crowd_written_ = 0;
-  IdMap<Memory> memories_;
-  absl::flat_hash_set<std::pair<Node, Node>> edges_;
+  int64_t steps_left_;
+  Phase phase_ = Phase::kTargets;
 };
 
 }  // namespace qptr::ir

@@ -1,12 +1,44 @@
 #include "legalize/dispatch.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "legalize/outline.h"
+#include "absl/functional/function_ref.h"
+#include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
+namespace {
+
+// Ends the block with a loop that counts up to `wanted`, and then runs `body(count)`, which has to
+// return. The invocations that run it together have the same count.
+void CountUpTo(Builder& builder, FunctionBuilder& function, Id wanted,
+               absl::FunctionRef<void(Id)> body) {
+  Module& module = builder.module();
+  const Id before = function.block();
+  const Id header = module.NewId();
+  const Id found = module.NewId();
+  const Id latch = module.NewId();
+  const Id merge = module.NewId();
+  const Id next = module.NewId();
+  builder.Emit(Op::Branch, 0, {header});
+  function.StartBlock(header);
+  const Id count =
+      builder.Emit(Op::Phi, builder.Uint(), {builder.Constant(0), before, next, latch});
+  const Id is_wanted = builder.Emit(Op::IEqual, builder.Bool(), {count, wanted});
+  builder.Emit(Op::LoopMerge, 0, {merge, latch, 0});
+  builder.Emit(Op::BranchConditional, 0, {is_wanted, found, latch});
+  function.StartBlock(found);
+  body(count);
+  function.StartBlock(latch);
+  builder.EmitAs(next, Op::IAdd, builder.Uint(), {count, builder.Constant(1)});
+  builder.Emit(Op::Branch, 0, {header});
+  function.StartBlock(merge);
+  builder.Emit(Op::Unreachable, 0, {});
+}
+
+}  // namespace
 
 void EmitNoAccess(Builder& builder, const Instruction& access) {
   const Instruction type = builder.module().Def(access.type);
@@ -20,11 +52,10 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
 }
 
 // Leaves out the targets on which the access would be undefined.
-Targets Dispatcher::Candidates(const Access& access, const Origins& origins) {
-  const Targets& all = homes_.TargetsOf(origins);
-  module_.CountGrowth(all.size());  // The work counts even where few cases come of it.
+std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Origins& origins) {
+  const Targets all = homes_.TargetsOf(origins);
   const bool wants_handle = access.kind != Access::kLength && shapes_.Of(access).has_handle;
-  Targets targets;
+  std::vector<Case> cases;
   for (const PointerTarget& target : all) {
     const Root& root = homes_.RootOf(target.root);
     const bool holds_handle = root.declared != 0 && shapes_.Of(root.declared).has_handle;
@@ -32,60 +63,89 @@ Targets Dispatcher::Candidates(const Access& access, const Origins& origins) {
         access.kind == Access::kLength
             ? root.IsStorageBuffer()
             : wants_handle == holds_handle && (!access.writes || root.IsWritable());
-    if (is_defined) targets.push_back(target);
+    if (!is_defined) continue;
+    const BufferArrays::Indexing indexing = arrays_.IndexingOf(target.root, origins);
+    if (indexing != BufferArrays::kConstant) {
+      cases.push_back({target, indexing});
+      continue;
+    }
+    for (const uint32_t element : arrays_.ConstantsOf(target.root))
+      cases.push_back({target, indexing, element});
   }
   // With none left, one stays to be refused.
-  if (targets.empty() && !origins.MayBeAddress()) targets.push_back(all.front());
-  return targets;
+  if (cases.empty() && !origins.MayBeAddress())
+    cases.push_back({all.front(), arrays_.IndexingOf(all.front().root, origins)});
+  return cases;
 }
 
-Id Dispatcher::Generate(const Instruction& user, size_t operand, const Origins& origins) {
-  const Instruction typed = module_.Def(user[operand]);
+Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
+  const Instruction typed = module_.Def(user[pointer.operand]);
   const bool is_typed = typed.op == Op::QTyped;
   const Access access = AsAccess(module_, is_typed ? typed : user);
-  const Targets targets = Candidates(access, origins);
-  const uint32_t unit = UnitOf(origins, homes_.TargetsOf(origins));
+  const std::vector<Case> cases = CasesOf(access, pointer.origins);
 
-  Outline outline(builder_, access.writes ? "qptr.write" : "qptr.read", user.type);
-  const Id words = outline.Parameter(builder_.WordPair());
+  FunctionBuilder generated(builder_, access.writes ? "qptr.write" : "qptr.read", user.type);
+  const Id words = generated.Parameter(builder_.WordPair());
   Operands operands(user.operands().begin(), user.operands().end());
   ForEachId(module_, user, [&](size_t number, Id id) {
     const bool is_value = number == 1 && user.op == Op::QStore;
-    if (number != operand && (is_value || !IsGlobalValue(module_, id)))
-      operands[number] = outline.Parameter(module_.TypeOf(id));
+    if (number != pointer.operand && (is_value || !IsGlobalValue(module_, id)))
+      operands[number] = generated.Parameter(module_.TypeOf(id));
   });
-  std::vector<uint32_t> tags;
-  bool has_array = false;
-  for (const PointerTarget& target : targets) {
-    homes_.Reach(target.root, 0, user);
-    tags.push_back(homes_.Tag(target.root));
-    has_array |= homes_.RootOf(target.root).is_descriptor_array;
+
+  std::vector<uint32_t> labels;
+  BufferArrays::Indexing hardest = BufferArrays::kNone;
+  for (const Case& one : cases) {
+    homes_.Reach(one.target.root, 0, user);
+    labels.push_back(tags_.Of(one.target.root) + one.element);
+    hardest = std::max(hardest, one.indexing);
   }
-  if (!origins.MayBeAddress() || (access.kind == Access::kLength && !tags.empty())) tags.pop_back();
-  const size_t logical_cases = tags.size() < targets.size() ? targets.size() : tags.size();
+  // The default is the address, or else the last case.
+  if (!labels.empty() && (!pointer.origins.MayBeAddress() || access.kind == Access::kLength))
+    labels.pop_back();
+
   const Id tag = builder_.Extract(builder_.Uint(), words, 1);
-  outline.Switch(has_array ? homes_.EmitSelector(tag) : tag, tags, [&](size_t number) {
-    Id index = 0;
-    const Id pointer = number < logical_cases
-                           ? homes_.EmitPointer(targets[number], words, unit, index)
-                           : builder_.FromAddress(words);
-    operands[operand] =
-        is_typed ? builder_.Emit(Op::QTyped, typed.type, {pointer, typed[1], typed[2]}) : pointer;
-    return builder_.Emit(user.op, user.type, operands);
-  });
-  return outline.Finish();
+  const Id selector = hardest > BufferArrays::kConstant ? tags_.EmitSelector(tag) : tag;
+  const auto emit_switch = [&](Id count) {
+    generated.Switch(selector, labels, [&](size_t number) {
+      Id reached = 0;
+      if (number < cases.size()) {
+        const auto& [target, indexing, element] = cases[number];
+        const Id chosen = indexing == BufferArrays::kConstant  ? builder_.Constant(element)
+                          : indexing == BufferArrays::kCounted ? count
+                                                               : 0;
+        Id index = 0;
+        reached = tags_.EmitPointer(tags_.EmitStart(target.root, pointer.origins, words, chosen),
+                                    target.offsets, words, pointer.unit, index);
+      } else {
+        reached = builder_.FromAddress(words);
+      }
+      operands[pointer.operand] =
+          is_typed ? builder_.Emit(Op::QTyped, typed.type, {reached, typed[1], typed[2]}) : reached;
+      return builder_.Emit(user.op, user.type, operands);
+    });
+  };
+  if (hardest == BufferArrays::kCounted) {
+    CountUpTo(builder_, generated, builder_.Apply2(Op::ISub, tag, selector), emit_switch);
+  } else {
+    emit_switch(0);
+  }
+  return generated.Finish();
 }
 
-void Dispatcher::Emit(const Instruction& user, size_t operand, const Origins& origins, Id words) {
-  const Instruction pointer = module_.Def(user[operand]);
-  std::vector<int64_t> key = {Word(user.op), user.type, origins.flags, user.count};
+void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
+  const Origins& origins = pointer.origins;
+  const Instruction typed = module_.Def(user[pointer.operand]);
+  std::vector<int64_t> key = {Word(user.op),          user.type,
+                              user.count,             pointer.unit,
+                              origins.MayBeAddress(), origins.Has(Origins::kChosen)};
   const size_t first_operand = key.size();
   key.insert(key.end(), user.operands().begin(), user.operands().end());
-  key[first_operand + operand] = pointer.op == Op::QTyped ? pointer[1] : 0;
-  Operands call = {0, words};
+  key[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed[1] : 0;
+  Operands call = {0, pointer.words};
   ForEachId(module_, user, [&](size_t number, Id id) {
     const bool is_value = number == 1 && user.op == Op::QStore;
-    if (number == operand || (!is_value && IsGlobalValue(module_, id))) return;
+    if (number == pointer.operand || (!is_value && IsGlobalValue(module_, id))) return;
     key[first_operand + number] = -int64_t{module_.TypeOf(id)};
     call.push_back(id);
     if (module_.Def(id).op != Op::QTyped) return;
@@ -94,10 +154,20 @@ void Dispatcher::Emit(const Instruction& user, size_t operand, const Origins& or
         "the instruction takes two pointers, and one of them may point into several variables",
         "branch on which variable it is, and give the instruction that variable");
   });
-  for (const auto& [root, offsets] : origins.targets)
-    key.insert(key.end(), {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
+  // Each pointer that is derived from a crowd has a short one of its own, and like ones are shared.
+  const bool is_long = origins.Has(Origins::kCrowd) &&
+                       crowds_.MembersOf(origins.crowd).size() > kMostTargets;
+  if (is_long) {
+    key.push_back(origins.crowd);
+  } else {
+    for (const auto& [root, offsets] :
+         origins.Has(Origins::kCrowd) ? crowds_.MembersOf(origins.crowd) : origins.targets) {
+      key.insert(key.end(), {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
+    }
+  }
+
   Id& function = functions_[std::move(key)];
-  if (function == 0) function = Generate(user, operand, origins);
+  if (function == 0) function = Generate(user, pointer);
   call[0] = function;
   const Id result = EmitGeneratedCall(builder_, user.type != 0 ? user.type : builder_.Void(), call);
   if (user.result != 0) builder_.DefineAs(user.result, result);

@@ -1,9 +1,9 @@
 // Replaces logical pointers that flow, through phis, calls, values or memory, by integers.
 //
-// A pointer into one allocation becomes an index. Any other becomes two words, an offset and a
-// tag that names the allocation, and accesses dispatch on the tag in generated functions. Where an
-// address may flow in too, the words are the address. Afterwards each logical pointer is derived
-// from a root.
+// Every such pointer means a flat address of 64 bits, whose high word is a tag that names its
+// allocation. One into a single allocation becomes an index. Accesses through the others dispatch
+// on the tag, in generated functions, and the same two words may hold a device's address.
+// Afterwards each logical pointer is derived from a root.
 
 #ifndef QPTR_LEGALIZE_FLOW_H_
 #define QPTR_LEGALIZE_FLOW_H_

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 
@@ -13,6 +15,18 @@ namespace {
 std::string Describe(const Root& root, Reporter& reporter) {
   return absl::StrCat(reporter.Name(root.id), " (", root.non_writable ? "NonWritable " : "",
                       StorageClassName(root.storage), ")");
+}
+
+bool IsReadOnly(const Root& root) { return !root.IsWritable(); }
+
+// Vulkan has atomic loads from buffers that are not written.
+bool LacksAtomicLoads(const Root& root) {
+  return !root.IsWritable() && root.storage != StorageClass::Uniform && !root.IsStorageBuffer();
+}
+
+// Whether the host or another shader reads it, where a tag means nothing.
+bool IsExposed(const Root& root) {
+  return !IsLocalClass(root.storage) && root.storage != StorageClass::Workgroup;
 }
 
 class StoreChecker {
@@ -28,12 +42,8 @@ class StoreChecker {
   void Check(const Instruction& instruction) {
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
     const Access access = AsAccess(module_, instruction);
-    // Vulkan has atomic loads from buffers that are not written.
-    const auto is_read_only = [&](const Root& root) {
-      const bool is_bound_buffer = root.storage == StorageClass::Uniform || root.IsStorageBuffer();
-      return !root.IsWritable() && (access.writes || !is_bound_buffer);
-    };
-    if (OnlyPointsTo(access.pointer, is_read_only, /*or_addresses=*/false)) {
+    if (OnlyPointsTo(access.pointer, access.writes ? IsReadOnly : LacksAtomicLoads,
+                     /*or_addresses=*/false)) {
       return reporter_.Error(
           Problem::kInexpressible, instruction,
           absl::StrCat(access.kind == Access::kAtomic ? "an atomic" : "a write",
@@ -43,8 +53,7 @@ class StoreChecker {
           "first");
     }
     if (provenance_ == nullptr || !access.writes) return;
-    const auto is_exposed = [](const Root& root) { return !IsLocalClass(root.storage); };
-    if (!OnlyPointsTo(access.pointer, is_exposed, /*or_addresses=*/true)) return;
+    if (!OnlyPointsTo(access.pointer, IsExposed, /*or_addresses=*/true)) return;
     const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
     for (const Origins& part : provenance_->OfParts(instruction[value])) {
       if (!part.IsLogical() ||
@@ -54,23 +63,27 @@ class StoreChecker {
           Problem::kInexpressible, instruction,
           absl::StrCat("a pointer that comes from ", Sources(part), " is stored in ",
                        Sources(access.pointer),
-                       ", where another invocation or the host can read it, but it has no address"),
-          "store an index instead, keep the pointer in a Function or Private variable, or put what "
-          "it points to in PhysicalStorageBuffer memory");
+                       ", where the host or another shader can read it, but it has no address"),
+          "store an index instead, keep the pointer in a Function, Private or Workgroup variable, "
+          "or put what it points to in PhysicalStorageBuffer memory");
     }
   }
 
  private:
-  template <typename Predicate>
-  bool OnlyPointsTo(Id pointer, Predicate holds, bool or_addresses) const {
+  using Property = bool (*)(const Root&);
+
+  bool OnlyPointsTo(Id pointer, Property holds, bool or_addresses) {
     if (const Root* root = roots_.Find(places_.Base(pointer))) return holds(*root);
     if (provenance_ == nullptr) return or_addresses;
     const Origins& origins = provenance_->Of(pointer);
-    if (origins.Has(Origins::kCrowd) || (origins.MayBeAddress() && !or_addresses)) return false;
-    if (origins.targets.empty()) return origins.MayBeAddress();
-    return std::ranges::all_of(origins.targets, [&](const PointerTarget& target) {
-      return holds(*roots_.Find(target.root));
-    });
+    if (origins.MayBeAddress() && !or_addresses) return false;
+    if (!origins.IsLogical()) return origins.MayBeAddress();
+    const auto fails = [&](Id id) { return roots_.Find(id) != nullptr && !holds(*roots_.Find(id)); };
+    if (!origins.Has(Origins::kCrowd))
+      return std::ranges::none_of(origins.targets, fails, &PointerTarget::root);
+    std::vector<bool>& failing = failing_crowds_[holds];
+    if (failing.empty()) failing = provenance_->crowds().AnyOf(fails);
+    return !failing[origins.crowd - kFirstCrowd];
   }
 
   std::string Sources(const Origins& origins) {
@@ -80,7 +93,9 @@ class StoreChecker {
                       Describe(*roots_.Find(target.root), reporter_));
     }
     if (origins.Has(Origins::kCrowd)) {
-      text = absl::StrCat(Describe(*roots_.Find(provenance_->crowd()[0]), reporter_),
+      Id first = origins.crowd;
+      while (IsCrowd(first)) first = provenance_->crowds().MembersOf(first).front().root;
+      text = absl::StrCat(Describe(*roots_.Find(first), reporter_),
                           " or one of many other variables");
     }
     if (origins.MayBeAddress())
@@ -98,6 +113,7 @@ class StoreChecker {
   const Places& places_;
   const Provenance* provenance_;
   Reporter& reporter_;
+  absl::flat_hash_map<Property, std::vector<bool>> failing_crowds_;
 };
 
 }  // namespace

@@ -1,0 +1,460 @@
+#include "analyze/origin_constraints.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <optional>
+
+#include "absl/container/inlined_vector.h"
+#include "qptr/effects.h"
+#include "qptr/grammar.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+namespace {
+
+using Node = OriginGraph::Node;
+
+// Changing more bits than these is followed as any other computation is.
+constexpr int64_t kLargestMask = 0xFFFF;
+// No device has memory at an address below this.
+constexpr int64_t kFirstPage = 4096;
+
+const Origins& ForeignNumber() {
+  static const Origins number{.flags = Origins::kNumber, .traits = Origins::kForeign};
+  return number;
+}
+
+class Constrainer {
+ public:
+  Constrainer(const Module& module, const CallGraph& calls, const Roots& roots, Shapes& shapes,
+              OriginGraph& graph, OriginMemory& memory, OriginValues& values)
+      : module_(module),
+        calls_(calls),
+        roots_(roots),
+        shapes_(shapes),
+        graph_(graph),
+        memory_(memory),
+        values_(values),
+        pointer_size_(shapes.pointer_size()),
+        declares_addresses_(module.Has(Capability::PhysicalStorageBufferAddresses)) {}
+
+  MaskedNodes Run() {
+    OverlayWorkgroupBlocks();
+    for (const Instruction& global : module_.globals) Constrain(global);
+    for (const Instruction& instruction : module_.code) Constrain(instruction);
+    return std::move(masked_);
+  }
+
+ private:
+  Node NodeOf(Id value) const { return values_.Of(value).first; }
+  const Shape& ShapeOf(Id value) { return shapes_.Of(module_.TypeOf(value)); }
+
+  Node Derived(const OriginRule& rule, Node a, Node b = 0) {
+    const Node node = graph_.AddNodes(1);
+    graph_.Derive(node, rule, a, b);
+    return node;
+  }
+
+  void SeedNumber(Id value) {
+    const bool is_wide = ShapeOf(value).scalar_size == 8;
+    values_.Seed(value, is_wide ? ForeignNumber() : Origins{.flags = Origins::kNumber});
+  }
+
+  void OverlayWorkgroupBlocks() {
+    if (!module_.Has(Capability::WorkgroupMemoryExplicitLayoutKHR)) return;
+    Id first = 0;
+    for (const Root& root : roots_.all()) {
+      if (root.storage != StorageClass::Workgroup || !module_.Has(root.declared, Decoration::Block))
+        continue;
+      if (first == 0) first = root.id;
+      memory_.Overlay(root.id, first);
+    }
+  }
+
+  void ConstrainRoot(const Instruction& instruction, const Root& root) {
+    graph_.Seed(NodeOf(root.id),
+                {.targets = {{root.id, {}}},
+                 .traits = static_cast<uint8_t>(root.is_descriptor_array ? Origins::kElement : 0)});
+    if (instruction.op != Op::QVariable) return;
+    const Id initializer = VariableOp(instruction).initializer;
+    values_.Write(initializer, ShapeOf(initializer), {NodeOf(root.id)});
+  }
+
+  void ConstrainConstant(const Instruction& constant) {
+    const int64_t high = static_cast<int32_t>(constant[1]);
+    const bool fits_word = high == 0 || (high == -1 && static_cast<int32_t>(constant[0]) < 0);
+    values_.Seed(constant.result, {.flags = !fits_word        ? Origins::kNumber
+                                            : constant[0] != 0 ? Origins::kSmall
+                                                               : Origins::kNull});
+  }
+
+  // `to[i] = from[i]` keeps each word in its place, which the two accesses alone would not show.
+  bool ConstrainMove(const Instruction& store, const Shape& shape) {
+    const Instruction load = module_.Def(store[1]);
+    const Instruction to = module_.Def(store[0]);
+    const Instruction from = module_.Def(load[0]);
+    if (load.op != Op::QLoad || to.op != Op::QIndex || from.op != Op::QIndex || to[1] != from[1] ||
+        !shape.IsLeaf() || to[2] != shape.size || from[2] != shape.size ||
+        shapes_.Of(AsAccess(module_, load)).size != shape.size || ShapeOf(to[1]).size > 4) {
+      return false;
+    }
+    const bool is_bounded = to[3] != 0 && to[4] == 0;
+    memory_.Move(NodeOf(to[0]), NodeOf(from[0]), 0, is_bounded ? int64_t{to[2]} * to[3] : kEndless);
+    return true;
+  }
+
+  void ConstrainAtomic(const Instruction& atomic, const Shape& shape,
+                       const OriginValues::Where& where) {
+    const bool compares =
+        atomic.op == Op::AtomicCompareExchange || atomic.op == Op::AtomicCompareExchangeWeak;
+    const Id value = atomic.count > 3 ? atomic[compares ? 4 : 3] : 0;
+    if (compares || atomic.op == Op::AtomicStore || atomic.op == Op::AtomicExchange)
+      return values_.Write(value, shape, where);
+    const OriginRule rule{OriginRule::kCompute, OptionsOf(shape)};
+    values_.WriteScalar(Derived(rule, NodeOf(atomic.result), NodeOf(value)), shape.scalar_size,
+                        where);
+  }
+
+  // The instruction that takes the pointer may do anything to the bytes.
+  void ConstrainTyped(const Instruction& typed, const Access& access, const Shape& shape) {
+    values_.Copy(typed.result, access.pointer);
+    const bool is_bounded = (access.flags & kRunAccess) == 0 && !shape.open_ended;
+    const std::optional<Offsets> start =
+        Offsets::MultiplesOf(1).Within(0, is_bounded ? shape.extent - 1 : kEndless);
+    if (!start) return;
+    const Node contents = contents_[typed.result] = graph_.AddNodes(1);
+    graph_.Seed(contents, {.flags = Origins::kNumber});
+    memory_.Load(contents, NodeOf(access.pointer), {.start = *start, .size = 1});
+    memory_.Store(contents, NodeOf(access.pointer), {.start = *start, .size = 1});
+  }
+
+  void ConstrainAccess(const Instruction& instruction, const Access& access) {
+    if (access.kind == Access::kLength) return SeedNumber(instruction.result);
+    const Shape& shape = shapes_.Of(access);
+    if (access.kind == Access::kTyped) return ConstrainTyped(instruction, access, shape);
+    const OriginValues::Where where{.pointer = NodeOf(access.pointer),
+                                    .alignment = access.memory.alignment};
+    values_.Read(instruction.result, shape, where);
+    if (!access.writes) return;
+    if (access.kind == Access::kAtomic) return ConstrainAtomic(instruction, shape, where);
+    if (!ConstrainMove(instruction, shape)) values_.Write(instruction[1], shape, where);
+  }
+
+  // The offsets that `index * stride` may have.
+  Offsets Scaled(Id index, uint32_t stride) const {
+    const Offsets values = KnownValues(module_, index);
+    const int64_t period = int64_t{values.stride} * stride;
+    const Offsets start = Offsets::Exactly(SaturatingMultiply(values.anchor, stride));
+    if (values.IsExact()) return start;
+    return period > std::numeric_limits<int32_t>::max()
+               ? Offsets::MultiplesOf(stride)
+               : start + Offsets::MultiplesOf(static_cast<uint32_t>(period));
+  }
+
+  void ConstrainStep(const Instruction& step) {
+    OriginRule rule{OriginRule::kStep};
+    Node index = 0;
+    if (step.op == Op::QOffset) {
+      rule.delta = Offsets::Exactly(Saturate(OffsetOperand(step)));
+    } else if (ConstantValue(module_, step[1])) {
+      rule.delta = Scaled(step[1], step[2]);
+    } else if (step.op == Op::QIndex && step[3] != 0) {
+      rule.delta = Offsets::Run(step[2], step[4] != 0 ? 0 : step[3]);
+    } else {
+      rule.delta = step.op == Op::QIndex ? Offsets::Run(step[2], 0) : Scaled(step[1], step[2]);
+      if (step[2] == 1 || declares_addresses_) rule.options = OriginRule::kAddsAddress;
+      index = NodeOf(step[1]);
+    }
+    graph_.Derive(NodeOf(step.result), rule, NodeOf(step[0]), index);
+  }
+
+  // Between scalars or pairs of words of any widths, and between vectors of like components.
+  void ConstrainConversion(const Instruction& conversion) {
+    const Id source = conversion[0];
+    const Shape& to = shapes_.Of(conversion.type);
+    const Shape& from = ShapeOf(source);
+    const Node result = NodeOf(conversion.result);
+    const bool is_split = pointer_size_ == 8;
+    if (from.IsWordPair() && to.IsLeaf())
+      return graph_.Derive(result, {OriginRule::kCombine}, NodeOf(source), NodeOf(source) + 1);
+    if (from.IsLeaf() && to.IsWordPair()) {
+      graph_.Derive(result, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, NodeOf(source));
+      return graph_.Derive(result + 1, {OriginRule::kHighWord}, NodeOf(source));
+    }
+    if (from.scalar_size == to.scalar_size || (!is_split && from.scalar_size + to.scalar_size == 12 &&
+                                               from.scalars == to.scalars)) {
+      return values_.Copy(conversion.result, source, OriginRule::kChoose);
+    }
+    OriginRule::Kind kind = OriginRule::kScramble;
+    if (from.scalars == to.scalars && from.scalar_size < to.scalar_size) kind = OriginRule::kWiden;
+    if (from.scalars == to.scalars && from.scalar_size == 8 && to.scalar_size == 4)
+      kind = OriginRule::kLowWord;
+    const Node converted = Derived({kind}, values_.Any(source));
+    // Narrow numbers side by side may be an address.
+    const bool gathers = from.scalars > to.scalars && to.scalar_size == 8;
+    values_.Fill(conversion.result,
+                 gathers ? Derived({OriginRule::kCombine}, converted, converted) : converted);
+  }
+
+  static uint8_t OptionsOf(const Shape& result) {
+    return result.scalar_size < 8 ? OriginRule::kNarrow : 0;
+  }
+
+  void ConstrainSum(Node result, Id a, Id b, bool subtracts) {
+    const uint8_t options = OptionsOf(ShapeOf(a));
+    const auto add = [&](OriginRule::Kind kind, Id first, Id second, const Offsets& delta) {
+      graph_.Derive(result, {.kind = kind, .options = options, .delta = delta}, NodeOf(first),
+                    NodeOf(second));
+    };
+    if (subtracts) return add(OriginRule::kSubtract, a, b, -KnownValues(module_, b));
+    add(OriginRule::kAdd, a, b, KnownValues(module_, b));
+    add(OriginRule::kAdd, b, a, KnownValues(module_, a));
+  }
+
+  // Tagging and aligning. False if the instruction is neither.
+  bool ConstrainLowBits(const Instruction& bitwise) {
+    for (const size_t side : {0, 1}) {
+      const Offsets constant = KnownValues(module_, bitwise[1 - side]);
+      const int64_t changed = bitwise.op == Op::BitwiseAnd ? ~constant.anchor : constant.anchor;
+      if (!constant.IsExact() || changed < 0 || changed > kLargestMask) continue;
+      const auto bits = static_cast<uint32_t>(changed);
+      const uint32_t alignment = std::bit_ceil(bits + 1);
+      graph_.Derive(NodeOf(bitwise.result),
+                    {.kind = OriginRule::kLowBits,
+                     .alignment = alignment,
+                     .kept = (alignment - 1) & (bitwise.op == Op::BitwiseXor ? ~0U : ~bits),
+                     .flipped = bitwise.op == Op::BitwiseAnd ? 0 : bits},
+                    NodeOf(bitwise[side]));
+      masked_.emplace_back(NodeOf(bitwise[side]), alignment);
+      return true;
+    }
+    return false;
+  }
+
+  // Whether the result depends on nothing but the operands, in this invocation or in others.
+  bool IsComputed(const Instruction& instruction) const {
+    Effects effects = EffectsOf(module_, instruction);
+    effects.convergent = false;
+    return effects == Effects{};
+  }
+
+  OriginRule RuleOf(const Instruction& instruction) {
+    const Op op = instruction.op;
+    OriginRule rule{OriginRule::kCompute, OptionsOf(shapes_.Of(instruction.type))};
+    if (op == Op::BitwiseXor || op == Op::Not || op == Op::SNegate || op == Op::IAdd ||
+        op == Op::ISub) {
+      rule.options |= OriginRule::kInvertible;
+    }
+    const bool shifts_far =
+        op == Op::ShiftLeftLogical && ConstantValue(module_, instruction[1]).value_or(32) >= 32;
+    if (!rule.Has(OriginRule::kNarrow) && (shifts_far || op == Op::BitFieldInsert))
+      rule.options |= OriginRule::kSpreads;
+    return rule;
+  }
+
+  void ConstrainAny(const Instruction& instruction) {
+    const bool has_result = NodeOf(instruction.result) != 0;
+    if ((!has_result && contents_.empty()) || IsDebugInfo(module_, instruction)) return;
+    absl::InlinedVector<Node, 4> inputs;
+    absl::InlinedVector<Node, 1> written;
+    ForEachId(module_, instruction, [&](size_t, Id id) {
+      if (const Node* contents = contents_.Find(id)) written.push_back(*contents);
+      const Node input = contents_.contains(id) ? contents_.ValueOr(id) : values_.Any(id);
+      if (input != 0) inputs.push_back(input);
+    });
+    if (inputs.empty() || !IsComputed(instruction)) SeedNumber(instruction.result);
+    if (inputs.empty() || (!has_result && written.empty())) return;
+
+    const OriginRule rule = RuleOf(instruction);
+    Node rest = inputs.size() > 1 ? inputs[1] : 0;
+    for (size_t number = 2; number < inputs.size(); ++number)
+      rest = Derived(rule, rest, inputs[number]);
+    const OriginValues::Nodes nodes = values_.Of(instruction.result);
+    if (nodes.count == 1 && !nodes.is_large && written.empty())
+      return graph_.Derive(nodes.first, rule, inputs[0], rest);
+    const Node computed = Derived(rule, inputs[0], rest);
+    values_.Fill(instruction.result, computed);
+    for (const Node contents : written) graph_.Copy(contents, computed);
+  }
+
+  void ConstrainCall(const Instruction& call) {
+    for (size_t operand = 1; operand < call.count; ++operand) {
+      const Id parameter = calls_.Parameter(call, operand);
+      if (roots_.Find(parameter) == nullptr) values_.Copy(parameter, call[operand]);
+    }
+  }
+
+  void ConstrainSelect(const Instruction& select) {
+    values_.Copy(select.result, select[1], OriginRule::kChoose);
+    values_.Copy(select.result, select[2], OriginRule::kChoose);
+    const OriginValues::Nodes nodes = values_.Of(select.result);
+    if (nodes.is_large || shapes_.Of(select.type).has_pointer) return;
+    const Node condition = values_.Any(select[0]);
+    for (Node node = nodes.first; node < nodes.first + nodes.count; ++node)
+      graph_.Derive(node, {OriginRule::kDecide}, condition, node);
+  }
+
+  // The components of the result come from any operand, each from the place that `source` gives.
+  template <typename Source>
+  void ConstrainComponents(const Instruction& vector, Words operands, Source source) {
+    absl::InlinedVector<Node, 8> components;
+    for (const Id operand : operands) {
+      const OriginValues::Nodes nodes = values_.Of(operand);
+      for (int64_t part = 0; part < ShapeOf(operand).scalars && nodes.count != 0; ++part)
+        components.push_back(nodes.first + part % nodes.count);
+    }
+    const OriginValues::Nodes nodes = values_.Of(vector.result);
+    for (uint32_t part = 0; part < shapes_.Of(vector.type).count && nodes.count != 0; ++part) {
+      if (source(part) < components.size())
+        graph_.Copy(nodes.first + part % nodes.count, components[source(part)]);
+    }
+  }
+
+  void ConstrainConstruct(const Instruction& composite) {
+    const Shape& shape = shapes_.Of(composite.type);
+    if (shape.kind == Shape::kVector && !shape.has_handle)
+      return ConstrainComponents(composite, composite.operands(), [](uint32_t n) { return n; });
+    for (uint32_t part = 0; part < composite.count; ++part)
+      values_.Insert(composite.result, Words(&part, 1), composite[part]);
+  }
+
+  // False if the instruction has no rule of its own.
+  bool ConstrainArithmetic(const Instruction& instruction) {
+    const Node node = NodeOf(instruction.result);
+    const Shape& operand = ShapeOf(instruction[0]);
+    if (node == 0 || !operand.IsLeaf() || operand.size < 4) return false;
+    switch (instruction.op) {
+      case Op::IAddCarry:
+      case Op::ISubBorrow:
+        if (values_.Of(instruction.result).count != 2) return false;
+        graph_.Derive(node + 1, RuleOf(instruction), NodeOf(instruction[0]), NodeOf(instruction[1]));
+        [[fallthrough]];
+      case Op::IAdd:
+      case Op::ISub:
+        ConstrainSum(node, instruction[0], instruction[1],
+                     instruction.op == Op::ISub || instruction.op == Op::ISubBorrow);
+        return true;
+      case Op::QDifference: {
+        const Node bytes = graph_.AddNodes(1);
+        ConstrainSum(bytes, instruction[0], instruction[1], /*subtracts=*/true);
+        graph_.Derive(node, RuleOf(instruction), bytes);
+        return true;
+      }
+      default:
+        return ConstrainLowBits(instruction);
+    }
+  }
+
+  void Constrain(const Instruction& instruction) {
+    const Id result = instruction.result;
+    if (const Root* root = roots_.Find(result)) return ConstrainRoot(instruction, *root);
+    if (const auto access = DecodeAccess(module_, instruction))
+      return ConstrainAccess(instruction, *access);
+    switch (instruction.op) {
+      case Op::Function:
+        function_ = result;
+        is_linked_ = module_.Has(result, Decoration::LinkageAttributes);
+        if (is_linked_) SeedNumber(result);
+        return;
+      case Op::FunctionParameter:
+        // A function that nothing calls keeps its accesses, as those of addresses.
+        if (is_linked_ || (calls_.Find(function_).callers == 0 && IsPointer(module_, result)))
+          SeedNumber(result);
+        return;
+      case Op::FunctionCall:
+        return ConstrainCall(instruction);
+      case Op::ReturnValue:
+        return values_.Copy(function_, instruction[0], OriginRule::kChoose);
+      case Op::Undef:
+        return;
+      case Op::Constant:
+      case Op::ConstantNull:
+      case Op::ConstantFalse:
+        return ConstrainConstant(instruction);
+      case Op::ConstantTrue:
+      case Op::PtrEqual:
+      case Op::PtrNotEqual:
+        return values_.Seed(result, {.flags = Origins::kSmall});
+      case Op::QFromAddress:
+        if (declares_addresses_ && ConstantValue(module_, instruction[0]) >= kFirstPage)
+          SeedNumber(result);
+        [[fallthrough]];
+      case Op::QToAddress:
+      case Op::Bitcast:
+      case Op::UConvert:
+      case Op::SConvert:
+        return ConstrainConversion(instruction);
+      case Op::QElement:
+      case Op::QView:
+      case Op::CopyObject:
+      case Op::CopyLogical:
+      case Op::VectorExtractDynamic:
+        return values_.Copy(result, instruction[0]);
+      case Op::QOffset:
+      case Op::QIndex:
+      case Op::QStep:
+        return ConstrainStep(instruction);
+      case Op::Phi:
+        for (size_t operand = 0; operand < instruction.count; operand += 2)
+          values_.Copy(result, instruction[operand], OriginRule::kChoose);
+        return;
+      case Op::Select:
+        return ConstrainSelect(instruction);
+      case Op::VectorShuffle:
+        return ConstrainComponents(instruction, instruction.operands().first(2),
+                                   [&](uint32_t part) { return instruction[2 + part]; });
+      case Op::VectorInsertDynamic:
+        values_.Copy(result, instruction[0]);
+        return values_.Copy(result, instruction[1]);
+      case Op::CompositeExtract:
+        return values_.Extract(result, instruction[0], instruction.operands(1));
+      case Op::CompositeInsert:
+        values_.Copy(result, instruction[1]);
+        return values_.Insert(result, instruction.operands(2), instruction[0]);
+      case Op::CompositeConstructReplicateEXT:
+      case Op::ConstantCompositeReplicateEXT:
+        return values_.Copy(result, instruction[0]);
+      case Op::ConstantComposite:
+      case Op::SpecConstantComposite:
+      case Op::CompositeConstruct:
+        return ConstrainConstruct(instruction);
+      case Op::IAdd:
+      case Op::ISub:
+      case Op::IAddCarry:
+      case Op::ISubBorrow:
+      case Op::QDifference:
+      case Op::BitwiseAnd:
+      case Op::BitwiseOr:
+      case Op::BitwiseXor:
+        if (ConstrainArithmetic(instruction)) return;
+        [[fallthrough]];
+      default:
+        return ConstrainAny(instruction);
+    }
+  }
+
+  const Module& module_;
+  const CallGraph& calls_;
+  const Roots& roots_;
+  Shapes& shapes_;
+  OriginGraph& graph_;
+  OriginMemory& memory_;
+  OriginValues& values_;
+  const uint32_t pointer_size_;
+  const bool declares_addresses_;
+  IdMap<Node> contents_;  // What lies behind each qptr.typed.
+  MaskedNodes masked_;
+  Id function_ = 0;
+  bool is_linked_ = false;
+};
+
+}  // namespace
+
+MaskedNodes AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
+                           Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
+                           OriginValues& values) {
+  return Constrainer(module, calls, roots, shapes, graph, memory, values).Run();
+}
+
+}  // namespace qptr::ir

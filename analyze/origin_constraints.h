@@ -1,0 +1,33 @@
+// Says for each instruction how the facts of its result follow from those of its operands.
+// Internal.
+//
+// An instruction with no rule of its own gets the most general one: its result may be computed
+// from every operand and, unless it depends on nothing else, may be any number.
+
+#ifndef QPTR_ANALYZE_ORIGIN_CONSTRAINTS_H_
+#define QPTR_ANALYZE_ORIGIN_CONSTRAINTS_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "analyze/origin_graph.h"
+#include "analyze/origin_memory.h"
+#include "analyze/origin_values.h"
+#include "analyze/roots.h"
+#include "qptr/call_graph.h"
+#include "qptr/module.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+
+// The nodes whose low bits some instruction changes, each with the alignment that this counts on.
+using MaskedNodes = std::vector<std::pair<OriginGraph::Node, uint32_t>>;
+
+MaskedNodes AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
+                           Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
+                           OriginValues& values);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_ORIGIN_CONSTRAINTS_H_

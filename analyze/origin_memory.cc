@@ -1,0 +1,160 @@
+#include "analyze/origin_memory.h"
+
+#include <optional>
+
+#include "analyze/crowds.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+namespace {
+
+constexpr uint32_t kWord = 4;
+
+bool IsWordAligned(const Offsets& offsets) {
+  return offsets.anchor % kWord == 0 && offsets.stride % kWord == 0;
+}
+
+// Whether something other than this module's code writes there.
+bool IsWrittenOutside(const Root& root) { return root.is_fixed || IsBufferClass(root.storage); }
+
+}  // namespace
+
+void OriginMemory::Add(const Use& use) {
+  if (use.pointer == 0) return;
+  graph_.Watch(static_cast<uint32_t>(uses_.size()), use.pointer);
+  uses_.push_back(use);
+}
+
+void OriginMemory::Load(Node value, Node pointer, const Bytes& bytes) {
+  if (value != 0) Add({Use::kLoad, value, pointer, bytes});
+}
+
+void OriginMemory::Store(Node value, Node pointer, const Bytes& bytes) {
+  if (value != 0) Add({Use::kStore, value, pointer, bytes});
+}
+
+void OriginMemory::Move(Node target, Node source, int64_t first, int64_t end) {
+  Add({Use::kMove, static_cast<uint32_t>(movers_.size()), source, {}});
+  movers_.push_back({target, first, end});
+}
+
+// An access is solved again whenever its pointer changes.
+void OriginMemory::Connect(Node to, Node from, OriginRule::Kind kind) {
+  if (edges_.insert({to, from, kind}).second) graph_.Derive(to, {kind}, from);
+}
+
+OriginMemory::Space& OriginMemory::SpaceOf(Id root) {
+  const Id group = roots_.Group(root);
+  const auto overlay = overlays_.find(group);
+  return spaces_[overlay != overlays_.end() ? overlay->second : group];
+}
+
+void OriginMemory::ReadNumber(const Use& use) {
+  if (use.kind == Use::kLoad) graph_.Seed(use.value, {.flags = Origins::kNumber});
+  if (use.kind != Use::kMove) return;
+  Node& number = moved_[{use.value, 0}].value;
+  if (number != 0) return;
+  number = graph_.AddNodes(1);
+  graph_.Seed(number, {.flags = Origins::kNumber});
+  const auto [target, first, end] = movers_[use.value];
+  if (const auto bytes = Offsets::MultiplesOf(1).Within(first, end - 1))
+    Store(number, target, {.start = *bytes, .size = 1});
+}
+
+// Like accesses through one crowd share a value, so its members are visited once for them all.
+void OriginMemory::Forward(const Use& use, const PointerTarget& crowd) {
+  Use inner = use;
+  inner.pointer = graph_.MembersOf(crowd.root);
+  inner.bytes.start = use.bytes.start + crowd.offsets;
+  const uint64_t manner =
+      uint64_t{use.bytes.alignment} << 32 | use.bytes.lead << 16 | use.bytes.size << 8 | use.kind;
+  const auto [entry, is_new] = forwarded_.try_emplace(
+      {crowd.root, KeyOf(inner.bytes.start), manner, use.kind == Use::kMove ? use.value : use.seed});
+  if (is_new) {
+    if (use.kind != Use::kMove) inner.value = entry->second = graph_.AddNodes(1);
+    Add(inner);
+  }
+  if (use.kind == Use::kLoad) Connect(use.value, entry->second, OriginRule::kCopy);
+  if (use.kind == Use::kStore) Connect(entry->second, use.value, OriginRule::kCopy);
+}
+
+OriginMemory::Cell OriginMemory::CellAt(Space& space, const Offsets& offsets, uint32_t seed) {
+  const auto number = static_cast<uint32_t>(space.cells.size());
+  const auto [entry, is_new] = space.numbers.try_emplace(KeyOf(offsets), number);
+  if (!is_new) return space.cells[entry->second];
+
+  const Node read = graph_.AddNodes(offsets.IsExact() ? 1 : 2);
+  const Cell made{offsets, read, offsets.IsExact() ? read : read + 1, seed != 0 ? seed : read};
+  graph_.Copy(made.read, made.written);
+  const auto link = [&](const Cell& other) {
+    if (!graph_.Spend(1) || !offsets.MayOverlap(kWord, other.offsets, kWord)) return;
+    graph_.Copy(made.read, other.written);
+    graph_.Copy(other.read, made.written);
+  };
+  if (offsets.IsExact()) {
+    for (const uint32_t other : space.progressions) link(space.cells[other]);
+  } else {
+    for (const Cell& other : space.cells) link(other);
+    space.progressions.push_back(number);
+  }
+  space.cells.push_back(made);
+  for (const auto& [mover, source] : space.movers) Carry(mover, source, made);
+  return made;
+}
+
+void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) {
+  const Offsets start = offsets.AlignedOnly(use.bytes.alignment) + Offsets::Exactly(use.bytes.lead);
+  const bool is_whole = use.bytes.size == kWord && IsWordAligned(start);
+  const auto connect = [&](const Offsets& bytes) {
+    const Cell cell = CellAt(space, bytes.AlignedDown(kWord), use.seed);
+    const OriginRule::Kind kind = is_whole ? OriginRule::kCopy : OriginRule::kScramble;
+    use.kind == Use::kLoad ? Connect(use.value, cell.read, kind)
+                           : Connect(cell.written, use.value, kind);
+  };
+  connect(start);
+  if (use.bytes.size > use.bytes.alignment && !is_whole)
+    connect(start + Offsets::Exactly(use.bytes.size - 1));
+}
+
+// The copies of one cell are joined and widened, so a move that shifts its own source ends.
+void OriginMemory::Carry(uint32_t mover, const Offsets& source, const Cell& cell) {
+  const auto [target, first, end] = movers_[mover];
+  const std::optional<Offsets> offsets =
+      (cell.offsets + -source).Within(first - (kWord - 1), end - 1);
+  if (!graph_.Spend(1) || !offsets) return;
+  Moved& moved = moved_[{mover, cell.seed}];
+  const bool is_new = moved.value == 0;
+  if (is_new) moved = {graph_.AddNodes(1), *offsets};
+  Connect(moved.value, cell.written, OriginRule::kCopy);
+  if (!is_new && !JoinOrWiden(moved.offsets, *offsets, moved.changes)) return;
+  ++moved.changes;
+  Add({Use::kStore, moved.value, target, {.start = moved.offsets}, cell.seed});
+}
+
+void OriginMemory::Subscribe(uint32_t mover, Space& space, const Offsets& offsets) {
+  if (!space.known_movers.insert({mover, KeyOf(offsets)}).second) return;
+  space.movers.emplace_back(mover, offsets);
+  for (const Cell& cell : space.cells) Carry(mover, offsets, cell);
+}
+
+void OriginMemory::Visit(uint32_t token) {
+  const Use& use = uses_[token];
+  const Origins pointer = graph_[use.pointer];
+  bool reads_number = graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber);
+  for (const PointerTarget& target : pointer.targets) {
+    if (!graph_.Spend(1)) return;
+    if (IsCrowd(target.root)) {
+      Forward(use, target);
+      continue;
+    }
+    const Root* root = roots_.Find(target.root);
+    reads_number |= root != nullptr && IsWrittenOutside(*root);
+    if (root != nullptr && IsBufferClass(root->storage)) continue;
+    const Offsets offsets = target.offsets + use.bytes.start;
+    use.kind == Use::kMove ? Subscribe(use.value, SpaceOf(target.root), offsets)
+                           : Access(use, SpaceOf(target.root), offsets);
+  }
+  if (reads_number) ReadNumber(use);
+}
+
+}  // namespace qptr::ir

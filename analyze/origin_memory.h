@@ -1,0 +1,129 @@
+// What memory holds, for the provenance analysis. Internal.
+//
+// Memory is words, and time is ignored: a load gets what any store to its words may leave. Each
+// root has a cell for every word, and for every progression of words, that some access names. What
+// a buffer or an address holds is a number, as the contract says, and is not followed.
+
+#ifndef QPTR_ANALYZE_ORIGIN_MEMORY_H_
+#define QPTR_ANALYZE_ORIGIN_MEMORY_H_
+
+#include <cstdint>
+#include <deque>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "analyze/offsets.h"
+#include "analyze/origin_graph.h"
+#include "analyze/roots.h"
+
+namespace qptr::ir {
+
+class OriginMemory {
+ public:
+  using Node = OriginGraph::Node;
+
+  // At most one word of a scalar that starts at `start` from a pointer.
+  struct Bytes {
+    Offsets start = {};
+    uint32_t alignment = 1;  // That the scalar's address is promised to have.
+    uint32_t lead = 0;       // From the start of the scalar.
+    uint32_t size = 4;
+  };
+
+  // A target that is no root has a memory of its own, which nothing outside sees.
+  OriginMemory(OriginGraph& graph, const Roots& roots) : graph_(graph), roots_(roots) {}
+
+  // Makes two roots one memory. Before any access.
+  void Overlay(Id root, Id other) { overlays_[roots_.Group(root)] = roots_.Group(other); }
+
+  void Load(Node value, Node pointer, const Bytes& bytes);
+  void Store(Node value, Node pointer, const Bytes& bytes);
+  // Copies the bytes from `first` to `end` past `source`, each to the same place past `target`.
+  void Move(Node target, Node source, int64_t first, int64_t end);
+
+  // What the graph calls when a pointer has changed.
+  void Visit(uint32_t token);
+
+  // Once solved: calls `visit(Node)` for each cell of a target that is no root.
+  template <typename Visit>
+  void ForEachCell(Id own, Visit visit) const {
+    const auto found = spaces_.find(own);
+    if (found == spaces_.end()) return;
+    for (const Cell& cell : found->second.cells) visit(cell.written);
+  }
+
+ private:
+  struct Use {
+    enum Kind : uint8_t { kLoad, kStore, kMove };
+
+    Kind kind;
+    Node value;  // Of a move: its number.
+    Node pointer;
+    Bytes bytes;
+    uint32_t seed = 0;  // Of a store that a move makes.
+  };
+
+  struct Mover {
+    Node target;
+    int64_t first;
+    int64_t end;
+  };
+
+  // The reads and the writes of a progression have a node each, so that two progressions meet only
+  // if they overlap.
+  struct Cell {
+    Offsets offsets;
+    Node read;
+    Node written;
+    uint32_t seed;  // Names the cell that this is a moved copy of, or else this one.
+  };
+
+  // What one move has taken from the copies of one cell, and where that lies from its start.
+  struct Moved {
+    Node value = 0;
+    Offsets offsets;
+    uint8_t changes = 0;
+  };
+
+  using Key = std::tuple<int64_t, int64_t, int64_t, uint32_t>;
+
+  struct Space {
+    std::vector<Cell> cells;
+    std::vector<uint32_t> progressions;  // Among the cells.
+    absl::flat_hash_map<Key, uint32_t> numbers;
+    std::vector<std::pair<uint32_t, Offsets>> movers;  // Each with where its source points.
+    absl::flat_hash_set<std::pair<uint32_t, Key>> known_movers;
+  };
+
+  static Key KeyOf(const Offsets& offsets) {
+    return {offsets.least, offsets.greatest, offsets.anchor, offsets.stride};
+  }
+
+  void Add(const Use& use);
+  void Connect(Node to, Node from, OriginRule::Kind kind);
+  void ReadNumber(const Use& use);
+  void Forward(const Use& use, const PointerTarget& crowd);
+  void Access(const Use& use, Space& space, const Offsets& offsets);
+  void Subscribe(uint32_t mover, Space& space, const Offsets& offsets);
+  void Carry(uint32_t mover, const Offsets& source, const Cell& cell);
+  Cell CellAt(Space& space, const Offsets& offsets, uint32_t seed);
+  Space& SpaceOf(Id root);
+
+  OriginGraph& graph_;
+  const Roots& roots_;
+  std::deque<Use> uses_;
+  std::vector<Mover> movers_;
+  absl::flat_hash_map<Id, Id> overlays_;
+  absl::flat_hash_map<Id, Space> spaces_;
+  absl::flat_hash_set<std::tuple<Node, Node, uint8_t>> edges_;
+  // The accesses that have been passed on to the members of a crowd, and their values.
+  absl::flat_hash_map<std::tuple<Id, Key, uint64_t, uint64_t>, Node> forwarded_;
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, Moved> moved_;  // By move and seed.
+};
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_ORIGIN_MEMORY_H_

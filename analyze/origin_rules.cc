@@ -1,0 +1,253 @@
+#include "analyze/origin_rules.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "analyze/crowds.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+namespace {
+
+using enum Origins::Flag;
+using enum Origins::Trait;
+
+constexpr uint8_t kPlain = kNull | kSmall | kNumber;
+constexpr uint8_t kPieces = kLowWord | kHighWord;
+constexpr int64_t kNear = int64_t{1} << 31;
+
+bool HasPlain(const Origins& origins) { return (origins.flags & kPlain) != 0; }
+bool IsForeignNumber(const Origins& origins) {
+  return origins.Has(kNumber) && origins.Has(kForeign);
+}
+
+// Whether a bound that is known lies far from zero.
+bool ReachesFar(const Offsets& offsets) {
+  const auto is_far = [](int64_t bound) {
+    return std::abs(bound) >= kNear && std::abs(bound) != kEndless;
+  };
+  return is_far(offsets.least) || is_far(offsets.greatest);
+}
+
+// Adds the targets of `from`, each at any offset.
+void AddBlurred(Origins& to, const Origins& from) {
+  if (!from.IsLogical()) return;
+  to.flags |= kBlurred;
+  to.traits |= from.traits & (kDistance | kElement | kChosen);
+  for (const PointerTarget& target : from.targets)
+    to.targets.push_back({target.root, Offsets::MultiplesOf(1)});
+}
+
+// Adds the targets of `from`, moved by `delta`.
+void AddMoved(Origins& to, const Origins& from, const Offsets& delta) {
+  if (!from.IsLogical()) return;
+  to.flags |= from.flags & kBlurred;
+  to.traits |= from.traits;
+  for (const PointerTarget& target : from.targets) {
+    Offsets offsets = target.offsets + delta;
+    if (ReachesFar(offsets)) to.traits |= kFar;
+    // Only the low word finds a place, and it may have wrapped.
+    if (std::abs(offsets.anchor) >= kNear) offsets = Offsets::MultiplesOf(1);
+    to.targets.push_back({target.root, offsets});
+  }
+}
+
+Origins Scrambled(const Origins& from) {
+  Origins to{.flags = static_cast<uint8_t>(from.flags & kPlain)};
+  to.traits = from.traits & kForeign;
+  AddBlurred(to, from);
+  return to;
+}
+
+Origins WordOf(const Origins& whole, Origins::Trait which) {
+  Origins word = (whole.traits & kPieces) != 0 ? Scrambled(whole) : whole;
+  if (word.IsLogical()) word.traits |= which;
+  if (which == kLowWord) {
+    word.traits &= ~kForeign;
+  } else if (HasPlain(whole)) {
+    // Any other number is told by its low word.
+    word.flags = (word.flags & ~kPlain) | (IsForeignNumber(whole) ? kNumber | kNull : kNull);
+  }
+  return word;
+}
+
+// The high word says whether it is an address. Halves of pointers into two allocations make no
+// pointer, since the program cannot know where either lies.
+Origins Combined(const Origins& low, const Origins& high, bool is_settled) {
+  Origins whole;
+  for (const auto& [word, misplaced] : {std::pair(&low, kHighWord), std::pair(&high, kLowWord)}) {
+    word->Has(misplaced) ? AddBlurred(whole, *word) : AddMoved(whole, *word, {});
+  }
+  whole.traits = (whole.traits & ~kPieces) | (low.traits & kFar) | (high.traits & kForeign);
+  if (whole.Has(kElement)) whole.traits |= kChosen;
+  if (high.Has(kNumber) || (is_settled && high.Has(kSmall) && !high.Has(kBlurred))) {
+    whole.flags |= kNumber;
+    whole.traits |= kForeign;
+  }
+  // Whatever lies above a plain low word, its bits have to be kept.
+  if (low.Has(kNull)) whole.flags |= kNull;
+  if (low.Has(kSmall) || low.Has(kNumber) || high.Has(kSmall)) whole.flags |= kSmall;
+  if (high.Has(kNull)) whole.flags |= low.Has(kNumber) ? kNumber : kNull;
+  return whole;
+}
+
+// A chain stays in the allocation of its base. One on null takes what its index is.
+Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& index,
+                bool is_settled) {
+  Origins result{.flags = static_cast<uint8_t>(base.flags & kPlain), .traits = base.traits};
+  AddMoved(result, base, rule.delta);
+  const bool is_long = index.Has(kForeign) || ReachesFar(rule.delta);
+  if (is_long || (HasPlain(base) && rule.delta.least < 0)) result.traits |= kFar;
+  if (!base.Has(kNull) && !base.Has(kSmall)) return result;
+
+  const bool is_only_plain = is_settled && !base.IsLogical();
+  const bool adds_address = rule.Has(OriginRule::kAddsAddress);
+  if (index.IsLogical() && (!index.Has(kDistance) || is_only_plain)) AddBlurred(result, index);
+  if ((IsForeignNumber(index) && adds_address) || (is_long && is_only_plain && !index.IsLogical())) {
+    result.flags |= kNumber;
+    result.traits |= kForeign;
+  }
+  if (adds_address && index.Has(kNumber)) result.flags |= kSmall;
+  return result;
+}
+
+// The plain numbers that a computation may give.
+void AddPlain(Origins& result, const OriginRule& rule, const Origins& a, const Origins& b,
+              bool is_settled) {
+  const bool has_number = a.Has(kNumber) || b.Has(kNumber);
+  const bool is_foreign = a.Has(kForeign) || b.Has(kForeign);
+  if (is_foreign) result.traits |= kForeign;
+  // One pointer may take the other out again, and leave what was mixed with it.
+  if (a.IsLogical() && b.IsLogical() && is_foreign) result.flags |= kNumber;
+
+  // Bits that were never set are some number.
+  const auto may_be_plain = [&](const Origins& operand) {
+    return HasPlain(operand) || operand.Has(kDistance) || (is_settled && !operand.IsLogical());
+  };
+  if (!may_be_plain(a) || !may_be_plain(b)) return;
+  if (HasPlain(a) || HasPlain(b)) result.flags |= kSmall;
+  if (!has_number) return;
+  if (!a.IsLogical() && !b.IsLogical()) {
+    if (is_settled) result.flags |= kNumber;
+    if (is_settled && rule.Has(OriginRule::kSpreads)) result.traits |= kForeign;
+    return;
+  }
+  // A null that stands for a logical pointer stays a sentinel, unless an address is added to it.
+  const auto is_either = [](const Origins& operand) {
+    return operand.IsLogical() && operand.Has(kNumber);
+  };
+  const bool moves_half = rule.Has(OriginRule::kNarrow) && (a.Has(kDistance) || b.Has(kDistance));
+  if (is_foreign || moves_half || is_either(a) || is_either(b)) result.flags |= kNumber;
+}
+
+Origins Computed(const OriginRule& rule, const Origins& a, const Origins& b, bool is_settled) {
+  Origins result;
+  AddBlurred(result, a);
+  AddBlurred(result, b);
+  const bool may_cancel = !rule.Has(OriginRule::kInvertible) || (a.IsLogical() && b.IsLogical());
+  if (result.IsLogical() && may_cancel) result.traits |= kDistance;
+  AddPlain(result, rule, a, b, is_settled);
+  return result;
+}
+
+// Whether both are always in the same allocation, so that their difference says nothing of it.
+bool ShareTheirStart(const Origins& a, const Origins& b) {
+  const auto has_one_start = [](const Origins& origins) {
+    return origins.flags == 0 && !origins.Has(kHighWord) && origins.targets.size() == 1 &&
+           !IsCrowd(origins.targets[0].root) && !origins.Has(kElement);
+  };
+  return has_one_start(a) && has_one_start(b) && a.targets[0].root == b.targets[0].root;
+}
+
+Origins Summed(OriginRule rule, const Origins& a, const Origins& b, Phase phase) {
+  const bool is_settled = phase == Phase::kNumbers;
+  const bool subtracts = rule.kind == OriginRule::kSubtract;
+  if (subtracts && phase == Phase::kTargets && !rule.delta.IsExact()) return {};
+  if (subtracts && ShareTheirStart(a, b)) return {.flags = kSmall};
+  rule.options |= OriginRule::kInvertible;
+  if (a.Has(kHighWord) || (b.IsLogical() && (subtracts || a.IsLogical())))
+    return Computed(rule, a, b, is_settled);
+  Origins result;
+  AddMoved(result, a, rule.delta);
+  // Nothing holds an integer to its allocation, and a low word alone does not borrow.
+  const int64_t least = a.Has(kLowWord) ? 0 : -kNear;
+  if (std::ranges::any_of(result.targets, [&](const PointerTarget& target) {
+        return target.offsets.least < least || target.offsets.greatest >= kNear ||
+               (IsCrowd(target.root) && a.Has(kLowWord));
+      })) {
+    result.traits |= kFar;
+  }
+  AddPlain(result, rule, a, b, is_settled);
+  return result;
+}
+
+Origins WithLowBits(const OriginRule& rule, const Origins& from) {
+  Origins result = from.Has(kHighWord) ? Scrambled(from) : from;
+  if (from.Has(kNull) && rule.flipped != 0) result.flags |= kSmall;
+  const Offsets any_bits = Offsets::Run(1, rule.alignment);
+  const bool clears = rule.kept == 0 && rule.flipped == 0;
+  for (auto& [root, offsets] : result.targets) {
+    if (IsCrowd(root)) {
+      // Its members have low bits of their own.
+      offsets = clears ? offsets + -any_bits : offsets + -any_bits + any_bits;
+    } else if (offsets.stride % rule.alignment == 0) {
+      const int64_t bits = FloorMod(offsets.anchor, rule.alignment);
+      offsets = offsets + Offsets::Exactly(((bits & rule.kept) ^ rule.flipped) - bits);
+    } else {
+      offsets = offsets.AlignedDown(rule.alignment) + (clears ? Offsets() : any_bits);
+    }
+  }
+  return result;
+}
+
+Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase) {
+  const bool is_settled = phase == Phase::kNumbers;
+  Origins result;
+  switch (rule.kind) {
+    case OriginRule::kCopy:
+      return a;
+    case OriginRule::kChoose:
+      result = a;
+      if (a.Has(kElement)) result.traits |= kChosen;
+      return result;
+    case OriginRule::kScramble:
+      return Scrambled(a);
+    case OriginRule::kWiden:
+      result = Scrambled(a);
+      result.traits &= ~kForeign;
+      return result;
+    case OriginRule::kLowWord:
+      return WordOf(a, kLowWord);
+    case OriginRule::kHighWord:
+      return WordOf(a, kHighWord);
+    case OriginRule::kCombine:
+      return Combined(a, b, is_settled);
+    case OriginRule::kStep:
+      return Stepped(rule, a, b, is_settled);
+    case OriginRule::kAdd:
+    case OriginRule::kSubtract:
+      return Summed(rule, a, b, phase);
+    case OriginRule::kLowBits:
+      return WithLowBits(rule, a);
+    case OriginRule::kCompute:
+      return Computed(rule, a, b, is_settled);
+    case OriginRule::kDecide:
+      // A choice between plain numbers can spell out the bits of its condition's operands.
+      if (!is_settled || !a.IsLogical() || (b.IsLogical() && !b.Has(kDistance))) return result;
+      AddBlurred(result, a);
+      result.traits |= kDistance;
+      return result;
+  }
+  return result;
+}
+
+}  // namespace
+
+Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase) {
+  Origins result = Unsorted(rule, a, b, phase);
+  if (result.targets.size() > 1) SortAndJoin(result.targets);
+  return result;
+}
+
+}  // namespace qptr::ir

@@ -1,0 +1,63 @@
+// The transfer functions of the provenance analysis. Internal.
+//
+// No rule drops a target. What a rule cannot follow exactly it blurs, which keeps every target at
+// any offset, and kCompute does that for any instruction at all.
+
+#ifndef QPTR_ANALYZE_ORIGIN_RULES_H_
+#define QPTR_ANALYZE_ORIGIN_RULES_H_
+
+#include <cstdint>
+
+#include "analyze/offsets.h"
+#include "analyze/origins.h"
+
+namespace qptr::ir {
+
+// Gives the facts of a result from those of its operands, `a` and `b`.
+struct OriginRule {
+  enum Kind : uint8_t {
+    kCopy,
+    kChoose,    // `a` is one of several values.
+    kScramble,  // Some of the bits of `a`, in another place.
+    kWiden,     // A narrow `a`, extended.
+    kLowWord,
+    kHighWord,
+    kCombine,   // The low word `a` and the high word `b`.
+    kStep,      // The pointer `a` moved by `delta`, which the index `b` gives if it varies.
+    kAdd,       // `a` plus `b`, which is among `delta` if it is plain. Each side has such a rule.
+    kSubtract,  // `a` minus `b`, whose negation is among `delta`.
+    kLowBits,   // `a` with its bits below `alignment` changed by a constant.
+    kCompute,   // Anything else that depends on nothing but `a` and `b`.
+    kDecide,    // The condition `a` of a choice, whose result so far is `b`.
+  };
+  enum Option : uint8_t {
+    kInvertible = 1,   // kCompute: with one operand given, the result tells the other.
+    kNarrow = 2,       // The result has less than 64 bits, and may be part of an address.
+    kSpreads = 4,      // kCompute: it may move a number to the high word.
+    kAddsAddress = 8,  // kStep: the index may be an address, even where `a` may be logical.
+  };
+
+  bool Has(Option option) const { return (options & option) != 0; }
+  bool DependsOnPhase() const { return kind >= kCombine && kind != kLowBits; }
+
+  Kind kind = kCopy;
+  uint8_t options = 0;
+  uint32_t alignment = 1;
+  uint32_t kept = 0;  // kLowBits: they become `(bits & kept) ^ flipped`.
+  uint32_t flipped = 0;
+  Offsets delta = {};
+};
+
+// Facts cannot be taken back. So a rule that asks which targets an operand lacks waits until they
+// have gone as far as they can without it, and the order of solving makes no address of a pointer.
+enum class Phase : uint8_t {
+  kTargets,
+  kDifferences,  // It is known which pointers share their one target.
+  kNumbers,      // An operand with no target is plain.
+};
+
+Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_ORIGIN_RULES_H_

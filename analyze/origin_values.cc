@@ -1,0 +1,228 @@
+#include "analyze/origin_values.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace qptr::ir {
+namespace {
+
+constexpr size_t kMostParts = 64;
+
+OriginMemory::Bytes AnyByte() { return {.start = Offsets::MultiplesOf(1), .size = 1}; }
+
+// The first word of a scalar at `offsets` from `where`.
+OriginMemory::Bytes FirstWord(const OriginValues::Where& where, const Offsets& offsets,
+                              uint32_t size) {
+  const uint32_t promised =
+      std::gcd(where.alignment, std::gcd(offsets.stride, static_cast<uint32_t>(offsets.anchor)));
+  return {.start = offsets + Offsets::Exactly(where.offset),
+          .alignment = where.alignment == 0 ? size : std::gcd(promised, size),
+          .size = std::min(size, 4U)};
+}
+
+OriginMemory::Bytes SecondWord(OriginMemory::Bytes bytes) {
+  bytes.lead = 4;
+  return bytes;
+}
+
+}  // namespace
+
+OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& graph,
+                           OriginMemory& memory)
+    : module_(module),
+      shapes_(shapes),
+      graph_(graph),
+      memory_(memory),
+      nodes_(module.bound()),
+      next_memory_(module.bound()) {
+  const Node first = graph.AddNodes(0);
+  Node next = first;
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& instruction : *section) {
+      if (instruction.type == 0 || module.Def(instruction.type).op == Op::TypeVoid) continue;
+      const Parts& parts = PartsOf(shapes.Of(instruction.type));
+      const auto count = static_cast<uint8_t>(parts.is_large ? 1 : parts.parts.size());
+      nodes_[instruction.result] = {count == 0 ? 0 : next, count, parts.is_large};
+      next += parts.is_large ? 2 : count;
+    }
+  }
+  graph.AddNodes(next - first);
+  for (const Nodes& nodes : nodes_) {
+    if (nodes.is_large) memory.Load(nodes.first, nodes.first + 1, AnyByte());
+  }
+  // A call's result is its callee's, so that both are given one form.
+  for (const Instruction& call : module.code) {
+    if (call.op == Op::FunctionCall && module.TypeOf(call[0]) == call.type)
+      nodes_[call.result] = Of(call[0]);
+  }
+}
+
+// The result holds until the next call.
+const OriginValues::Parts& OriginValues::PartsOf(const Shape& shape) {
+  if (const Parts* known = parts_.Find(shape.index)) return *known;
+  Parts whole;
+  const auto add = [&](const Shape& inner, const Offsets& offsets) {
+    const Parts& more = PartsOf(inner);
+    for (const Part& part : more.parts) whole.parts.push_back({part.offsets + offsets, part.size});
+    whole.is_large = more.is_large || whole.parts.size() > kMostParts;
+  };
+  // The words of an address are told apart.
+  const bool has_words = shape.kind == Shape::kVector && shape.count <= 4 &&
+                         shape.element->kind == Shape::kInteger;
+  if (!shape.IsSplittable()) {
+    whole.parts.push_back({{}, shape.scalar_size});
+  } else if (shape.kind == Shape::kStruct || has_words) {
+    for (uint32_t number = 0; number < shape.parts() && !whole.is_large; ++number) {
+      whole.firsts.push_back(static_cast<uint8_t>(whole.parts.size()));
+      add(*shape.Part(number).shape, Offsets::Exactly(shape.Part(number).offset));
+    }
+  } else {
+    add(*shape.element, Offsets::Run(shape.stride, shape.length != 0 ? 0 : shape.count));
+  }
+  if (whole.is_large) whole = {.is_large = true};
+  return parts_[shape.index] = std::move(whole);
+}
+
+OriginValues::Node OriginValues::Any(Id value) {
+  const Nodes nodes = Of(value);
+  if (nodes.count <= 1) return nodes.first;
+  const Node any = graph_.AddNodes(1);
+  Copy({any, 1}, nodes, OriginRule::kCopy);
+  return any;
+}
+
+OriginValues::Node OriginValues::NewMemory(Id& name) {
+  const Node pointer = graph_.AddNodes(1);
+  name = next_memory_++;
+  graph_.Seed(pointer, {.targets = {{name, {}}}});
+  return pointer;
+}
+
+// A run of insertions shares one memory, or each read would go through all of them.
+OriginValues::Node OriginValues::OwnBytes(Id large) {
+  if (const Node* known = own_bytes_.Find(large)) return *known;
+  const Instruction insertion = module_.Def(large);
+  Node own = insertion.op == Op::CompositeInsert ? own_bytes_.ValueOr(insertion[1]) : 0;
+  if (Id name = 0; own == 0 || module_.Def(insertion[1]).op != Op::CompositeInsert)
+    own = NewMemory(name);
+  graph_.Copy(Of(large).first + 1, own);
+  return own_bytes_[large] = own;
+}
+
+void OriginValues::Seed(Id value, const Origins& origins) {
+  const Nodes nodes = Of(value);
+  if (nodes.is_large) {
+    const Node node = graph_.AddNodes(1);
+    graph_.Seed(node, origins);
+    return Fill(value, node);
+  }
+  for (Node node = nodes.first; node < nodes.first + nodes.count; ++node)
+    graph_.Seed(node, origins);
+}
+
+void OriginValues::Fill(Id value, Node node) {
+  if (Of(value).is_large) return memory_.Store(node, OwnBytes(value), AnyByte());
+  Copy(Of(value), {node, 1}, OriginRule::kCopy);
+}
+
+void OriginValues::Copy(Nodes to, Nodes from, OriginRule::Kind kind) {
+  if (to.count == 0 || from.count == 0) return;
+  for (uint32_t part = 0; part < std::max(to.count, from.count); ++part)
+    graph_.Derive(to.first + part % to.count, {kind}, from.first + part % from.count);
+}
+
+void OriginValues::Copy(Id to, Id from, OriginRule::Kind kind) {
+  if (!Of(to).is_large) return Copy(Of(to), Of(from), kind);
+  if (Of(from).is_large && Congruent(ShapeOf(to), ShapeOf(from)))
+    return graph_.Copy(Of(to).first + 1, Of(from).first + 1);
+  Fill(to, Any(from));
+}
+
+OriginValues::Nodes OriginValues::Within(Id value, Words indices) {
+  Nodes nodes = Of(value);
+  const Shape* shape = &ShapeOf(value);
+  for (const uint32_t index : indices) {
+    if (nodes.count <= 1) break;
+    const std::vector<uint8_t>& firsts = PartsOf(*shape).firsts;
+    if (!firsts.empty() && index >= firsts.size()) break;
+    if (!firsts.empty()) nodes.first += firsts[index];
+    shape = shape->Part(index).shape;
+    nodes.count = static_cast<uint8_t>(PartsOf(*shape).parts.size());
+  }
+  return nodes;
+}
+
+int64_t OriginValues::OffsetWithin(Id value, Words indices) {
+  int64_t offset = 0;
+  const Shape* shape = &ShapeOf(value);
+  for (const uint32_t index : indices) {
+    if (shape->IsLeaf() || (shape->kind == Shape::kStruct && index >= shape->parts())) break;
+    offset = Saturate(offset + Saturate(shape->Part(index).offset));
+    shape = shape->Part(index).shape;
+  }
+  return offset;
+}
+
+void OriginValues::Extract(Id part, Id composite, Words indices) {
+  if (!Of(composite).is_large) return Copy(Of(part), Within(composite, indices), OriginRule::kCopy);
+  Read(part, ShapeOf(composite).PartAt(indices),
+       {Of(composite).first + 1, OffsetWithin(composite, indices)});
+}
+
+void OriginValues::Insert(Id composite, Words indices, Id part) {
+  if (!Of(composite).is_large) return Copy(Within(composite, indices), Of(part), OriginRule::kCopy);
+  Write(part, ShapeOf(composite).PartAt(indices),
+        {OwnBytes(composite), OffsetWithin(composite, indices)});
+}
+
+OriginValues::Node OriginValues::Moved(const Where& where) {
+  if (where.offset == 0) return where.pointer;
+  const Node moved = graph_.AddNodes(1);
+  graph_.Derive(moved, {.kind = OriginRule::kStep, .delta = Offsets::Exactly(where.offset)},
+                where.pointer);
+  return moved;
+}
+
+void OriginValues::Read(Id value, const Shape& shape, const Where& where) {
+  const Nodes nodes = Of(value);
+  if (nodes.is_large) return graph_.Copy(nodes.first + 1, Moved(where));
+  const std::vector<Part>& parts = PartsOf(shape).parts;
+  for (uint32_t part = 0; part < std::min<size_t>(nodes.count, parts.size()); ++part) {
+    const OriginMemory::Bytes bytes = FirstWord(where, parts[part].offsets, parts[part].size);
+    if (parts[part].size <= 4) {
+      memory_.Load(nodes.first + part, where.pointer, bytes);
+      continue;
+    }
+    const Node low = graph_.AddNodes(2);
+    memory_.Load(low, where.pointer, bytes);
+    memory_.Load(low + 1, where.pointer, SecondWord(bytes));
+    graph_.Derive(nodes.first + part, {OriginRule::kCombine}, low, low + 1);
+  }
+}
+
+void OriginValues::WriteScalar(Node value, uint32_t size, const Where& where,
+                               const Offsets& offsets) {
+  const OriginMemory::Bytes bytes = FirstWord(where, offsets, size);
+  if (size <= 4) return memory_.Store(value, where.pointer, bytes);
+  const Node low = graph_.AddNodes(2);
+  // A pointer of four bytes is whole in the low word.
+  const bool is_split = shapes_.pointer_size() == 8;
+  graph_.Derive(low, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, value);
+  graph_.Derive(low + 1, {OriginRule::kHighWord}, value);
+  memory_.Store(low, where.pointer, bytes);
+  memory_.Store(low + 1, where.pointer, SecondWord(bytes));
+}
+
+void OriginValues::Write(Id value, const Shape& shape, const Where& where) {
+  const Nodes nodes = Of(value);
+  if (nodes.is_large) {
+    return memory_.Move(Moved(where), nodes.first + 1, 0,
+                        shape.specialized ? kEndless : shape.extent);
+  }
+  const std::vector<Part>& parts = PartsOf(shape).parts;
+  for (uint32_t part = 0; part < std::min<size_t>(nodes.count, parts.size()); ++part)
+    WriteScalar(nodes.first + part, parts[part].size, where, parts[part].offsets);
+}
+
+}  // namespace qptr::ir
