@@ -84,7 +84,7 @@ class Constrainer {
   void ConstrainConstant(const Instruction& constant) {
     const int64_t high = static_cast<int32_t>(constant[1]);
     const bool fits_word = high == 0 || (high == -1 && static_cast<int32_t>(constant[0]) < 0);
-    values_.Seed(constant.result, {.flags = !fits_word        ? Origins::kNumber
+    values_.Seed(constant.result, {.flags = !fits_word         ? Origins::kNumber
                                             : constant[0] != 0 ? Origins::kSmall
                                                                : Origins::kNull});
   }
@@ -182,8 +182,8 @@ class Constrainer {
       graph_.Derive(result, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, NodeOf(source));
       return graph_.Derive(result + 1, {OriginRule::kHighWord}, NodeOf(source));
     }
-    if (from.scalar_size == to.scalar_size || (!is_split && from.scalar_size + to.scalar_size == 12 &&
-                                               from.scalars == to.scalars)) {
+    if (from.scalar_size == to.scalar_size ||
+        (!is_split && from.scalar_size + to.scalar_size == 12 && from.scalars == to.scalars)) {
       return values_.Copy(conversion.result, source, OriginRule::kChoose);
     }
     OriginRule::Kind kind = OriginRule::kScramble;
@@ -328,7 +328,8 @@ class Constrainer {
       case Op::IAddCarry:
       case Op::ISubBorrow:
         if (values_.Of(instruction.result).count != 2) return false;
-        graph_.Derive(node + 1, RuleOf(instruction), NodeOf(instruction[0]), NodeOf(instruction[1]));
+        graph_.Derive(node + 1, RuleOf(instruction), NodeOf(instruction[0]),
+                      NodeOf(instruction[1]));
         [[fallthrough]];
       case Op::IAdd:
       case Op::ISub:

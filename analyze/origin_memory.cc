@@ -68,8 +68,9 @@ void OriginMemory::Forward(const Use& use, const PointerTarget& crowd) {
   inner.bytes.start = use.bytes.start + crowd.offsets;
   const uint64_t manner =
       uint64_t{use.bytes.alignment} << 32 | use.bytes.lead << 16 | use.bytes.size << 8 | use.kind;
-  const auto [entry, is_new] = forwarded_.try_emplace(
-      {crowd.root, KeyOf(inner.bytes.start), manner, use.kind == Use::kMove ? use.value : use.seed});
+  const auto [entry, is_new] =
+      forwarded_.try_emplace({crowd.root, KeyOf(inner.bytes.start), manner,
+                              use.kind == Use::kMove ? use.value : use.seed});
   if (is_new) {
     if (use.kind != Use::kMove) inner.value = entry->second = graph_.AddNodes(1);
     Add(inner);
@@ -140,7 +141,8 @@ void OriginMemory::Subscribe(uint32_t mover, Space& space, const Offsets& offset
 void OriginMemory::Visit(uint32_t token) {
   const Use& use = uses_[token];
   const Origins pointer = graph_[use.pointer];
-  bool reads_number = graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber);
+  bool reads_number =
+      graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber);
   for (const PointerTarget& target : pointer.targets) {
     if (!graph_.Spend(1)) return;
     if (IsCrowd(target.root)) {

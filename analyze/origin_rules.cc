@@ -104,7 +104,8 @@ Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& inde
   const bool is_only_plain = is_settled && !base.IsLogical();
   const bool adds_address = rule.Has(OriginRule::kAddsAddress);
   if (index.IsLogical() && (!index.Has(kDistance) || is_only_plain)) AddBlurred(result, index);
-  if ((IsForeignNumber(index) && adds_address) || (is_long && is_only_plain && !index.IsLogical())) {
+  if ((IsForeignNumber(index) && adds_address) ||
+      (is_long && is_only_plain && !index.IsLogical())) {
     result.flags |= kNumber;
     result.traits |= kForeign;
   }

@@ -68,8 +68,8 @@ const OriginValues::Parts& OriginValues::PartsOf(const Shape& shape) {
     whole.is_large = more.is_large || whole.parts.size() > kMostParts;
   };
   // The words of an address are told apart.
-  const bool has_words = shape.kind == Shape::kVector && shape.count <= 4 &&
-                         shape.element->kind == Shape::kInteger;
+  const bool has_words =
+      shape.kind == Shape::kVector && shape.count <= 4 && shape.element->kind == Shape::kInteger;
   if (!shape.IsSplittable()) {
     whole.parts.push_back({{}, shape.scalar_size});
   } else if (shape.kind == Shape::kStruct || has_words) {

@@ -30,9 +30,10 @@ BufferArrays::BufferArrays(const Module& module, const Places& places, const Roo
                            const Provenance& provenance)
     : module_(module) {
   for (const Root& root : roots.all()) {
-    if (root.is_descriptor_array) arrays_[root.id].is_non_uniform = module.Has(
-        root.IsStorageBuffer() ? Capability::StorageBufferArrayNonUniformIndexing
-                               : Capability::UniformBufferArrayNonUniformIndexing);
+    if (root.is_descriptor_array)
+      arrays_[root.id].is_non_uniform =
+          module.Has(root.IsStorageBuffer() ? Capability::StorageBufferArrayNonUniformIndexing
+                                            : Capability::UniformBufferArrayNonUniformIndexing);
   }
   if (arrays_.empty()) return;
   for (const Instruction& instruction : module.code) {

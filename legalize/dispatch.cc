@@ -136,9 +136,12 @@ Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
 void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
   const Origins& origins = pointer.origins;
   const Instruction typed = module_.Def(user[pointer.operand]);
-  std::vector<int64_t> key = {Word(user.op),          user.type,
-                              user.count,             pointer.unit,
-                              origins.MayBeAddress(), origins.Has(Origins::kChosen)};
+  std::vector<int64_t> key = {Word(user.op),
+                              user.type,
+                              user.count,
+                              pointer.unit,
+                              origins.MayBeAddress(),
+                              origins.Has(Origins::kChosen)};
   const size_t first_operand = key.size();
   key.insert(key.end(), user.operands().begin(), user.operands().end());
   key[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed[1] : 0;
@@ -155,14 +158,15 @@ void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
         "branch on which variable it is, and give the instruction that variable");
   });
   // Each pointer that is derived from a crowd has a short one of its own, and like ones are shared.
-  const bool is_long = origins.Has(Origins::kCrowd) &&
-                       crowds_.MembersOf(origins.crowd).size() > kMostTargets;
+  const bool is_long =
+      origins.Has(Origins::kCrowd) && crowds_.MembersOf(origins.crowd).size() > kMostTargets;
   if (is_long) {
     key.push_back(origins.crowd);
   } else {
     for (const auto& [root, offsets] :
          origins.Has(Origins::kCrowd) ? crowds_.MembersOf(origins.crowd) : origins.targets) {
-      key.insert(key.end(), {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
+      key.insert(key.end(),
+                 {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
     }
   }
 

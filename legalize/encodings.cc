@@ -28,7 +28,8 @@ std::optional<PointerTarget> Encodings::SoleTarget(const Origins& origins) const
   const std::optional<Targets> targets = homes_.FewTargetsOf(origins);
   // A packed offset wraps sooner than a word does.
   if (!targets || targets->size() != 1 || origins.MayBeAddress() ||
-      (tags_.is_packed() && origins.IsWild()) || !arrays_.IsDirect(targets->front().root, origins)) {
+      (tags_.is_packed() && origins.IsWild()) ||
+      !arrays_.IsDirect(targets->front().root, origins)) {
     return std::nullopt;
   }
   return targets->front();

@@ -57,6 +57,7 @@ class FlowRemover {
               const Provenance& provenance, Reporter& reporter)
       : module_(module),
         calls_(pointers.calls),
+        places_(places),
         roots_(pointers.roots),
         provenance_(provenance),
         first_new_(module.bound()),
@@ -129,10 +130,9 @@ class FlowRemover {
                                   module_.Def(root).op != Op::FunctionParameter;
     homes_.Reach(root, may_precede_root ? 0 : function_, definition);
     const Id start = tags_.EmitStart(root, provenance_.Of(definition.result), encoding.value);
-    const Id pointer =
-        encoding.HasWords()
-            ? tags_.EmitPointer(start, offsets, encoding.value, encoding.unit, encoding.index)
-            : tags_.EmitPointer(start, offsets, encoding.index);
+    const Id pointer = encoding.HasWords() ? tags_.EmitPointer(start, offsets, encoding.value,
+                                                               encoding.unit, encoding.index)
+                                           : tags_.EmitPointer(start, offsets, encoding.index);
     builder_.EmitAs(definition.result, Op::QOffset, definition.type, {pointer, 0, 0});
   }
 
@@ -163,7 +163,8 @@ class FlowRemover {
     if (encoding.type != 0) {
       Id value = encodings_.As(choice[choice.op == Op::Select ? 1 : 0], encoding);
       if (choice.op == Op::Select)
-        value = builder_.Select(encoding.type, choice[0], value, encodings_.As(choice[2], encoding));
+        value =
+            builder_.Select(encoding.type, choice[0], value, encodings_.As(choice[2], encoding));
       builder_.DefineAs(encoding.value, value);
     }
     Define(choice);
@@ -182,6 +183,23 @@ class FlowRemover {
     return module_.Make(user.op, user.type, user.result, operands, user.origin);
   }
 
+  // A wild pointer may come back to its target by a long step. The offsets on the way then add up
+  // only as bytes, so the access starts from their sum.
+  Instruction FromSumOfOffsets(const Instruction& access) {
+    const Id pointer = as::PointerUse(access).pointer();
+    const Place place = places_.Of(pointer);
+    const bool may_be_long = std::ranges::any_of(place.terms, &Term::is_step) ||
+                             place.offset != static_cast<int32_t>(place.offset);
+    if (!may_be_long || !provenance_.Of(place.base).IsWild()) return access;
+    const Origins& origins = provenance_.Of(pointer);
+    const auto [root, offsets] = homes_.TargetsOf(origins).front();
+    const Id words = encodings_.Flat(pointer);
+    Id index = 0;
+    return module_.With(
+        access, as::PointerUse::kPointer,
+        tags_.EmitPointer(tags_.EmitStart(root, origins, words), offsets, words, 1, index));
+  }
+
   // Emits an instruction that may go through a pointer, with a dispatch if that needs one.
   void EmitUser(const Instruction& user) {
     std::optional<size_t> dispatched;
@@ -195,8 +213,10 @@ class FlowRemover {
       uint32_t unit = 1;
       const Id words = encodings_.ForAccess(user[*dispatched], unit);
       dispatcher_.Emit(user, {*dispatched, provenance_.Of(user[*dispatched]), words, unit});
-    } else if (is_access && encodings_.Behind(user[0]) == nullptr &&
-               !provenance_.Of(user[0]).MayBeAddress()) {
+    } else if (is_access && encodings_.Behind(user[0]) != nullptr) {
+      const Instruction access = FromSumOfOffsets(user);
+      builder_.code.push_back(access);
+    } else if (is_access && !provenance_.Of(user[0]).MayBeAddress()) {
       EmitNoAccess(builder_, user);
     } else {
       builder_.code.push_back(user);
@@ -279,6 +299,7 @@ class FlowRemover {
 
   Module& module_;
   const CallGraph& calls_;
+  const Places& places_;
   const Roots& roots_;
   const Provenance& provenance_;
   const Id first_new_;

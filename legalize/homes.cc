@@ -155,9 +155,8 @@ void Homes::Finish() {
     variable = MoveInitializer(module_, variable, root.function, initializers);
     if (const int64_t* offset = offsets_.Find(root.id)) {
       module_.RemoveAnnotations(root.id, [](const Instruction&) { return true; });
-      variable =
-          module_.Make(Op::QOffset, variable.type, root.id,
-                       {pool_.id, static_cast<uint32_t>(*offset), 0}, variable.origin);
+      variable = module_.Make(Op::QOffset, variable.type, root.id,
+                              {pool_.id, static_cast<uint32_t>(*offset), 0}, variable.origin);
     } else if (root.storage == StorageClass::Function) {
       variable = module_.With(variable, VariableOp::kStorage, Word(StorageClass::Private));
     }

@@ -78,7 +78,9 @@ class StoreChecker {
     const Origins& origins = provenance_->Of(pointer);
     if (origins.MayBeAddress() && !or_addresses) return false;
     if (!origins.IsLogical()) return origins.MayBeAddress();
-    const auto fails = [&](Id id) { return roots_.Find(id) != nullptr && !holds(*roots_.Find(id)); };
+    const auto fails = [&](Id id) {
+      return roots_.Find(id) != nullptr && !holds(*roots_.Find(id));
+    };
     if (!origins.Has(Origins::kCrowd))
       return std::ranges::none_of(origins.targets, fails, &PointerTarget::root);
     std::vector<bool>& failing = failing_crowds_[holds];
@@ -95,8 +97,8 @@ class StoreChecker {
     if (origins.Has(Origins::kCrowd)) {
       Id first = origins.crowd;
       while (IsCrowd(first)) first = provenance_->crowds().MembersOf(first).front().root;
-      text = absl::StrCat(Describe(*roots_.Find(first), reporter_),
-                          " or one of many other variables");
+      text =
+          absl::StrCat(Describe(*roots_.Find(first), reporter_), " or one of many other variables");
     }
     if (origins.MayBeAddress())
       absl::StrAppend(&text, text.empty() ? "" : " or ", "memory behind an address");

@@ -28,8 +28,8 @@ class Tags {
   uint32_t count() const { return static_cast<uint32_t>(tags_.size()); }
   // Emits the tag less its index into a descriptor array, where that is not one of a few constants.
   Id EmitSelector(Id tag);
-  // Emits the buffer of `root` that `words` names, or that at `index` if that is not 0. Any other root is
-  // given back.
+  // Emits the buffer of `root` that `words` names, or that at `index` if that is not 0. Any other
+  // root is given back.
   Id EmitStart(Id root, const Origins& origins, Id words, Id index = 0);
 
   // Emits the pointer that is `unit` times the low word of `words` past `start`. Sets `index` to
@@ -39,8 +39,8 @@ class Tags {
 
   // With 4-byte pointers, an address in memory or in an integer has its tag above its offset.
   bool is_packed() const { return offset_bits_ != 0; }
-  // Converts between two words and a quasi-pointer that only carries them. If `is_signed`, the upper
-  // half of the packed offsets lies before the next root.
+  // Converts between two words and a quasi-pointer that only carries them. If `is_signed`, the
+  // upper half of the packed offsets lies before the next root.
   Id Pack(Id words);
   Id Unpack(Id pointer, bool is_signed);
   // Reports a pointer that would not survive that.

@@ -138,6 +138,11 @@ void Chains::Lower(const Instruction& instruction) {
       Step(walk, chain.element, static_cast<uint32_t>(step.constant));
     }
   }
+  // The array itself may have flowed here.
+  if (lowering_.descriptor_levels.contains(type) && module_.Def(base).op != Op::QVariable &&
+      types_.Storage(base) != StorageClass::PhysicalStorageBuffer) {
+    walk.context.descriptor_levels = lowering_.descriptor_levels[type];
+  }
   Words indices = chain.indices;
   for (; !indices.empty() && walk.context.descriptor_levels > 0; indices = indices.subspan(1)) {
     --walk.context.descriptor_levels;

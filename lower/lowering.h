@@ -46,6 +46,7 @@ struct Lowering {
   Contexts contexts;
   Measures measures;
   Specialization specialization;
+  IdMap<uint8_t> descriptor_levels;  // By the type of a descriptor array.
 
  private:
   std::optional<IdMap<int64_t>> largest_base_types_;

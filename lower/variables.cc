@@ -103,9 +103,11 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   }
 
   Operands lengths;
+  const Id whole_type = type;
   if (is_buffer && !is_heap_buffer) lengths = PeelDescriptorArray(module, type);
   PointerContext context{.descriptor_levels =
                              static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255))};
+  if (!lengths.empty()) lowering.descriptor_levels[whole_type] = context.descriptor_levels;
   bool loses_type = is_buffer && lowering.interface == Interface::kRecover;
   if (lowering.specialization.IsExact(variable.result) && IsSpecialized(lowering.shapes.Of(type))) {
     if (HasOwnType(module, lowering.types, variable.result)) {

@@ -1,0 +1,170 @@
+// The facts that the provenance analysis finds in small pieces of IR.
+
+#include "analyze/provenance.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "analyze/layouts.h"
+#include "gtest/gtest.h"
+#include "qptr/text.h"
+
+namespace qptr::ir {
+namespace {
+
+class ProvenanceTest : public testing::Test {
+ protected:
+  // `body` has the variables %a, %b and %c of 64 bytes, the buffer %io, and the number %n.
+  void Analyze(std::string_view body, std::string_view globals = "") {
+    const std::string text = absl::StrCat(R"(qptr.ir 1
+OpCapability Shader
+OpCapability Int64
+OpMemoryModel Logical GLSL450
+%q = qptr.type
+%void = OpTypeVoid
+%bool = OpTypeBool
+%u32 = OpTypeInt 32 0
+%u64 = OpTypeInt 64 0
+%fn = OpTypeFunction %void
+%true = OpConstantTrue %bool
+%one = OpConstant %u64 1
+%not_3 = OpConstant %u64 0xfffffffffffffffc
+%a = qptr.variable %q Private None 64 none none
+%b = qptr.variable %q Private None 64 none none
+%c = qptr.variable %q Private None 64 none none
+%io = qptr.variable %q StorageBuffer Unsized 0 none none
+)",
+                                          globals, R"(
+%main = OpFunction %void None %fn
+%entry = OpLabel
+%n = qptr.load %u32 %io 0 None
+)",
+                                          body, "\nOpReturn\nOpFunctionEnd\n");
+    for (const Diagnostic& fault : ParseModule(text, module_)) FAIL() << fault.message;
+    pointers_ = std::make_unique<Pointers>(module_);
+    provenance_ = std::make_unique<Provenance>(module_, pointers_->calls, pointers_->roots);
+    ASSERT_TRUE(provenance_->is_solved());
+  }
+
+  Id Named(std::string_view name) const {
+    return static_cast<Id>(std::ranges::find(module_.spellings, name) - module_.spellings.begin());
+  }
+  const Origins& Of(std::string_view name) const { return provenance_->Of(Named(name)); }
+  Targets At(std::string_view root, const Offsets& offsets) const {
+    return {{Named(root), offsets}};
+  }
+
+  Module module_;
+  std::unique_ptr<Pointers> pointers_;
+  std::unique_ptr<Provenance> provenance_;
+};
+
+TEST_F(ProvenanceTest, ALoopEndsWithAnOpenRun) {
+  Analyze(R"(%start = qptr.offset %q %a 8
+OpBranch %loop
+%loop = OpLabel
+%cursor = OpPhi %q %start %entry %next %loop
+%next = qptr.offset %q %cursor 4
+OpBranchConditional %true %loop %done
+%done = OpLabel)");
+  EXPECT_EQ(Of("cursor").targets, At("a", Offsets::Exactly(8) + Offsets::Run(4, 0)));
+}
+
+TEST_F(ProvenanceTest, MemoryKeepsAPointerApartFromItsLength) {
+  Analyze(R"(%slice = qptr.index %q %a %n 16 4 none none 0 None
+%length = qptr.offset %q %slice 12
+qptr.store %slice %b 0 None
+qptr.store %length %n 0 None
+%third = qptr.offset %q %a 32
+%loaded = qptr.load %q %third 0 None)");
+  EXPECT_EQ(Of("loaded").targets, At("b", {}));
+  EXPECT_TRUE(Of("loaded").IsPure());
+}
+
+TEST_F(ProvenanceTest, ACopyByWordsKeepsEachInItsPlace) {
+  Analyze(R"(%number = qptr.offset %q %a 12
+qptr.store %a %c 0 None
+qptr.store %number %n 0 None
+%to = qptr.index %q %b %n 4 0 none none 0 None
+%from = qptr.index %q %a %n 4 0 none none 0 None
+%word = qptr.load %u32 %from 0 None
+qptr.store %to %word 0 None
+%loaded = qptr.load %q %b 0 None)");
+  EXPECT_EQ(Of("loaded").targets, At("c", {}));
+  EXPECT_TRUE(Of("loaded").IsPure());
+}
+
+TEST_F(ProvenanceTest, ACopyThatShiftsItsOwnSourceEnds) {
+  Analyze(R"(qptr.store %a %c 0 None
+%later = qptr.offset %q %a 8
+%to = qptr.index %q %later %n 4 0 none none 0 None
+%from = qptr.index %q %a %n 4 0 none none 0 None
+%word = qptr.load %u32 %from 0 None
+qptr.store %to %word 0 None
+%last = qptr.offset %q %a 56
+%loaded = qptr.load %q %last 0 None)");
+  EXPECT_EQ(Of("loaded").targets, At("c", {}));
+}
+
+TEST_F(ProvenanceTest, WhatABufferHoldsIsAnAddress) {
+  Analyze("%loaded = qptr.load %q %io 0 None");
+  EXPECT_TRUE(Of("loaded").MayBeAddress());
+  EXPECT_FALSE(Of("loaded").IsLogical());
+}
+
+TEST_F(ProvenanceTest, ADifferenceIsPlainOnlyWithinOneAllocation) {
+  Analyze(R"(%item = qptr.step %q %a %n 4
+%end = qptr.to_address %u64 %item
+%start = qptr.to_address %u64 %a
+%other = qptr.to_address %u64 %b
+%within = OpISub %u64 %end %start
+%between = OpISub %u64 %other %start
+%moved = OpIAdd %u64 %end %between)");
+  EXPECT_FALSE(Of("within").IsLogical());
+  EXPECT_EQ(Of("moved").targets, (Targets{{Named("a"), Offsets::MultiplesOf(1)},
+                                          {Named("b"), Offsets::MultiplesOf(1)}}));
+  EXPECT_FALSE(Of("moved").MayBeAddress());
+}
+
+TEST_F(ProvenanceTest, AnInstructionWithNoRuleKeepsTheTargets) {
+  Analyze(R"(%bits = qptr.to_address %u64 %a
+%reversed = OpBitReverse %u64 %bits)");
+  EXPECT_EQ(Of("reversed").targets, At("a", Offsets::MultiplesOf(1)));
+  EXPECT_TRUE(Of("reversed").Has(Origins::kBlurred));
+}
+
+TEST_F(ProvenanceTest, AMarkInTheLowBitsComesOffExactly) {
+  Analyze(R"(%item = qptr.index %q %a %n 16 4 none none 0 None
+%bits = qptr.to_address %u64 %item
+%marked = OpBitwiseOr %u64 %bits %one
+%clean = OpBitwiseAnd %u64 %marked %not_3)");
+  EXPECT_EQ(Of("marked").targets, At("a", Offsets::Exactly(1) + Offsets::Run(16, 4)));
+  EXPECT_EQ(Of("clean").targets, At("a", Offsets::Run(16, 4)));
+}
+
+TEST_F(ProvenanceTest, ACrowdKnowsItsOwnTargetsAndTheirOffsets) {
+  constexpr int kVariables = 3 * kMostTargets;
+  std::string globals;
+  std::string body = "%choice0 = OpCopyObject %q %a\n";
+  for (int number = 1; number <= kVariables; ++number) {
+    absl::SubstituteAndAppend(&globals, "%v$0 = qptr.variable %q Private None 256 none none\n",
+                              number);
+    absl::SubstituteAndAppend(&body, R"(%at$0 = qptr.offset %q %v$0 $0
+%choice$0 = OpSelect %q %true %at$0 %choice$1
+)",
+                              number, number - 1);
+  }
+  Analyze(body + "%moved = qptr.offset %q %choice20 100", globals);
+  EXPECT_EQ(provenance_->crowd().size(), kVariables + 1);
+  ASSERT_TRUE(Of("moved").Has(Origins::kCrowd));
+  const Targets targets = provenance_->crowds().Expand({{Of("moved").crowd, {}}});
+  ASSERT_EQ(targets.size(), 21);
+  EXPECT_EQ(targets.back(), (PointerTarget{Named("v20"), Offsets::Exactly(120)}));
+}
+
+}  // namespace
+}  // namespace qptr::ir
