@@ -167,8 +167,12 @@ Origins Summed(OriginRule rule, const Origins& a, const Origins& b, Phase phase)
   if (subtracts && phase == Phase::kTargets && !rule.delta.IsExact()) return {};
   if (subtracts && ShareTheirStart(a, b)) return {.flags = kSmall};
   rule.options |= OriginRule::kInvertible;
-  if (a.Has(kHighWord) || (b.IsLogical() && (subtracts || a.IsLogical())))
-    return Computed(rule, a, b, is_settled);
+  if (a.Has(kHighWord) || (b.IsLogical() && (subtracts || a.IsLogical()))) {
+    Origins result = Computed(rule, a, b, is_settled);
+    // Only from an address is there reason to take a pointer, however narrow the two are.
+    if (subtracts && a.Has(kNumber) && b.IsLogical()) result.traits |= kForeign;
+    return result;
+  }
   Origins result;
   AddMoved(result, a, rule.delta);
   // Nothing holds an integer to its allocation, and a low word alone does not borrow.
