@@ -104,7 +104,7 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     ASSERT_TRUE(pipeline.Load(input_) && pipeline.Lower()) << Describe(pipeline.diagnostics());
     FactChecker facts(pipeline.module());
     // A module with nominal offsets takes no other lengths now, and runs with the default ones.
-    const Diagnostics refusals = interpret::Specialize(pipeline.module(), case_.specialization);
+    const ir::Diagnostics refusals = interpret::Specialize(pipeline.module(), case_.specialization);
     ASSERT_TRUE(refusals.empty() || absl::StrContains(refusals[0].message, "default lengths"));
     absl::StatusOr<interpret::Job> job = ToInterpreter(case_.job, bindings());
     ASSERT_TRUE(IsOk(job));
