@@ -38,6 +38,11 @@ const Provenance& Analyses::provenance() {
   return *provenance_;
 }
 
+const HandleMoves& Analyses::handle_moves() {
+  if (!handle_moves_) handle_moves_.emplace(module_, pointers());
+  return *handle_moves_;
+}
+
 void Analyses::FindLayouts(const Target& target, Layouts& layouts) {
   pointers();
   provenance_.reset();
@@ -46,6 +51,7 @@ void Analyses::FindLayouts(const Target& target, Layouts& layouts) {
 }
 
 void Analyses::Invalidate() {
+  handle_moves_.reset();
   provenance_.reset();
   pointers_.reset();
 }

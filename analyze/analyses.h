@@ -4,7 +4,9 @@
 #define QPTR_ANALYZE_ANALYSES_H_
 
 #include <memory>
+#include <optional>
 
+#include "analyze/handle_moves.h"
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
 #include "qptr/module.h"
@@ -19,6 +21,8 @@ class Analyses {
   const Pointers& pointers();
   // Needs what the passes `constants` and `copies` leave.
   const Provenance& provenance();
+  // Needs what `copies` leaves.
+  const HandleMoves& handle_moves();
   // Hands `layouts` the facts that it builds on and then keeps up to date, so they go from here.
   void FindLayouts(const Target& target, Layouts& layouts);
 
@@ -32,6 +36,7 @@ class Analyses {
   const Module& module_;
   std::unique_ptr<Pointers> pointers_;
   std::unique_ptr<Provenance> provenance_;
+  std::optional<HandleMoves> handle_moves_;
   double seconds_ = 0;
 };
 

@@ -6,6 +6,7 @@ cc_library(
     deps = [
         "//analyze",
         "//qptr",
+        "//simplify",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",

@@ -59,10 +59,14 @@ std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Or
   for (const PointerTarget& target : all) {
     const Root& root = homes_.RootOf(target.root);
     const bool holds_handle = root.declared != 0 && shapes_.Of(root.declared).has_handle;
+    // Local memory may keep a handle in any bytes, and bytes beside a handle.
+    const bool may_mix =
+        IsLocalClass(root.storage) && access.kind != Access::kTyped &&
+        (wants_handle || shapes_.Of(root.declared).InsideArrays().kind == Shape::kStruct);
     const bool is_defined =
         access.kind == Access::kLength
             ? root.IsStorageBuffer()
-            : wants_handle == holds_handle && (!access.writes || root.IsWritable());
+            : (wants_handle == holds_handle || may_mix) && (!access.writes || root.IsWritable());
     if (!is_defined) continue;
     const BufferArrays::Indexing indexing = arrays_.IndexingOf(target.root, origins);
     if (indexing != BufferArrays::kConstant) {

@@ -1,5 +1,6 @@
 #include "legalize/legalize.h"
 
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -11,9 +12,20 @@
 #include "legalize/constants.h"
 #include "legalize/copies.h"
 #include "legalize/derivations.h"
+#include "legalize/handles.h"
 #include "legalize/pass.h"
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
+#include "legalize/runs.h"
+#include "simplify/arguments.h"
+#include "simplify/entry_points.h"
+#include "simplify/fold.h"
+#include "simplify/handle_loads.h"
+#include "simplify/initializers.h"
+#include "simplify/promote.h"
+#include "simplify/specialize.h"
+#include "simplify/texels.h"
+#include "simplify/undefined.h"
 
 namespace qptr::ir {
 namespace {
@@ -35,6 +47,24 @@ bool Refuse(PassContext& c) {
   RefuseStores(c.module, pointers, pointers.roots.any_flows() ? &c.analyses.provenance() : nullptr,
                c.reporter);
   return false;
+}
+
+bool SplitTexels(PassContext& c) { return SplitTexelPointers(c.module, c.pointers()); }
+
+// Values that take the place of memory may make a long derivation out of many short ones.
+bool AndCutDerivations(PassContext& c, bool has_changed) {
+  if (has_changed && !c.stopped()) CutLongDerivations(c.module);
+  return has_changed;
+}
+bool Promote(PassContext& c) { return AndCutDerivations(c, PromoteLocals(c.module, c.analyses)); }
+bool Fold(PassContext& c) { return AndCutDerivations(c, FoldChoices(c.module, c.analyses)); }
+
+// After a pass that has changed the module, runs those for which it may have made new work.
+bool AndThen(PassContext& c, bool has_changed, std::initializer_list<bool (*)(PassContext&)> next) {
+  if (!has_changed) return false;
+  c.Invalidate();
+  for (const auto run : next) c.Run({.name = {}, .summary = {}, .run = run});
+  return true;
 }
 
 bool RemoveFlow(PassContext& c) {
@@ -80,7 +110,10 @@ bool CarryOutPlans(PassContext& c) {
 }
 
 constexpr Pass kPasses[] = {
-    {"constants", "Move constants that hold pointers into functions", SinkConstants},
+    {"initializers", "Store initial pointers only in the entry points that can see them",
+     [](PassContext& c) { return StoreInitializersPerEntryPoint(c.module); }},
+    {"constants", "Move constants that hold pointers into functions", SinkConstants,
+     "initializers"},
     {"derivations", "Cut long runs of indices and steps",
      [](PassContext& c) { return CutLongDerivations(c.module); }, "constants", Pass::kAnyModule},
     {"copies", "Turn copies into loads, stores and loops",
@@ -88,7 +121,33 @@ constexpr Pass kPasses[] = {
      Pass::kAnyModule},
     {"refusals", "Report calls and stores that the target cannot say", Refuse, "copies",
      Pass::kAnyModule},
-    {"flow", "Replace logical pointers that flow by integers", RemoveFlow, "refusals"},
+    {"texels", "Turn texel pointers that flow into their images and coordinates", SplitTexels,
+     "copies"},
+    {"promote", "Turn local variables that hold pointers or handles into values",
+     [](PassContext& c) { return AndThen(c, Promote(c), {SplitTexels}); }, "texels"},
+    {"fold", "Fold constant choices among pointers and handles", Fold, "copies"},
+    {"arguments", "Pass small variables that hold pointers or handles by value",
+     [](PassContext& c) {
+       return AndThen(c, PassContentsByValue(c.module, c.analyses), {Promote, Fold});
+     },
+     "copies"},
+    {"handle-loads", "Mark the handles that are loaded through pointers that flow",
+     [](PassContext& c) { return MarkHandleLoads(c.module, c.analyses); }, "texels"},
+    {"specialize", "Copy a function for each pattern of variables that it is called with",
+     [](PassContext& c) {
+       return AndThen(c, SpecializeFunctions(c.module, c.analyses), {SplitTexels});
+     },
+     "refusals"},
+    {"entry-points", "Give each entry point its own copy of what pointers and handles pass through",
+     [](PassContext& c) { return SeparateEntryPoints(c.module, c.analyses); }, "copies"},
+    {"flow", "Replace logical pointers that flow by integers", RemoveFlow,
+     "refusals,handle-loads,entry-points"},
+    {"undefined", "Drop the writes that have turned out to be to read-only memory",
+     [](PassContext& c) { return DropUndefinedWrites(c.module, c.pointers()); }, "flow"},
+    {"handles", "Replace handles that move by numbers",
+     [](PassContext& c) { return NumberHandles(c.module, c.analyses, c.reporter); }, "undefined"},
+    {"runs", "Load and store cooperative matrices as words where memory has another type",
+     [](PassContext& c) { return RunOverWords(c.module, c.pointers()); }, "flow"},
     {"addresses", "Turn integer arithmetic on addresses into offsets",
      [](PassContext& c) { return RecoverAddressArithmetic(c.module, c.pointers()); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
@@ -96,7 +155,7 @@ constexpr Pass kPasses[] = {
     {"realign", "Make indices count in units of their accesses' alignment",
      [](PassContext& c) { return Realign(c.module, c.pointers()); }, "flow"},
     {"layouts", "Choose each allocation's shape, and report accesses that none serves", PlanLayouts,
-     "addresses,atomics,realign", Pass::kAnyModule},
+     "handles,runs,addresses,atomics,realign", Pass::kAnyModule},
     {"accesses", "Rewrite each access to lie on a node of its shape", CarryOutPlans, "layouts",
      Pass::kAnyModule},
 };
@@ -110,7 +169,7 @@ Diagnostics LegalizeFlow(Module& module, const Target& target, Legalized& out,
   PassContext context(module, target, out);
   for (const Pass& pass : kPasses) {
     if (pass.run == CarryOutPlans) break;
-    if (pass.run == Refuse && !context.stopped()) before_flow();
+    if (pass.run == RemoveFlow && !context.stopped()) before_flow();
     context.Run(pass);
   }
   return context.Finish();

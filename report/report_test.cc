@@ -197,14 +197,15 @@ TEST(Report, SaysWhatStandsForEachPointer) {
       %first = OpAccessChain %uint_ptr %array %zero
       %second = OpAccessChain %uint_ptr %array %one
       %either = OpSelect %uint_ptr %maybe %first %second
-      OpStore %slot %either
+      OpStore %slot %either Volatile
       %loaded = OpLoad %uint_ptr %slot
       OpStore %loaded %one)")));
   EXPECT_THAT(text, HasSubstr("%second (static) -> %array at 4; aligned to 4\n"));
   EXPECT_THAT(text, HasSubstr("%either (index) -> %array at 0..4 by 4; aligned to 4\n"));
   EXPECT_THAT(text, HasSubstr("%loaded (words) -> %array at 0..4 by 4; aligned to 4\n"));
-  EXPECT_THAT(text, HasSubstr("//     from #31  OpStore %slot %either\n"));
-  EXPECT_THAT(text, HasSubstr("// %slot holds one into %array: #31  OpStore %slot %either\n"));
+  EXPECT_THAT(text, HasSubstr("//     from #31  OpStore %slot %either Volatile\n"));
+  EXPECT_THAT(text,
+              HasSubstr("// %slot holds one into %array: #31  OpStore %slot %either Volatile\n"));
 }
 
 TEST(Report, FindsARingOfTypesThatItHasNoRoomFor) {

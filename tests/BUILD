@@ -54,3 +54,22 @@ cc_test(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+cc_test(
+    name = "hlsl_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["hlsl_test.cc"],
+    data = glob(["hlsl/*"]),
+    deps = [
+        ":driver",
+        "//api:pipeline",
+        "//tests/support:device",
+        "//tests/support:files",
+        "//tests/support:is_ok",
+        "//tests/support:pattern",
+        "//tests/support:shader",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -21,8 +21,14 @@ cc_library(
 
 cc_library(
     name = "device",
-    srcs = ["device.cc"],
-    hdrs = ["device.h"],
+    srcs = [
+        "device.cc",
+        "images.cc",
+    ],
+    hdrs = [
+        "device.h",
+        "images.h",
+    ],
     deps = [
         ":job",
         ":vulkan_context",
@@ -171,7 +177,6 @@ cc_library(
     srcs = ["pattern.cc"],
     hdrs = ["pattern.h"],
     local_defines = ["PCRE2_CODE_UNIT_WIDTH=8"],
-    visibility = ["//visibility:private"],
     deps = [
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

@@ -1,7 +1,6 @@
 #include "tests/support/device.h"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -18,7 +17,7 @@ VkDescriptorType DescriptorType(BufferKind kind) {
 class VulkanPipeline final : public ComputePipeline {
  public:
   explicit VulkanPipeline(std::shared_ptr<const VulkanContext> context)
-      : context_(std::move(context)), device_(context_->device()) {}
+      : context_(std::move(context)), device_(context_->device()), images_(device_) {}
   VulkanPipeline(const VulkanPipeline&) = delete;
   VulkanPipeline& operator=(const VulkanPipeline&) = delete;
 
@@ -34,13 +33,14 @@ class VulkanPipeline final : public ComputePipeline {
     }
   }
 
-  absl::Status Create(std::span<const uint32_t> spirv, const Job& job) {
+  absl::Status Create(std::span<const uint32_t> spirv, const Job& job,
+                      std::span<const ImageBinding> images) {
     for (const Buffer& buffer : job.buffers) {
       if (absl::Status status = AddBuffer(buffer.contents.words.size()); !status.ok())
         return status;
     }
     if (absl::Status status = Fill(job); !status.ok()) return status;
-    if (absl::Status status = CreateDescriptorSet(job); !status.ok()) return status;
+    if (absl::Status status = CreateDescriptorSet(job, images); !status.ok()) return status;
     if (absl::Status status = Compile(spirv); !status.ok()) return status;
     return CreateCommandBuffer();
   }
@@ -131,7 +131,7 @@ class VulkanPipeline final : public ComputePipeline {
     return absl::OkStatus();
   }
 
-  absl::Status CreateDescriptorSet(const Job& job) {
+  absl::Status CreateDescriptorSet(const Job& job, std::span<const ImageBinding> images) {
     const auto count = static_cast<uint32_t>(buffers_.size());
     std::vector<VkDescriptorSetLayoutBinding> bindings(count);
     for (uint32_t i = 0; i < count; ++i) {
@@ -140,19 +140,20 @@ class VulkanPipeline final : public ComputePipeline {
                      .descriptorCount = 1,
                      .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT};
     }
+    if (absl::Status status = images_.Create(images, bindings); !status.ok()) return status;
     const VkDescriptorSetLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .bindingCount = count,
+        .bindingCount = static_cast<uint32_t>(bindings.size()),
         .pBindings = bindings.data()};
     QPTR_RETURN_IF_VULKAN_FAILS(vkCreateDescriptorSetLayout, device_, &layout, nullptr,
                                 &set_layout_);
 
-    const std::array sizes = {
-        VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, std::max(count, 1U)},
-        VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, std::max(count, 1U)}};
+    std::vector<VkDescriptorPoolSize> sizes = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1}};
+    for (const VkDescriptorSetLayoutBinding& binding : bindings)
+      sizes.push_back({binding.descriptorType, binding.descriptorCount});
     const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                              .maxSets = 1,
-                                             .poolSizeCount = sizes.size(),
+                                             .poolSizeCount = static_cast<uint32_t>(sizes.size()),
                                              .pPoolSizes = sizes.data()};
     QPTR_RETURN_IF_VULKAN_FAILS(vkCreateDescriptorPool, device_, &pool, nullptr, &descriptor_pool_);
     const VkDescriptorSetAllocateInfo allocation = {
@@ -162,7 +163,8 @@ class VulkanPipeline final : public ComputePipeline {
         .pSetLayouts = &set_layout_};
     QPTR_RETURN_IF_VULKAN_FAILS(vkAllocateDescriptorSets, device_, &allocation, &set_);
 
-    for (const VkDescriptorSetLayoutBinding& binding : bindings) {
+    images_.WriteTo(set_);
+    for (const VkDescriptorSetLayoutBinding& binding : std::span(bindings).first(count)) {
       const VkDescriptorBufferInfo whole = {.buffer = buffers_[binding.binding].handle,
                                             .range = VK_WHOLE_SIZE};
       const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -216,6 +218,7 @@ class VulkanPipeline final : public ComputePipeline {
 
   std::shared_ptr<const VulkanContext> context_;
   VkDevice device_;
+  Images images_;
   std::vector<MappedBuffer> buffers_;
   std::vector<uint64_t> addresses_;
   Words push_constants_;
@@ -237,14 +240,16 @@ absl::StatusOr<Device> Device::Open() {
 }
 
 absl::StatusOr<std::unique_ptr<ComputePipeline>> Device::CreatePipeline(
-    std::span<const uint32_t> spirv, const Job& job) const {
+    std::span<const uint32_t> spirv, const Job& job, std::span<const ImageBinding> images) const {
   auto pipeline = std::make_unique<VulkanPipeline>(context_);
-  if (absl::Status status = pipeline->Create(spirv, job); !status.ok()) return status;
+  if (absl::Status status = pipeline->Create(spirv, job, images); !status.ok()) return status;
   return pipeline;
 }
 
-absl::StatusOr<Outcome> Device::Run(std::span<const uint32_t> spirv, const Job& job) const {
-  const absl::StatusOr<std::unique_ptr<ComputePipeline>> pipeline = CreatePipeline(spirv, job);
+absl::StatusOr<Outcome> Device::Run(std::span<const uint32_t> spirv, const Job& job,
+                                    std::span<const ImageBinding> images) const {
+  const absl::StatusOr<std::unique_ptr<ComputePipeline>> pipeline =
+      CreatePipeline(spirv, job, images);
   if (!pipeline.ok()) return pipeline.status();
   if (absl::Status status = (*pipeline)->Dispatch(job.groups); !status.ok()) return status;
   return (*pipeline)->ReadBuffers();

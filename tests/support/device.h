@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "tests/support/images.h"
 #include "tests/support/job.h"
 
 namespace qptr::test {
@@ -32,12 +33,15 @@ class Device {
  public:
   static absl::StatusOr<Device> Open();
 
-  // The pipeline's buffers start as the job says. It may outlive the Device.
-  absl::StatusOr<std::unique_ptr<ComputePipeline>> CreatePipeline(std::span<const uint32_t> spirv,
-                                                                  const Job& job) const;
+  // The pipeline's buffers start as the job says. The images are bound after them. It may outlive
+  // the Device.
+  absl::StatusOr<std::unique_ptr<ComputePipeline>> CreatePipeline(
+      std::span<const uint32_t> spirv, const Job& job,
+      std::span<const ImageBinding> images = {}) const;
 
   // Creates a pipeline and dispatches it once.
-  absl::StatusOr<Outcome> Run(std::span<const uint32_t> spirv, const Job& job) const;
+  absl::StatusOr<Outcome> Run(std::span<const uint32_t> spirv, const Job& job,
+                              std::span<const ImageBinding> images = {}) const;
 
  private:
   explicit Device(std::shared_ptr<const VulkanContext> context) : context_(std::move(context)) {}

@@ -5,7 +5,6 @@
 
 #include "absl/status/statusor.h"
 
-// Internal to tests/support.
 namespace qptr::test {
 
 enum class LetterCase { kExact, kAny };

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <vector>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -43,6 +45,27 @@ class Tools : public spvtools::SpirvTools {
   std::string messages_;
 };
 
+absl::StatusOr<Words> RunGlslang(std::string_view source, std::vector<std::string> command) {
+  const absl::StatusOr<std::filesystem::path> glslang = Runfile(QPTR_GLSLANG);
+  if (!glslang.ok()) return glslang.status();
+  const ScratchFile input;
+  const ScratchFile output;
+  const ScratchFile log;
+  if (absl::Status status = WriteFile(input.path(), source); !status.ok()) return status;
+  command.insert(command.begin(), {glslang->string(), "--target-env", "vulkan1.2"});
+  command.insert(command.end(), {input.path(), "-o", output.path()});
+  const absl::StatusOr<pid_t> process =
+      Spawn(command, {{log.descriptor(), STDOUT_FILENO}, {log.descriptor(), STDERR_FILENO}});
+  if (!process.ok()) return process.status();
+  if (const absl::Status end = Wait(*process); !end.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("glslang: ", end.message(), "\n", ReadFile(log.path()).value_or("")));
+  }
+  const absl::StatusOr<std::string> bytes = ReadFile(output.path());
+  if (!bytes.ok()) return bytes.status();
+  return WordsOf(*bytes);
+}
+
 }  // namespace
 
 absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::string> flags) {
@@ -53,24 +76,11 @@ absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::s
 }
 
 absl::StatusOr<Words> CompileGlsl(std::string_view source) {
-  const absl::StatusOr<std::filesystem::path> glslang = Runfile(QPTR_GLSLANG);
-  if (!glslang.ok()) return glslang.status();
-  const ScratchFile input;
-  const ScratchFile output;
-  const ScratchFile log;
-  if (absl::Status status = WriteFile(input.path(), source); !status.ok()) return status;
-  const absl::StatusOr<pid_t> process =
-      Spawn({glslang->string(), "--target-env", "vulkan1.2", "-S", "comp", input.path(), "-o",
-             output.path()},
-            {{log.descriptor(), STDOUT_FILENO}, {log.descriptor(), STDERR_FILENO}});
-  if (!process.ok()) return process.status();
-  if (const absl::Status end = Wait(*process); !end.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("glslang: ", end.message(), "\n", ReadFile(log.path()).value_or("")));
-  }
-  const absl::StatusOr<std::string> bytes = ReadFile(output.path());
-  if (!bytes.ok()) return bytes.status();
-  return WordsOf(*bytes);
+  return RunGlslang(source, {"-S", "comp"});
+}
+
+absl::StatusOr<Words> CompileHlsl(std::string_view source, const std::string& stage) {
+  return RunGlslang(source, {"-D", "-Od", "-e", "main", "-S", stage});
 }
 
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv) {

@@ -20,6 +20,8 @@ absl::StatusOr<Words> Assemble(std::string_view assembly, std::span<const std::s
 
 // Runs glslang on the source of a compute shader.
 absl::StatusOr<Words> CompileGlsl(std::string_view source);
+// The same on HLSL for a stage such as "frag", which glslang then neither legalizes nor optimizes.
+absl::StatusOr<Words> CompileHlsl(std::string_view source, const std::string& stage);
 
 // One instruction on each line, with numeric ids, no indentation and no header.
 absl::StatusOr<std::string> Disassemble(std::span<const uint32_t> spirv);

@@ -1,0 +1,30 @@
+#include "simplify/undefined.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "qptr/named_operands.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+
+bool DropUndefinedWrites(Module& module, const Pointers& pointers) {
+  bool has_changed = false;
+  for (const uint32_t position : pointers.accesses) {
+    Instruction& access = module.code[position];
+    if (access.op != Op::QStore && !IsAtomic(access.op)) continue;
+    const Root* root = pointers.roots.Find(pointers.places.Base(as::PointerUse(access).pointer()));
+    if (root == nullptr || root->IsWritable()) continue;
+    const bool is_bound_buffer = root->storage == StorageClass::Uniform || root->IsStorageBuffer();
+    if (access.op == Op::AtomicLoad && is_bound_buffer) continue;
+    access = access.result == 0
+                 ? Instruction()
+                 : module.Make(Op::Undef, access.type, access.result, {}, access.origin);
+    has_changed = true;
+  }
+  if (has_changed)
+    std::erase_if(module.code, [](const Instruction& one) { return one.op == Op::Nop; });
+  return has_changed;
+}
+
+}  // namespace qptr::ir
