@@ -7,6 +7,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//api:__pkg__",
+        "//audit:__pkg__",
         "//cli:__pkg__",
         "//tests:__subpackages__",
     ],

@@ -16,6 +16,7 @@
 #include "gtest/gtest.h"
 #include "interpret/specialize.h"
 #include "tests/driver.h"
+#include "tests/support/audit.h"
 #include "tests/support/case.h"
 #include "tests/support/facts.h"
 #include "tests/support/files.h"
@@ -40,16 +41,6 @@ std::set<std::string> Capabilities(const Words& spirv) {
     if (absl::ConsumePrefix(&line, "OpCapability ")) names.emplace(line);
   }
   return names;
-}
-
-void ExpectNoNewCapability(const Words& input, const Words& output, Pointers pointers) {
-  std::set<std::string> allowed = Capabilities(input);
-  allowed.insert("PhysicalStorageBufferAddresses");
-  allowed.erase("UntypedPointersKHR");
-  if (pointers == Pointers::kUntyped) allowed.insert("UntypedPointersKHR");
-  for (const std::string& name : Capabilities(output)) {
-    EXPECT_TRUE(allowed.contains(name)) << "the output has the capability " << name;
-  }
 }
 
 class CaseTest : public testing::TestWithParam<std::filesystem::path> {
@@ -84,7 +75,7 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     }
     ASSERT_TRUE(case_.refuse.empty()) << "the module was not refused";
     ASSERT_TRUE(IsOk(Validate(result.words, case_.flags)));
-    ExpectNoNewCapability(input_, result.words, options.pointers);
+    EXPECT_EQ(Audit(input_, result.words, options), "");
     // The patterns describe the kind of output that the case's own flags give.
     if (options.pointers == options_.pointers) {
       EXPECT_TRUE(IsOk(case_.CheckPatterns(result.words, interface == Interface::kKeep

@@ -18,6 +18,7 @@
 #include "qptr/text.h"
 #include "qptr/verifier.h"
 #include "tests/driver.h"
+#include "tests/support/audit.h"
 #include "tests/support/golden.h"
 #include "tests/support/is_ok.h"
 
@@ -51,11 +52,14 @@ std::string RunPasses(std::string_view input, std::string_view passes, const Opt
   return ir::PrintModule(pipeline.module());
 }
 
-Result RunAllStages(std::string_view input, const Options& options) {
+// `input` is `source`, or what that was lowered to.
+Result RunAllStages(std::string_view source, std::string_view input, const Options& options) {
   Pipeline pipeline(options, VerifyLowered);
   pipeline.VerifyEachPass();
   pipeline.LoadBytes(input);
-  return pipeline.Finish();
+  Result result = pipeline.Finish();
+  if (result.ok()) EXPECT_EQ(Audit(source, result.words, options), "");
+  return result;
 }
 
 std::string Assembly(const Result& result) {
@@ -85,9 +89,10 @@ std::string Produce(const GoldenFile& file) {
   const std::string& command = file.arguments.front();
   if (command == "lower") return Lower(file.input, *options);
   if (command == "opt") return RunPasses(file.input, passes, *options);
-  if (command == "legalize") return Assembly(RunAllStages(file.input, *options));
-  if (command == "lift") return Assembly(RunAllStages(Lower(file.input, *options), *options));
-  if (command == "refuse") return Refusal(RunAllStages(file.input, *options));
+  if (command == "legalize") return Assembly(RunAllStages(file.input, file.input, *options));
+  if (command == "lift")
+    return Assembly(RunAllStages(file.input, Lower(file.input, *options), *options));
+  if (command == "refuse") return Refusal(RunAllStages(file.input, file.input, *options));
   ADD_FAILURE() << "unknown command " << command;
   return "";
 }

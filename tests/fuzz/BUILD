@@ -110,6 +110,7 @@ cc_library(
         "//api:pipeline",
         "//io",
         "//qptr",
+        "//tests/support:audit",
         "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@spirv_tools",

@@ -11,6 +11,7 @@
 #include "io/input.h"
 #include "qptr/operands.h"
 #include "spirv-tools/libspirv.hpp"
+#include "tests/support/audit.h"
 #include "tests/support/words.h"
 
 namespace qptr::fuzz {
@@ -91,7 +92,8 @@ std::string CheckResult(std::string_view input, const Options& options, Result& 
     return "the output differs with and without validation";
   }
   const Tools tools(result.environment, options.target);
-  return tools.Accepts(result.words) ? "" : "the output is invalid: " + tools.complaint();
+  if (!tools.Accepts(result.words)) return "the output is invalid: " + tools.complaint();
+  return test::Audit(input, result.words, options);
 }
 
 const Diagnostic* FindMalformed(const Result& result) {

@@ -250,3 +250,25 @@ cc_test(
         "@com_google_googletest//:gtest",
     ],
 )
+
+cc_library(
+    name = "audit",
+    srcs = ["audit.cc"],
+    hdrs = ["audit.h"],
+    deps = [
+        "//api:pipeline",
+        "//audit",
+        "//qptr",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_binary(
+    name = "audit_files",
+    srcs = ["audit_files.cc"],
+    deps = [
+        ":audit",
+        ":files",
+        ":words",
+    ],
+)

@@ -51,6 +51,7 @@ cc_library(
         "//tests/support:files",
         "//tests/support:process",
         "//tests/support:words",
+        "//tests/support:audit",
         "@com_google_absl//absl/strings",
     ],
 )

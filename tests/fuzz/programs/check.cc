@@ -13,6 +13,7 @@
 #include "tests/fuzz/option_bits.h"
 #include "tests/fuzz/programs/outside.h"
 #include "tests/fuzz/reference/evaluate.h"
+#include "tests/support/audit.h"
 #include "tests/support/case.h"
 #include "tests/support/facts.h"
 
@@ -131,10 +132,12 @@ class Checker {
         break;
       }
       ++(output == "output" ? totals_.outputs : totals_.second_outputs);
+      std::string broken = test::Audit(words, result.words, options);
       words = std::move(result.words);
       options.model = {};
       if (std::string failure = CheckOutput(output, words, options); !failure.empty())
         return failure;
+      if (!broken.empty()) return broken;
       if (!checking_.twice) break;
     }
     return "";
