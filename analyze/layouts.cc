@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyze/contention.h"
 #include "analyze/halves.h"
 #include "analyze/views.h"
 
@@ -61,6 +62,8 @@ void Layouts::Refresh() {
   // These were about the old code, and lifting has no use for them.
   pointers_->order = {};
   pointers_->accesses = {};
+  stages_.reset();
+  uniformity_.reset();
 }
 
 bool Layouts::KeepsType(const Shape& node, Flavor flavor) {
@@ -147,8 +150,46 @@ void Layouts::AddTemporary(Id variable, Id type) {
   allocations_.back().views = {&shapes_.Of(type)};
 }
 
-bool Layouts::IsDirect(const Allocation& allocation, const Access& access) {
+Stages& Layouts::stages() {
+  if (stages_ == nullptr) stages_ = std::make_unique<Stages>(*module_, pointers_->order);
+  return *stages_;
+}
+
+const Shape* Layouts::InterfaceOf(const Allocation& allocation) {
+  Id type = allocation.root.declared;
+  if (type == 0)
+    type = as::QDeclared(module_->Def(DeclaredType(*module_, allocation.root.id))).pointee();
+  return type != 0 ? &shapes_.Of(type) : nullptr;
+}
+
+Terms Layouts::DivergentTerms(const Allocation& allocation, const Site& site) {
+  if (allocation.root.storage != StorageClass::PushConstant || site.IsStatic()) return {};
+  // What the input wrote for an array that it declared, it has promised to be uniform.
+  const Shape* declared = InterfaceOf(allocation);
+  const Path path = declared != nullptr ? Descend(*declared, site, 1, nullptr) : Path();
+  const auto is_promised = [&](const Term& term) {
+    return IsInputsOwnIndex(*module_, term) &&
+           (declared == nullptr || std::ranges::any_of(path.steps, [&](const PathStep& step) {
+              return step.container->kind == Shape::kArray && step.term_count == 1 &&
+                     path.terms[step.first_term].source == term.source;
+            }));
+  };
+  Terms divergent;
+  for (const Term& term : site.terms) {
+    if (term.IsTrivial() || is_promised(term)) continue;
+    if (uniformity_ == nullptr)
+      uniformity_ = std::make_unique<Uniformity>(*module_, calls(), places(), roots());
+    if (!uniformity_->IsUniform(term.index)) divergent.push_back(term);
+  }
+  return divergent;
+}
+
+bool Layouts::IsDirect(const Allocation& allocation, const Access& access, uint32_t position) {
   if (access.kind == Access::kLength || (access.flags & kRunAccess) != 0) return false;
+  if (access.kind == Access::kAtomic && allocation.root.storage == StorageClass::Output &&
+      stages().SharesOutputs(position)) {
+    return false;
+  }
   const Shape& shape = shapes_.Of(access);
   const Shape& view = *allocation.views[0];
   if (places().IsBase(access.pointer) && &shape == &view && shape.extent > 0 &&
@@ -157,14 +198,16 @@ bool Layouts::IsDirect(const Allocation& allocation, const Access& access) {
   }
   Place place = places().Of(access.pointer);
   Site site(place.offset, std::move(place.terms), shape.extent, allocation.size);
-  if (!site.IsReachable() || shape.extent == 0) return false;
+  if (!site.IsReachable() || shape.extent == 0 || !DivergentTerms(allocation, site).empty())
+    return false;
   const Path path = Descend(view, std::move(site), shape);
   return path.is_exact && path.IsDirect() && IsWhole(allocation, *path.node, shape);
 }
 
 bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint32_t alignment) {
   const bool is_aligned = alignment == 0 ? shape.natural : alignment >= shape.scalar_size;
-  if (!is_aligned || shape.extent == 0) return false;
+  if (!is_aligned || shape.extent == 0 || (shape.has_narrow && addresses_share_words_))
+    return false;
   if (!address_rules().AllowsAlone(shape)) return false;
   if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
     const Site site = SiteBehindAddress(place);
@@ -188,8 +231,42 @@ void Layouts::PlanAddressAccesses(const std::vector<uint32_t>& positions) {
     } else if (access.kind <= Access::kStore &&
                !IsWholeBehindAddress(places().Of(access.pointer), shape, access.memory.alignment)) {
       plans_.push_back({position, shape.extent == 0 ? Plan::kDrop : Plan::kRewrite});
-      addresses_share_words_ |= access.writes && MayWritePartOfWord(shape, access);
+      plans_.back().loads_atomically =
+          addresses_share_words_ && !access.writes && !stages().MattersInHelpers(position);
     }
+  }
+}
+
+// Planning anew may cut other words. So the third round takes every word for contended, and the
+// fourth finds nothing new.
+void Layouts::ResolveContention(const std::vector<uint32_t>& through_addresses) {
+  for (int round = 1;; ++round) {
+    std::ranges::sort(plans_, {}, &Plan::position);
+    const Contention found = FindContention(*module_, *this, plans_, through_addresses, round >= 3);
+    addresses_share_words_ |= found.has_addresses;
+    absl::flat_hash_set<const Allocation*> unfit;
+    for (const Contention::Member& access : found.accesses) {
+      if (contended_.insert(access.position).second && access.needs_other_view)
+        unfit.insert(access.allocation);
+    }
+    if (unfit.empty()) break;
+    std::erase_if(plans_, [&](const Plan& plan) {
+      const Id pointer = as::PointerUse(module_->code[plan.position]).pointer();
+      return unfit.contains(AllocationOf(places().Base(pointer)));
+    });
+    for (Allocation& allocation : allocations_) {
+      if (!unfit.contains(&allocation)) continue;
+      allocation.views.resize(allocation.is_kept ? 1 : 0);
+      allocation.is_settled = allocation.uses_first_view = false;
+      PlanViews(*module_, *this, allocation, plans_);
+    }
+  }
+  for (Plan& plan : plans_) {
+    if (plan.cut == 0) continue;
+    const Access access = AsAccess(*module_, module_->code[plan.position]);
+    by_group_[roots().Group(places().Base(access.pointer))]->shares_words |= access.writes;
+    plan.loads_atomically =
+        !access.writes && IsContended(plan.position) && !stages().MattersInHelpers(plan.position);
   }
 }
 
@@ -228,7 +305,10 @@ void Layouts::Analyze(const Module& module, const Target& target,
   for (const Root& root : roots().all()) {
     const Instruction variable = module.Def(root.id);
     if (variable.op != Op::QVariable || VariableOp(variable).initializer == 0) continue;
-    by_group_[roots().Group(root.id)]->is_initialized = true;
+    Allocation& allocation = *by_group_[roots().Group(root.id)];
+    allocation.is_initialized = true;
+    allocation.is_settled =
+        allocation.is_settled && !LacksNullValue(allocation, *allocation.views[0]);
   }
   std::vector<uint32_t> through_addresses;
   bool has_addresses = false;
@@ -241,7 +321,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
     }
     allocation->accesses.push_back(position);
     has_addresses |= shapes_.Of(access).has_pointer;
-    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, access);
+    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, access, position);
   }
   has_addresses |= !through_addresses.empty();
 
@@ -250,6 +330,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
     allocation.uses_first_view = allocation.is_settled && !allocation.accesses.empty();
     if (!allocation.is_settled) PlanViews(module, *this, allocation, plans_);
   }
+  if (!plans_.empty() || !through_addresses.empty()) ResolveContention(through_addresses);
   if (has_addresses) ConnectStoredPointers();
   PlanAddressAccesses(through_addresses);
   std::ranges::sort(plans_, {}, &Plan::position);

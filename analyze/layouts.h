@@ -20,6 +20,8 @@
 #include "analyze/places.h"
 #include "analyze/regions.h"
 #include "analyze/roots.h"
+#include "analyze/stages.h"
+#include "analyze/uniformity.h"
 #include "qptr/call_graph.h"
 #include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
@@ -54,7 +56,8 @@ struct Allocation {
   bool is_initialized = false;
   bool is_untyped = false;                    // Untyped pointers point into it.
   bool is_shared = false;                     // Other invocations see it.
-  bool shares_words = false;                  // Some store changes only part of a word.
+  bool shares_words = false;                  // Some store changes part of a word, with atomics.
+  bool is_reinterpreted = false;              // Some access is not of the type that it meets.
   absl::InlinedVector<uint32_t, 4> accesses;  // Positions in the code that was analyzed.
 };
 
@@ -63,14 +66,19 @@ struct Plan {
   enum Action : uint8_t {
     kRewrite,    // Compute its indices, split it or convert it.
     kDrop,       // It has no bytes, or lies outside its allocation and so never runs.
-    kEnumerate,  // The type is fixed and its indices do not fit: try each offset in turn.
+    kEnumerate,  // Its indices do not fit the type, or may not index it: search for the offset.
     kRefuse,
+    kRace,      // It needs an atomic, in memory that can have none.
     kTooLarge,  // Its parts would be more than the module may grow by.
   };
 
   uint32_t position;
   Action action;
   uint32_t view = 0;
+  uint8_t cut = 0;  // In shared memory, the size of the words that it takes parts of: 0, 4 or 8.
+  bool loads_atomically = false;  // Others may be changing the rest of those words.
+  bool is_divergent = false;      // Its offset may not become an index of an array.
+  bool packs = false;             // Its narrow scalars are put together, and stored as words.
 };
 
 class Layouts {
@@ -92,6 +100,15 @@ class Layouts {
   // In the order of the code.
   const std::vector<Plan>& plans() const { return plans_; }
   bool addresses_share_words() const { return addresses_share_words_; }
+
+  // These are about the code as it was analyzed.
+  Stages& stages();
+  // Whether the access has to lie on words that atomics can reach.
+  bool IsContended(uint32_t position) const { return contended_.contains(position); }
+  // The type that the host knows a push constant by, or null.
+  const Shape* InterfaceOf(const Allocation& allocation);
+  // The terms of an access to a push constant that no array there may take as an index.
+  Terms DivergentTerms(const Allocation& allocation, const Site& site);
 
   // Whether `node` gets the very type that it was declared with.
   static bool KeepsType(const Shape& node, Flavor flavor);
@@ -118,7 +135,8 @@ class Layouts {
   bool ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const;
   void FindNarrowRuns();
   void AddAllocation(const Root& root);
-  bool IsDirect(const Allocation& allocation, const Access& access);
+  bool IsDirect(const Allocation& allocation, const Access& access, uint32_t position);
+  void ResolveContention(const std::vector<uint32_t>& through_addresses);
   void PlanAddressAccesses(const std::vector<uint32_t>& positions);
   void ConnectStoredPointers();
 
@@ -132,6 +150,9 @@ class Layouts {
   std::deque<Allocation> allocations_;
   IdMap<Allocation*> by_group_;
   std::vector<Plan> plans_;
+  std::unique_ptr<Stages> stages_;
+  std::unique_ptr<Uniformity> uniformity_;
+  absl::flat_hash_set<uint32_t> contended_;
   bool addresses_share_words_ = false;
   int64_t split_parts_ = 0;
 };

@@ -91,18 +91,28 @@ bool EnterSequence(Path& path, int64_t extent) {
   return true;
 }
 
+bool MayTake(const Shape& leaf, bool is_whole, Fitting fitting) {
+  if (is_whole) return fitting != Fitting::kAtomic || leaf.size >= 4;
+  if (fitting == Fitting::kShared || fitting == Fitting::kAtomic) return HasAtomics(leaf);
+  return fitting == Fitting::kPieces || (fitting == Fitting::kWords && leaf.size <= 4);
+}
+
+bool FitsInWords(const Path& path, int64_t size, Fitting fitting) {
+  const Shape& element = *path.node->element;
+  const Shape& word = element.IsLeaf() ? element : *element.element;
+  int64_t unit = std::gcd(size, path.rest.offset);
+  for (const Term& term : path.rest.terms) unit = std::gcd<int64_t>(unit, term.stride);
+  return Holds(*path.node, path.rest, size, true) && MayTake(word, unit % word.size == 0, fitting);
+}
+
 bool FitsInPieces(const Shape& root, Site site, int64_t size, Fitting fitting) {
   while (size > 0) {
     const Path path = Descend(root, site, 1, nullptr);
     const Shape& node = *path.node;
-    if (node.IsWordArray()) return Holds(node, path.rest, size, true);
+    if (node.IsWordArray()) return FitsInWords(path, size, fitting);
     if (!node.IsLeaf() || node.has_handle || node.has_bool || !path.rest.IsStatic()) return false;
     const int64_t taken = std::min(size, node.size - path.rest.offset);
-    // Only a module with 64-bit atomics gets 64-bit words that no type declares.
-    const bool has_atomics =
-        node.kind == Shape::kInteger && (node.size == 4 || (node.size == 8 && node.type == 0));
-    if (taken <= 0 || (taken < node.size && fitting == Fitting::kShared && !has_atomics))
-      return false;
+    if (taken <= 0 || !MayTake(node, taken == node.size, fitting)) return false;
     // Each piece is found anew, from a range that ends further on.
     if (taken > 1 && Descend(root, site.Part(taken - 1), 1, nullptr).node != &node) return false;
     site = site.Part(taken);
@@ -116,9 +126,17 @@ bool FitsWithin(const Shape& root, const Site& site, const Shape& wanted, Fittin
                 int64_t& fuel) {
   if (wanted.extent == 0) return true;
   const Path path = Descend(root, site, wanted);
-  if (path.is_exact) return true;
+  const bool may_be_whole = fitting != Fitting::kAtomic || !wanted.has_narrow;
+  if (path.is_exact && may_be_whole) return true;
+  // Words hold any value, so running out of fuel leads to words and never to a refusal.
+  const bool may_cut =
+      fitting == Fitting::kPieces || fitting == Fitting::kShared || fitting == Fitting::kAtomic;
+  if (may_cut && path.node->IsWordArray() && !wanted.has_handle &&
+      FitsInWords(path, wanted.extent, fitting)) {
+    return true;
+  }
   if (--fuel < 0) return false;
-  if (IsOn(path, wanted)) return true;
+  if (IsOn(path, wanted) && may_be_whole) return true;
   if (wanted.IsSplittable()) {
     if (wanted.IsSequence() &&
         FitsWithin(root, site.AnyElement(wanted), *wanted.element, fitting, fuel)) {

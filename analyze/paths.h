@@ -69,7 +69,15 @@ enum class Fitting : uint8_t {
   kWhole,   // Each scalar lies on a leaf of its own size.
   kPieces,  // Or it is put together from leaves, and parts of leaves.
   kShared,  // The same, but part of a leaf can be written only with atomics.
+  kAtomic,  // As that, and no leaf is smaller than a word.
+  kWords,   // As kPieces, but no leaf that is larger than a word is taken in part.
+  kLeaves,  // As kPieces, but no leaf is taken in part.
 };
+
+// Only a module with 64-bit atomics gets 64-bit words that no type declares.
+inline bool HasAtomics(const Shape& leaf) {
+  return leaf.kind == Shape::kInteger && (leaf.size == 4 || (leaf.size == 8 && leaf.type == 0));
+}
 
 bool Fits(const Shape& root, const Site& site, const Shape& wanted, Fitting fitting);
 

@@ -13,6 +13,12 @@ namespace qptr::ir {
 void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
                std::vector<Plan>& plans);
 
+// Whether `view` holds an address, which has no null constant, where nothing else can initialize.
+inline bool LacksNullValue(const Allocation& allocation, const Shape& view) {
+  return view.has_pointer && allocation.is_initialized &&
+         allocation.root.storage == StorageClass::Workgroup;
+}
+
 // `shape` as the type of a variable of `allocation`: a block if its class wants one.
 const Shape& AsTop(Shapes& shapes, const Module& module, const Allocation& allocation,
                    const Shape& shape);

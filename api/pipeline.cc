@@ -373,7 +373,8 @@ ir::Diagnostics Pipeline::Validate() {
   if (!faults.empty() && environment_->vulkan) unsized = ir::CheckLocalSize(module_);
   if (!unsized.empty()) {
     faults = unsized;
-  } else if (!faults.empty() && version_guessed_) {
+  } else if (!faults.empty() && faults.front().problem != ir::Problem::kInternal &&
+             version_guessed_) {
     absl::StrAppend(&faults.front().hint, "; if it is written for a later SPIR-V than ",
                     VersionName(module_.version), ", say so with --target-env");
   }

@@ -33,6 +33,37 @@ TEST(Pipeline, RunsEachStageOnceAndThenItsHook) {
   EXPECT_THAT(stages, ElementsAre(Stage::kRead, Stage::kLower, Stage::kLegalize, Stage::kLift));
 }
 
+// Validates a module in which the OpIAdd adds floats, after it has been given the opcode `op`.
+Diagnostic FaultOfBadSum(ir::Op op) {
+  Pipeline pipeline({}, [op](Stage stage, ir::Module& module) {
+    for (ir::Instruction& sum : module.code) {
+      if (stage != Stage::kLift || sum.op != ir::Op::IAdd) continue;
+      const ir::Id type = module.NewId(), one = module.NewId();
+      module.globals.push_back(module.Make(ir::Op::TypeFloat, 0, type, {32}));
+      module.globals.push_back(module.Make(ir::Op::ConstantNull, type, one, {}));
+      sum = module.Make(op, sum.type, sum.result, {one, one}, sum.origin);
+    }
+    return ir::Diagnostics();
+  });
+  pipeline.LoadBytes(Shader({.body = "%x = OpIAdd %uint %one %one"}));
+  const Result result = pipeline.Finish();
+  EXPECT_FALSE(result.ok());
+  return result.diagnostics.empty() ? Diagnostic() : result.diagnostics.front();
+}
+
+TEST(Pipeline, TakesTheBlameForAnInstructionOfItsOwn) {
+  const Diagnostic fault = FaultOfBadSum(ir::Op::BitwiseOr);
+  EXPECT_EQ(fault.problem, Problem::kInternal);
+  EXPECT_THAT(fault.hint, HasSubstr("a fault in qptr, not in the input"));
+  EXPECT_THAT(fault.instruction, HasSubstr("OpIAdd"));
+}
+
+TEST(Pipeline, LeavesTheInputTheBlameForAnInstructionThatItPassedOn) {
+  const Diagnostic fault = FaultOfBadSum(ir::Op::IAdd);
+  EXPECT_EQ(fault.problem, Problem::kMalformed);
+  EXPECT_THAT(fault.hint, HasSubstr("must be valid in the input"));
+}
+
 TEST(Pipeline, AHookCanChangeTheModule) {
   Pipeline pipeline({}, [](Stage stage, ir::Module& module) {
     for (ir::Instruction& instruction : module.code) {

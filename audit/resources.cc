@@ -214,7 +214,8 @@ void CheckPushIndices(const Case& audit) {
   };
   const auto is_inputs_own = [&](const Indexing& indexing) {
     const Op base = audit.input.module.Def(indexing.chain[0]).op;
-    return is_pushed(indexing) && indexing.base.variable != 0 && base != Op::Bitcast;
+    return is_pushed(indexing) && base != Op::Bitcast &&
+           audit.input.module.Def(indexing.chain.type)[0] != ir::Word(StorageClass::Generic);
   };
   if (std::ranges::any_of(audit.input.indexings, is_inputs_own)) return;
   const std::vector<bool> is_divergent = audit.output.Divergent();

@@ -165,6 +165,8 @@ Type Types::DescribeStruct(const Instruction& type) const {
     record.alignment = std::max(record.alignment, part.alignment);
   }
   record.size = Padded(record.size, record.alignment);
+  // Only descriptors can hold several structs that have no size.
+  record.is_descriptor |= record.Holds(Type::kRuntimeArray);
   return record;
 }
 

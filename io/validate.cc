@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "io/blame.h"
 #include "io/spirv_tools.h"
 #include "qptr/operands.h"
 
@@ -99,10 +100,16 @@ ir::Diagnostics Explain(const spv_diagnostic_t& error, ir::Words words, const ir
   std::string message = WithInputNames(text, reporter);
   std::ranges::replace(message, '\n', ' ');
   absl::RemoveExtraAsciiWhitespace(&message);
+  const ir::Instruction* at = FindInstruction(words, error.position.index, module);
+  if (at != nullptr && IsOwnFault(module, *at, message)) {
+    reporter.Error(
+        ir::Problem::kInternal, *at,
+        absl::StrCat("what qptr made of this is not valid for ", environment.name, ": ", message),
+        "this is a fault in qptr, not in the input; please report it with the input");
+    return reporter.Finish();
+  }
   message = absl::StrCat("invalid for ", environment.name, ": ", message);
   const std::string hint = "all that is not about pointers must be valid in the input";
-
-  const ir::Instruction* at = FindInstruction(words, error.position.index, module);
   if (at == nullptr) return {{.message = message, .hint = hint, .instruction = std::string(shown)}};
   reporter.Error(ir::Problem::kMalformed, *at, message, hint);
   return reporter.Finish();

@@ -10,6 +10,7 @@
 #include "legalize/editing.h"
 #include "legalize/outline.h"
 #include "legalize/pieces.h"
+#include "legalize/search.h"
 #include "legalize/words.h"
 #include "qptr/storage_only.h"
 
@@ -35,7 +36,8 @@ class AccessRewriter {
         layouts_(layouts),
         shapes_(layouts.shapes()),
         builder_(module),
-        pieces_(builder_, layouts) {}
+        pieces_(builder_, layouts),
+        search_(builder_, layouts, pieces_) {}
 
   void Run() {
     const Id first_new = module_.bound();
@@ -78,8 +80,8 @@ class AccessRewriter {
   }
 
  private:
-  Cursor CursorAt(const Access& access, uint32_t view) {
-    Cursor cursor{.access = access, .view_number = view};
+  Cursor CursorAt(const Access& access) {
+    Cursor cursor{.access = access};
     const Place place = pieces_.PlaceOf(cursor);
     if (const Allocation* allocation = layouts_.AllocationOf(place.base)) {
       cursor.allocation = allocation;
@@ -101,27 +103,36 @@ class AccessRewriter {
                           .writes = true,
                           .pointer = variable.result,
                           .type = module_.TypeOf(value)};
-      Transfer(CursorAt(access, 0), shapes_.Of(access), value);
+      Transfer(CursorAt(access), shapes_.Of(access), value);
     }
   }
 
   void Carry(const Plan& plan, const Instruction& instruction) {
     if (plan.action == Plan::kDrop) return EmitNoAccess(builder_, instruction);
     const Access access = AsAccess(module_, instruction);
-    const Cursor cursor = CursorAt(access, plan.view);
+    Cursor cursor = CursorAt(access);
+    cursor.plan = plan;
     if (access.kind == Access::kLength) return RewriteLength(instruction, cursor);
     const Shape& shape = shapes_.Of(access);
+    if (plan.packs) return StorePacked(cursor, shape, as::QStore(instruction).value());
     Id result = 0;
     if (access.kind <= Access::kStore) {
       const Id value = access.writes ? instruction[1] : 0;
-      result = plan.action == Plan::kEnumerate ? Enumerate(cursor, shape, value)
+      result = plan.action == Plan::kEnumerate ? Seek(cursor, shape, value)
                                                : Transfer(cursor, shape, value);
+    } else if (plan.action == Plan::kEnumerate) {
+      search_.Start(cursor, shape);
+      result = search_.Atomic(cursor, instruction);
     } else {
       const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
-      const Id pointer = pieces_.PointerAlong(cursor, path);
-      if (path.is_exact) return builder_.code.push_back(module_.With(instruction, 0, pointer));
-      result =
-          EmitAtomicAs(builder_, layouts_, instruction, pointer, ValueType(builder_, *path.node));
+      if (path.is_exact) {
+        return builder_.code.push_back(module_.With(instruction, as::PointerUse::kPointer,
+                                                    pieces_.PointerAlong(cursor, path)));
+      }
+      result = IsOn(path, shape) ? EmitAtomicAs(builder_, layouts_, instruction,
+                                                pieces_.PointerAlong(cursor, path),
+                                                ValueType(builder_, *path.node))
+                                 : pieces_.Atomic(cursor, shape, instruction);
     }
     if (instruction.result != 0 && result != 0) builder_.DefineAs(instruction.result, result);
   }
@@ -157,8 +168,10 @@ class AccessRewriter {
 
   // Gives nothing unless one instruction, and perhaps a conversion, makes the access.
   std::optional<Id> TransferWhole(const Cursor& cursor, const Shape& shape, Id value) {
+    if (cursor.searched) return std::nullopt;
     Access access = cursor.access;
     if (cursor.allocation == nullptr) {
+      if (shape.has_narrow && layouts_.addresses_share_words()) return std::nullopt;
       const Place place = pieces_.PlaceOf(cursor);
       if (layouts_.IsWholeBehindAddress(place, shape, access.memory.alignment))
         return Emit(access, shape, value);
@@ -184,13 +197,14 @@ class AccessRewriter {
       return value == 0 ? builder_.Emit(Op::Undef, ValueType(builder_, shape), {}) : 0;
     if (const auto whole = TransferWhole(cursor, shape, value)) return *whole;
     if (!shape.IsSplittable()) {
-      if (value == 0) return pieces_.Load(cursor, shape);
-      pieces_.Store(cursor, shape, value);
+      if (value == 0)
+        return cursor.searched ? search_.Load(cursor, shape) : pieces_.Load(cursor, shape);
+      cursor.searched ? search_.Store(cursor, shape, value) : pieces_.Store(cursor, shape, value);
       return 0;
     }
     if (shape.kind == Shape::kArray &&
         (shape.scalars > kMostUnrolledScalars || shape.length != 0) &&
-        (cursor.allocation == nullptr ||
+        (cursor.allocation == nullptr || cursor.searched ||
          Fits(cursor.view(), pieces_.SiteOf(cursor).AnyElement(shape), *shape.element,
               Fitting::kPieces))) {
       return TransferByLoop(cursor, shape, value);
@@ -212,6 +226,31 @@ class AccessRewriter {
         whole.op == Op::ConstantComposite || whole.op == Op::CompositeConstruct;
     if (lists_parts && whole.count == shapes_.Of(whole.type).parts()) return whole[number];
     return EmitPart(builder_, ValueType(builder_, part), value, number);
+  }
+
+  void Pack(const Shape& shape, Id value, int64_t offset, std::vector<Id>& words) {
+    if (shape.IsLeaf()) {
+      const WordValues own = ToWords(builder_, value, shape);
+      Id& word = words[offset / 4];
+      word = shape.size >= 4 ? own[0]
+                             : builder_.Emit(Op::BitFieldInsert, builder_.Uint(),
+                                             {word, own[0], builder_.Constant(offset % 4 * 8),
+                                              builder_.Constant(shape.scalar_size * 8)});
+      if (shape.size == 8) words[offset / 4 + 1] = own[1];
+      return;
+    }
+    for (uint32_t number = 0; number < shape.parts() && !module_.Exhausted(); ++number) {
+      const auto [start, part] = shape.Part(number);
+      if (part->extent > 0) Pack(*part, ExtractPart(value, *part, number), offset + start, words);
+    }
+  }
+
+  void StorePacked(const Cursor& cursor, const Shape& shape, Id value) {
+    std::vector<Id> words(shape.extent / 4, builder_.Constant(0));
+    Pack(shape, value, 0, words);
+    for (size_t number = 0; number < words.size(); ++number)
+      Transfer(pieces_.Advance(cursor, 4 * static_cast<int64_t>(number)), shapes_.Unsigned(4),
+               words[number]);
   }
 
   // A value cannot be indexed at run time, so it passes through a variable of its own type.
@@ -239,17 +278,29 @@ class AccessRewriter {
     return outline.Call();
   }
 
-  Id Enumerate(Cursor cursor, const Shape& shape, Id value) {
+  // A few places that each have the value's type are quicker to switch among than to search for.
+  Id Seek(Cursor cursor, const Shape& shape, Id value) {
+    constexpr int64_t kMostCases = 8;
+    const Site site = pieces_.SiteOf(cursor);
+    int64_t period = 0;
+    for (const Term& term : site.terms) period = std::gcd<int64_t>(period, term.stride);
+    bool switches = site.last - site.first < kMostCases * period && !cursor.view().specialized;
+    for (int64_t offset = site.first; switches && offset <= site.last; offset += period)
+      switches =
+          Fits(cursor.view(), Site(offset, {}, shape.extent, kEndless), shape, Fitting::kWhole);
+    if (switches) return Enumerate(cursor, shape, value, period);
+    search_.Start(cursor, shape);
+    return Transfer(cursor, shape, value);
+  }
+
+  Id Enumerate(Cursor cursor, const Shape& shape, Id value, int64_t period) {
     const Site site = pieces_.SiteOf(cursor);
     Place start = pieces_.PlaceOf(cursor);
     start.offset = 0;
     start.terms.clear();
-    int64_t period = 0;
-    for (const Term& term : site.terms) period = std::gcd<int64_t>(period, term.stride);
     Linear distance = Linear::Of(site.offset - site.first, site.terms);
     const Id outer_selector = EmitQuotient(builder_, distance, period);
-    // A longer switch is past what SPIR-V can encode, which ends the module's growth.
-    std::vector<uint32_t> labels(std::min<int64_t>((site.last - site.first) / period, 1 << 16));
+    std::vector<uint32_t> labels((site.last - site.first) / period);
     std::iota(labels.begin(), labels.end(), 0);
 
     Outline outline(builder_, value == 0 ? "qptr.read" : "qptr.write",
@@ -270,6 +321,7 @@ class AccessRewriter {
   Shapes& shapes_;
   Builder builder_;
   Pieces pieces_;
+  Search search_;
   Prologues initialized_;  // The variables that each function has to initialize.
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analyze/stages.h"
 #include "legalize/outline.h"
+#include "legalize/words.h"
 
 namespace qptr::ir {
 namespace {
@@ -59,14 +61,53 @@ size_t FirstValue(Op atomic) {
   return atomic == Op::AtomicCompareExchange || atomic == Op::AtomicCompareExchangeWeak ? 4 : 3;
 }
 
+bool IsVolatile(const Module& module, const Instruction& atomic) {
+  const int64_t semantics = ConstantValue(module, as::AtomicLoad(atomic).semantics()).value_or(0);
+  return (semantics & Word(spv::MemorySemanticsMask::Volatile)) != 0;
+}
+
+// Where an atomic's scalar lies in the integer that stands in for it.
+class Bits {
+ public:
+  // A `first` of 0 is the whole integer.
+  Bits(Builder& builder, const Shape& scalar, Id integer, Id first)
+      : builder_(builder), scalar_(scalar), integer_(integer), first_(first) {}
+
+  Id Extract(Id word) const {
+    if (first_ == 0) return builder_.Bitcast(scalar_.type, word);
+    const Id shifted = builder_.Emit(Op::ShiftRightLogical, integer_, {word, first_});
+    return FromWords(builder_, {builder_.Resize(builder_.Uint(), shifted, false)}, scalar_);
+  }
+
+  Id Insert(Id word, Id value) const {
+    if (first_ == 0) return builder_.Bitcast(integer_, value);
+    const auto apply = [&](Op op, Id a, Id b) { return builder_.Emit(op, integer_, {a, b}); };
+    const Id ones = builder_.Constant(integer_, (int64_t{1} << 8 * scalar_.size) - 1);
+    const Id wide = builder_.Resize(integer_, ToWords(builder_, value, scalar_)[0], false);
+    const Id changes = apply(Op::BitwiseXor, word, apply(Op::ShiftLeftLogical, wide, first_));
+    const Id mask = apply(Op::ShiftLeftLogical, ones, first_);
+    return apply(Op::BitwiseXor, word, apply(Op::BitwiseAnd, changes, mask));
+  }
+
+ private:
+  Builder& builder_;
+  const Shape& scalar_;
+  const Id integer_;
+  const Id first_;
+};
+
 Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
-                    Id integer) {
+                    Id integer, Id bit) {
   Module& module = builder.module();
+  const Shape& scalar = layouts.shapes().Of(AsAccess(module, atomic));
   Outline outline(builder, "qptr.atomic", atomic.type);
   const Id inner =
       outline.PassPointer(layouts.places().Of(layouts.places().Learn(pointer)), &layouts);
-  const Id value = outline.Pass(atomic[3]);
-  const Id relaxed = builder.Constant(0);
+  const Id value = outline.Pass(atomic[FirstValue(atomic.op)]);
+  const Id comparator = outline.Pass(atomic[FirstValue(atomic.op) + 1]);
+  const Bits bits(builder, scalar, integer, outline.Pass(bit));
+  const Id relaxed =
+      builder.Constant(IsVolatile(module, atomic) ? Word(spv::MemorySemanticsMask::Volatile) : 0);
   const Id first = builder.Emit(Op::AtomicLoad, integer, {inner, atomic[1], relaxed});
   const Id before = outline.block();
   const Id loop = module.NewId();
@@ -75,8 +116,8 @@ Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomi
   builder.Emit(Op::Branch, 0, {loop});
   outline.StartBlock(loop);
   const Id expected = builder.Emit(Op::Phi, integer, {first, before, seen, loop});
-  const Id old = builder.Bitcast(atomic.type, expected);
-  const Id desired = builder.Bitcast(integer, EmitUpdate(builder, atomic.op, old, value, 0));
+  const Id old = bits.Extract(expected);
+  const Id desired = bits.Insert(expected, EmitUpdate(builder, atomic.op, old, value, comparator));
   builder.EmitAs(seen, Op::AtomicCompareExchange, integer,
                  {inner, atomic[1], atomic[2], relaxed, desired, expected});
   const Id lost = builder.Emit(Op::INotEqual, builder.Bool(), {seen, expected});
@@ -90,10 +131,13 @@ Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomi
 }  // namespace
 
 bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
+  Stages stages(module, pointers.order);
   const auto is_local_atomic = [&](const Instruction& instruction) {
     const Root* root = IsAtomic(instruction.op)
                            ? pointers.roots.Find(pointers.places.Base(instruction[0]))
                            : nullptr;
+    if (root != nullptr && root->storage == StorageClass::Output)
+      return !stages.SharesOutputs(static_cast<uint32_t>(&instruction - module.code.data()));
     return root != nullptr && !IsSharedClass(root->storage) &&
            root->storage != StorageClass::Image && root->storage != StorageClass::AtomicCounter &&
            root->storage != StorageClass::CrossWorkgroup;
@@ -108,7 +152,8 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
       continue;
     }
     builder.origin = atomic.origin;
-    const Access access{.pointer = atomic[0]};
+    Access access{.pointer = atomic[0]};
+    if (IsVolatile(module, atomic)) access.memory.mask = Word(spv::MemoryAccessMask::Volatile);
     const size_t value = FirstValue(atomic.op);
     if (atomic.op != Op::AtomicStore)
       builder.DefineAs(atomic.result, builder.Load(atomic.type, access));
@@ -123,7 +168,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
 Id EmitAtomicAs(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
                 Id integer) {
   if (atomic.op > Op::AtomicXor)
-    return EmitExchangeLoop(builder, layouts, atomic, pointer, integer);
+    return EmitExchangeLoop(builder, layouts, atomic, pointer, integer, 0);
   Operands operands(atomic.operands().begin(), atomic.operands().end());
   operands[0] = pointer;
   for (size_t operand = FirstValue(atomic.op); operand < operands.size(); ++operand) {
@@ -131,6 +176,15 @@ Id EmitAtomicAs(Builder& builder, Layouts& layouts, const Instruction& atomic, I
   }
   const Id old = builder.Emit(atomic.op, atomic.type != 0 ? integer : 0, operands);
   return atomic.type != 0 ? builder.Bitcast(atomic.type, old) : 0;
+}
+
+Id EmitAtomicInWord(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
+                    Id integer, Id bit) {
+  if (atomic.op != Op::AtomicLoad)
+    return EmitExchangeLoop(builder, layouts, atomic, pointer, integer, bit);
+  const as::AtomicLoad load(atomic);
+  return Bits(builder, layouts.shapes().Of(load.type), integer, bit)
+      .Extract(builder.Emit(load.op, integer, {pointer, load.memory(), load.semantics()}));
 }
 
 }  // namespace qptr::ir

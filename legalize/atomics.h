@@ -17,6 +17,11 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers);
 Id EmitAtomicAs(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
                 Id integer);
 
+// The same for an integer that is wider than the atomic's scalar, which starts at its bit `bit`.
+// All but a load becomes a loop.
+Id EmitAtomicInWord(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
+                    Id integer, Id bit);
+
 }  // namespace qptr::ir
 
 #endif  // QPTR_LEGALIZE_ATOMICS_H_

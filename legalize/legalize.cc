@@ -14,6 +14,7 @@
 #include "legalize/derivations.h"
 #include "legalize/handles.h"
 #include "legalize/pass.h"
+#include "legalize/promises.h"
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 #include "legalize/runs.h"
@@ -103,6 +104,7 @@ bool PlanLayouts(PassContext& c) {
 bool CarryOutPlans(PassContext& c) {
   if (c.failed() || c.layout_state != LayoutState::kPlanned) return false;
   c.layout_state = LayoutState::kCarriedOut;
+  ReviseDecorations(c.module, c.out.layouts);
   if (!NeedsRewriting(c.module, c.out.layouts)) return false;
   c.analyses.Invalidate();
   RewriteAccesses(c.module, c.out.layouts);

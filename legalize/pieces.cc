@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analyze/contention.h"
+#include "legalize/atomics.h"
 #include "legalize/editing.h"
 
 namespace qptr::ir {
@@ -27,6 +29,12 @@ Access Retarget(Access access, Id pointer) {
 
 }  // namespace
 
+Id InsertBytes(Builder& builder, Id word, Id piece, uint32_t within, uint32_t size) {
+  if (within == 0) return piece;
+  return builder.Emit(Op::BitFieldInsert, builder.Uint(),
+                      {word, piece, builder.Constant(8 * within), builder.Constant(8 * size)});
+}
+
 Site Pieces::SiteOf(const Cursor& cursor) {
   Place place = PlaceOf(cursor);
   Site site;
@@ -49,7 +57,7 @@ Id Pieces::PointerAlong(const Cursor& cursor, const Path& path) {
   Place start = PlaceOf(cursor);
   start.offset = 0;
   start.terms.clear();
-  start.view = cursor.view_number;
+  start.view = cursor.plan.view;
   Id pointer = Rederive(builder_, start, start.base, [](Id same) { return same; });
   int64_t offset = 0;
   for (const PathStep& step : path.steps) {
@@ -115,12 +123,11 @@ Pieces::Span Pieces::LocateBehindAddress(const Cursor& cursor, uint32_t size, ui
   if (alignment >= 4 && size == 4)
     return {{Retarget(cursor.access, cursor.access.pointer), &word}, std::nullopt, 0, 0, size};
   for (const uint32_t narrow : {2U, 1U}) {
-    const Shape& leaf = layouts_.shapes().Unsigned(narrow);
-    const Module& module = builder_.module();
-    const bool can_cast = module.Has(Capability::Int64) ||
-                          module.Has(narrow == 1 ? Capability::Int8 : Capability::Int16);
-    if (narrow > std::min(size, alignment) || !can_cast || !layouts_.address_rules().Allows(leaf))
+    if (narrow > std::min(size, alignment) || layouts_.addresses_share_words() ||
+        !HasNarrowAddressAccess(builder_.module(), layouts_, narrow)) {
       continue;
+    }
+    const Shape& leaf = layouts_.shapes().Unsigned(narrow);
     return {{Retarget(cursor.access, cursor.access.pointer), &leaf}, std::nullopt, 0, 0, narrow};
   }
   if (alignment >= 4)
@@ -160,6 +167,39 @@ std::optional<Pieces::Span> Pieces::Locate(const Cursor& cursor, uint32_t size,
   return Span{word, std::nullopt, 0, static_cast<uint32_t>(within % 4 * 8), std::min(size, room)};
 }
 
+Pieces::Span Pieces::LocateInLeaf(const Cursor& cursor, const Shape& leaf, Id offset,
+                                  uint32_t size) {
+  const WordRef word{Retarget(cursor.access, cursor.access.pointer), &leaf,
+                     leaf.size == 8 ? builder_.Apply(Op::ShiftRightLogical, offset, 2) : 0};
+  if (size >= std::min(leaf.scalar_size, 4U)) return {word, std::nullopt, 0, 0, size};
+  const Id within = leaf.size == 8 ? builder_.Apply(Op::BitwiseAnd, offset, 3) : offset;
+  return {word, std::nullopt, builder_.Apply(Op::ShiftLeftLogical, within, 3), 0, size};
+}
+
+Id Pieces::LoadFromLeaf(const Cursor& cursor, const Shape& leaf, Id offset, uint32_t size) {
+  if (size < 8) return LoadSpan(cursor, LocateInLeaf(cursor, leaf, offset, size));
+  const Id value =
+      builder_.Load(ValueType(builder_, leaf), Retarget(cursor.access, cursor.access.pointer));
+  return builder_.Emit(Op::CompositeConstruct, builder_.WordPair(), ToWords(builder_, value, leaf));
+}
+
+void Pieces::StoreInLeaf(const Cursor& cursor, const Shape& leaf, Id offset, uint32_t size,
+                         Id bits) {
+  if (size < 8) return StoreSpan(cursor, LocateInLeaf(cursor, leaf, offset, size), bits);
+  WordValues words;
+  for (const uint32_t half : {0U, 1U}) words[half] = builder_.Extract(builder_.Uint(), bits, half);
+  builder_.Store(FromWords(builder_, words, leaf), Retarget(cursor.access, cursor.access.pointer));
+}
+
+Id Pieces::Atomic(const Cursor& cursor, const Shape& scalar, const Instruction& atomic) {
+  const Span span = *Locate(cursor, scalar.scalar_size, scalar.scalar_size);
+  Id bit = span.shift != 0 ? span.shift : builder_.Constant(span.constant_shift);
+  if (span.first.half != 0)
+    bit = builder_.Apply2(Op::IAdd, bit, builder_.Apply(Op::ShiftLeftLogical, span.first.half, 5));
+  return EmitAtomicInWord(builder_, layouts_, atomic, span.first.access.pointer,
+                          ValueType(builder_, *span.first.leaf), bit);
+}
+
 Id Pieces::Scope(const Cursor& cursor) {
   const bool is_workgroup =
       cursor.allocation != nullptr && !IsBufferClass(cursor.allocation->root.storage);
@@ -177,12 +217,11 @@ Id Pieces::Semantics(const Cursor& cursor) {
   return builder_.Constant(is_volatile ? Word(spv::MemorySemanticsMask::Volatile) : 0);
 }
 
-Id Pieces::LoadWord(const Cursor& cursor, const WordRef& word) {
+Id Pieces::LoadWord(const Cursor& cursor, const WordRef& word, bool is_cut) {
   const Id type = ValueType(builder_, *word.leaf);
   // A plain load would race with the atomics that change the word's other bytes.
-  const bool is_contended = cursor.allocation != nullptr ? cursor.allocation->shares_words
-                                                         : layouts_.addresses_share_words();
-  const bool is_atomic = is_contended && word.leaf->kind == Shape::kInteger && word.leaf->size == 4;
+  const bool is_atomic =
+      cursor.plan.loads_atomically && HasAtomics(*word.leaf) && (is_cut || word.half != 0);
   const Id value = is_atomic
                        ? builder_.Emit(Op::AtomicLoad, type,
                                        {word.access.pointer, Scope(cursor), Semantics(cursor)})
@@ -238,11 +277,11 @@ void Pieces::ChangeWord(const Cursor& cursor, const WordRef& word, Id mask, Id b
 
 // The second word is shifted in two steps, since one shift by all 32 bits is undefined.
 Id Pieces::LoadSpan(const Cursor& cursor, const Span& span) {
-  const Id first = LoadWord(cursor, span.first);
+  const Id first = LoadWord(cursor, span.first, span.size < 4 || span.shift != 0);
   if (span.shift == 0) return builder_.Apply(Op::ShiftRightLogical, first, span.constant_shift);
   const Id low = builder_.Apply2(Op::ShiftRightLogical, first, span.shift);
   if (!span.second) return low;
-  const Id doubled = builder_.Apply(Op::ShiftLeftLogical, LoadWord(cursor, *span.second), 1);
+  const Id doubled = builder_.Apply(Op::ShiftLeftLogical, LoadWord(cursor, *span.second, true), 1);
   const Id high = builder_.Apply2(Op::ShiftLeftLogical, doubled,
                                   builder_.Apply(Op::BitwiseXor, span.shift, 31));
   return builder_.Apply2(Op::BitwiseOr, low, high);
@@ -275,11 +314,7 @@ Id Pieces::Load(const Cursor& cursor, const Shape& scalar) {
                              AlignmentAt(cursor, scalar, done));
     const Id piece = span ? LoadSpan(cursor, *span) : builder_.Constant(0);
     const uint32_t taken = span ? span->size : 1;
-    Id& word = words[done / 4];
-    word = within == 0 ? piece
-                       : builder_.Emit(Op::BitFieldInsert, builder_.Uint(),
-                                       {word, piece, builder_.Constant(8 * within),
-                                        builder_.Constant(8 * taken)});
+    words[done / 4] = InsertBytes(builder_, words[done / 4], piece, within, taken);
     done += taken;
   }
   return FromWords(builder_, words, scalar);

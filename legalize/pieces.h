@@ -5,6 +5,7 @@
 #define QPTR_LEGALIZE_PIECES_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "analyze/layouts.h"
 #include "legalize/words.h"
@@ -14,15 +15,25 @@ namespace qptr::ir {
 
 // A position in an access that is being taken apart.
 struct Cursor {
-  const Shape& view() const { return *allocation->views[view_number]; }
+  const Shape& view() const { return *allocation->views[plan.view]; }
 
   Access access;
   const Allocation* allocation = nullptr;  // Null behind an address.
-  uint32_t view_number = 0;
+  Plan plan = {0, Plan::kRewrite};
   // The range of the whole access, moved along. A part could reach further by itself.
   int64_t first = 0;
   int64_t last = 0;
+
+  // The bytes in which a search may end, and how many it moves at a time.
+  struct Searched {
+    int64_t first, last;
+    uint32_t unit;
+  };
+  std::optional<Searched> searched = {};
 };
+
+// Puts the low `size` bytes of `piece` into `word`, after the `within` bytes that it has already.
+Id InsertBytes(Builder& builder, Id word, Id piece, uint32_t within, uint32_t size);
 
 class Pieces {
  public:
@@ -40,6 +51,12 @@ class Pieces {
 
   Id Load(const Cursor& cursor, const Shape& scalar);
   void Store(const Cursor& cursor, const Shape& scalar, Id value);
+  // The same for `size` aligned bytes, `offset` into the leaf that the cursor points to. They come
+  // as a word, or as a pair of words.
+  Id LoadFromLeaf(const Cursor& cursor, const Shape& leaf, Id offset, uint32_t size);
+  void StoreInLeaf(const Cursor& cursor, const Shape& leaf, Id offset, uint32_t size, Id bits);
+  // Makes an atomic on a scalar that is a part of a wider word.
+  Id Atomic(const Cursor& cursor, const Shape& scalar, const Instruction& atomic);
 
  private:
   // One word of memory, or a leaf that is smaller.
@@ -62,7 +79,8 @@ class Pieces {
   std::optional<Span> Locate(const Cursor& cursor, uint32_t size, uint32_t alignment);
   Span LocateInCarrier(const Cursor& cursor, const Path& path, uint32_t size, uint32_t alignment);
   Span LocateBehindAddress(const Cursor& cursor, uint32_t size, uint32_t alignment);
-  Id LoadWord(const Cursor& cursor, const WordRef& word);
+  Span LocateInLeaf(const Cursor& cursor, const Shape& leaf, Id offset, uint32_t size);
+  Id LoadWord(const Cursor& cursor, const WordRef& word, bool is_cut);
   void ChangeWord(const Cursor& cursor, const WordRef& word, Id mask, Id bits);
   Id LoadSpan(const Cursor& cursor, const Span& span);
   void StoreSpan(const Cursor& cursor, const Span& span, Id bits);

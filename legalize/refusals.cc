@@ -143,7 +143,7 @@ void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) 
           "split into its scalars, this access grows past a limit on the size of the output",
           "access less at a time, or raise the limit with --max-growth");
     }
-    if (plan.action != Plan::kRefuse) continue;
+    if (plan.action != Plan::kRefuse && plan.action != Plan::kRace) continue;
     const Instruction& instruction = module.code[plan.position];
     const Access access = AsAccess(module, instruction);
     const Allocation* allocation = layouts.AllocationOf(layouts.places().Base(access.pointer));
@@ -155,7 +155,14 @@ void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) 
       reporter.Error(Problem::kInexpressible, instruction,
                      absl::StrCat(message, "; the pointer comes from ", source), std::move(hint));
     };
-    if (access.kind == Access::kLength) {
+    if (plan.action == Plan::kRace) {
+      refuse(
+          access.kind == Access::kAtomic
+              ? "an output that invocations share can have no atomic, and a plain access would race"
+              : "the store may change part of a scalar in a shared output or payload, where no "
+                "atomic can, and would race for the rest",
+          "put the value together in a Function or Workgroup variable, and store whole members");
+    } else if (access.kind == Access::kLength) {
       refuse("only a storage buffer has a length",
              "pass the number of elements beside the pointer");
     } else if (wants_handle || (allocation != nullptr && allocation->views[0]->has_handle)) {

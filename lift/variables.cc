@@ -27,7 +27,9 @@ Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types)
   for (const Allocation& allocation : layouts.allocations()) {
     const Root& root = allocation.root;
     adds_shared_block |= root.storage == StorageClass::Workgroup && allocation.views.size() > 1;
-    if (IsBufferClass(root.storage) || root.declared == 0) continue;
+    const bool has_length =
+        IsBufferClass(root.storage) && root.storage != StorageClass::PushConstant;
+    if (has_length || root.declared == 0) continue;
     for (size_t view = allocation.is_kept ? 1 : 0; view < allocation.views.size(); ++view)
       types.CloseArray(*allocation.views[view], layouts.shapes().Of(root.declared));
   }
@@ -70,8 +72,11 @@ void Variables::Alias(Id variable) {
 }
 
 void Variables::Hoist(const Allocation& allocation, Id variable) {
-  if (allocation.root.declared != 0)
-    HoistQualifiers(module_, layouts_.shapes().Of(allocation.root.declared).qualifiers, variable);
+  if (allocation.root.declared == 0) return;
+  Qualifiers qualifiers = layouts_.shapes().Of(allocation.root.declared).qualifiers;
+  if (allocation.shares_words) qualifiers &= ~QualifiersOf(Decoration::NonReadable);
+  if (allocation.is_reinterpreted) qualifiers &= ~QualifiersOf(Decoration::Restrict);
+  HoistQualifiers(module_, qualifiers, variable);
 }
 
 // Vulkan takes declarations not to alias unless they say so, and C takes the opposite.

@@ -108,7 +108,10 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   PointerContext context{.descriptor_levels =
                              static_cast<uint8_t>(std::min<size_t>(lengths.size(), 255))};
   if (!lengths.empty()) lowering.descriptor_levels[whole_type] = context.descriptor_levels;
-  bool loses_type = is_buffer && lowering.interface == Interface::kRecover;
+  // Only its own type can end a push constant where a specialization constant says.
+  const bool is_pushed = storage == StorageClass::PushConstant;
+  bool loses_type = is_buffer && lowering.interface == Interface::kRecover &&
+                    !(is_pushed && lowering.shapes.Of(type).specialized);
   if (lowering.specialization.IsExact(variable.result) && IsSpecialized(lowering.shapes.Of(type))) {
     if (HasOwnType(module, lowering.types, variable.result)) {
       type = lowering.specialization.TypeOfStorage(variable.result, type);
@@ -149,6 +152,9 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   if (loses_type && (is_heap_buffer || source == 0) &&
       !module.Has(variable.result, Decoration::LinkageAttributes)) {
     HoistQualifiers(module, shape.qualifiers, variable.result);
+    // The new type has to stay within the bytes of this one.
+    if (is_pushed && !is_untyped)
+      lowering.types.Declare(variable.result, lowering.types.Of(variable.result));
     type = 0;
   }
   if (is_untyped && lowering.types.IsPointerType(type)) type = lowering.types.quasi();

@@ -27,7 +27,7 @@ class FunctionBuilder {
 
   Id block() const { return block_; }
   void StartBlock(Id label);
-  // Runs `body(index)` for each index below `count`. The body starts no block.
+  // Runs `body(index)` for each index below `count`.
   void Loop(Id count, absl::FunctionRef<void(Id)> body);
   // Ends the block with a switch. `body(n)` emits case n and gives the result; the last case is the
   // default, and has no label.
@@ -37,6 +37,8 @@ class FunctionBuilder {
   // Gives the function, or calls it with what was passed and gives the result.
   Id Finish();
   Id Call();
+  // The function, and what was passed to it.
+  const Operands& call() const { return call_; }
 
  protected:
   Builder& builder() const { return builder_; }

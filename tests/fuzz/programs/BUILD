@@ -46,12 +46,12 @@ cc_library(
         "//interpret",
         "//tests/fuzz:option_bits",
         "//tests/fuzz/reference",
+        "//tests/support:audit",
         "//tests/support:case",
         "//tests/support:facts",
         "//tests/support:files",
         "//tests/support:process",
         "//tests/support:words",
-        "//tests/support:audit",
         "@com_google_absl//absl/strings",
     ],
 )
