@@ -30,7 +30,8 @@ class Emitter {
         module_(builder.module()),
         labels_(LabelsOf(function, pieces, module_)),
         values_(function, pieces, labels_, builder, shapes),
-        targets_(function.size()) {}
+        targets_(function.size()),
+        tests_entry_(std::ranges::count(pieces, Piece::kEntryBelow, &Piece::ending) > 0) {}
 
   void Run() {
     builder_.Copy(function_.range().begin, function_.block(0).begin);
@@ -62,14 +63,15 @@ class Emitter {
   }
 
   Id EmitTest(const Piece& piece) {
-    const bool tests_entry = piece.ending == Piece::kEntryBelow;
-    const Id number = builder_.Load(builder_.Uint(), AccessTo(tests_entry ? entry_ : state_));
+    const bool is_entry = piece.ending == Piece::kEntryBelow;
+    const Id number = builder_.Load(builder_.Uint(), AccessTo(is_entry ? entry_ : state_));
     return builder_.Emit(piece.ending == Piece::kStateEquals ? Op::IEqual : Op::ULessThan,
                          builder_.Bool(), {number, builder_.Constant(piece.value)});
   }
 
   void EmitEnding(const Piece& piece) {
-    if (piece.entry != kNoNode) builder_.Store(builder_.Constant(piece.entry), AccessTo(entry_));
+    if (piece.entry != kNoNode && tests_entry_)
+      builder_.Store(builder_.Constant(piece.entry), AccessTo(entry_));
     if (piece.state != kNoNode) builder_.Store(builder_.Constant(piece.state), AccessTo(state_));
     const Instruction terminator = MakeTerminator(piece);
     if (piece.continue_target != kNoNode) {
@@ -142,7 +144,8 @@ class Emitter {
   const std::vector<Id> labels_;  // By piece.
   Values values_;
   std::vector<Node> targets_;  // By old block: the piece that the present terminator names for it.
-  Id entry_ = 0, state_ = 0;   // The variables, once they are needed.
+  const bool tests_entry_;
+  Id entry_ = 0, state_ = 0;  // The variables, once they are needed.
 };
 
 }  // namespace

@@ -9,9 +9,6 @@
 namespace qptr::ir::structure {
 namespace {
 
-// Leaves room within SPIR-V's limit for the other constructs between one loop and the next.
-constexpr uint32_t kMostNaturalLoops = 64;
-
 // Where a header sends the numbers from `first` up to those of the next way.
 struct Way {
   uint32_t first = 0;

@@ -15,6 +15,9 @@
 
 namespace qptr::ir::structure {
 
+// Leaves room within SPIR-V's limit for the other constructs between one loop and the next.
+inline constexpr uint32_t kMostNaturalLoops = 64;
+
 struct Knots {
   // The edge `steps[from].next[slot]` goes through the header of `knot`, and from there through
   // those of the inner knots that hold its target.

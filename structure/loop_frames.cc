@@ -11,22 +11,24 @@
 namespace qptr::ir::structure {
 namespace {
 
-// The most instructions that stay in a loop behind its own test, and the most loops in a row that
-// stay there behind any.
+// The most instructions that are drawn into a loop from after it, and the most loops in a row that
+// stay in another on one of its exits.
 constexpr uint32_t kMostWeightInside = 96, kMostLoopsInside = 16;
 
 // About a step and all that it dominates.
 struct Region {
   uint32_t weight = 0;
-  uint32_t loops = 0;   // On one path, at most.
-  int64_t leaving = 0;  // Edges.
+  uint32_t last_rank = 0;
+  uint32_t loops = 0;        // On one path, at most.
+  int64_t leaving = 0;       // Edges.
+  uint32_t reach = kNoNode;  // The depth of the dominator whose region holds all its edges.
   bool converges = false;
 };
 
 struct Loop {
   std::vector<Node> latches;
+  uint32_t last_rank = 0;   // Of those.
   std::vector<Node> exits;  // The steps just outside whose immediate dominator is inside.
-  Node first_test = 0;
   bool converges = false;
   Node frame = 0;       // Its kLoop step.
   Node back = kNoNode;  // What its back edges now lead to.
@@ -69,16 +71,21 @@ class Framer {
     for (const Node step : std::views::reverse(dominators_.preorder())) {
       Region& region = regions_[step];
       region.weight += steps_[step].weight;
+      region.last_rank = std::max(region.last_rank, steps_[step].rank);
       region.loops += forest_.IsHeader(step) ? 1 : 0;
       region.converges |= steps_[step].convergence != Convergence::kNone;
       for (const Node next : graph_.successors(step)) {
+        const Node holder = dominators_.Dominates(next, step) ? next : dominators_.parent(next);
         ++region.leaving;
-        --regions_[dominators_.Dominates(next, step) ? next : dominators_.parent(next)].leaving;
+        --regions_[holder].leaving;
+        region.reach = std::min(region.reach, dominators_.depth(holder));
       }
       if (step == 0) continue;
       Region& above = regions_[dominators_.parent(step)];
       above.weight += region.weight;
+      above.last_rank = std::max(above.last_rank, region.last_rank);
       above.loops = std::max(above.loops, region.loops);
+      above.reach = std::min(above.reach, region.reach);
       above.leaving += region.leaving;
       above.converges |= region.converges;
     }
@@ -90,13 +97,9 @@ class Framer {
       numbers_[header] = count++;
       Loop& loop = LoopOf(header);
       for (const Node from : graph_.predecessors(header)) {
-        if (forest_.Contains(header, from)) loop.latches.push_back(from);
-      }
-      loop.first_test = header;
-      while (graph_.successors(loop.first_test).size() == 1) {
-        const Node next = graph_.successors(loop.first_test).front();
-        if (forest_.IsHeader(next)) break;
-        loop.first_test = next;
+        if (!forest_.Contains(header, from)) continue;
+        loop.latches.push_back(from);
+        loop.last_rank = std::max(loop.last_rank, steps_[from].rank);
       }
     }
     for (const Node step : dominators_.preorder().subspan(1)) {
@@ -115,12 +118,22 @@ class Framer {
     }
   }
 
-  // Whether the step is where the condition of a `while` or a `do` would lead.
-  bool FollowsTest(Node header, Node exit) {
+  // Whether the source seems to have had the exit after the loop. Compilers keep the order of the
+  // source, except that they may move the test to the end of a loop.
+  bool SeemsToFollow(Node header, Node exit) {
     const Loop& loop = LoopOf(header);
-    const Node latch = loop.latches.size() == 1 ? loop.latches.front() : kNoNode;
-    return std::ranges::any_of(graph_.predecessors(exit),
-                               [&](Node from) { return from == loop.first_test || from == latch; });
+    const Nodes sources = graph_.predecessors(exit);
+    return regions_[exit].last_rank > loop.last_rank ||
+           (loop.latches.size() == 1 &&
+            std::ranges::find(sources, loop.latches[0]) != sources.end());
+  }
+
+  // Whether one break leads to the exit, and all that gets past the loop goes through it.
+  bool FollowsForFree(Node header, Node exit) const {
+    const Region& region = regions_[exit];
+    if (region.leaving > 0 && region.reach >= dominators_.depth(header)) return false;
+    return forest_.innermost(dominators_.parent(exit)) == header &&
+           region.leaving == regions_[header].leaving;
   }
 
   void ChooseWhatFollows(Node header) {
@@ -128,15 +141,14 @@ class Framer {
     std::tuple<uint32_t, bool, bool, bool, uint32_t> best_merit;
     for (const Node exit : LoopOf(header).exits) {
       const Region& region = regions_[exit];
-      const bool follows_test = FollowsTest(header, exit);
+      const bool seems_to_follow = SeemsToFollow(header, exit);
       const bool is_large = region.loops > 0 || region.weight > kMostWeightInside;
       const bool must_follow =
-          region.converges || region.loops > kMostLoopsInside || (follows_test && is_large);
+          region.converges || region.loops > kMostLoopsInside || (seems_to_follow && is_large);
       if (must_follow) follows_[exit] = header;
-      // Unless all that gets past the loop goes through this exit, it would need a test.
-      if (region.leaving != regions_[header].leaving) continue;
-      const std::tuple merit(region.leaving > 0 ? steps_[exit].rank : 0, must_follow, follows_test,
-                             graph_.predecessors(exit).size() > 1, region.weight);
+      if (!FollowsForFree(header, exit)) continue;
+      const std::tuple merit(region.leaving > 0 ? steps_[exit].rank : 0, must_follow,
+                             seems_to_follow, graph_.predecessors(exit).size() > 1, region.weight);
       if (best == kNoNode || merit > best_merit) {
         best = exit;
         best_merit = merit;

@@ -138,6 +138,7 @@ class RoundFinder {
 
   bool MayBeNatural(Node header, Convergence need) const {
     if (need == Convergence::kQuad) return true;
+    if (need == Convergence::kBarrier && cycle_.depth > kMostNaturalLoops) return false;
     const Graph graph(cycle_.members.size(), InnerEdges());
     const DominatorTree dominators(graph, places_[header]);
     const Nodes latches = graph.predecessors(places_[header]);

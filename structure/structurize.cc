@@ -106,7 +106,8 @@ Diagnostics Rewrite(Module& module, const std::vector<FunctionRange>& ranges) {
       reporter.Error(Problem::kLimit, start,
                      absl::StrCat("the loops of ", reporter.Name(start.result),
                                   " would nest past SPIR-V's limit of ", kMostNesting),
-                     "move the inner loops, which have convergent code, into another function");
+                     "move the inner loops, which have derivatives or group operations, into "
+                     "another function");
     }
   }
   builder.Copy(copied, module.code.size());
