@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 
 Places::Places(const Module& module) : module_(&module) {
@@ -14,23 +16,24 @@ Places::Places(const Module& module) : module_(&module) {
 }
 
 void Places::Add(const Instruction& instruction) {
-  Derivation derived = Find(instruction[0]);
+  Derivation derived = Find(as::PointerUse(instruction).pointer());
   switch (instruction.op) {
     case Op::QOffset:
       derived.offset = Saturate(derived.offset + Saturate(OffsetOperand(instruction)));
       break;
     case Op::QIndex:
     case Op::QStep:
-      derived.stride_bits |= instruction[2];
-      has_fine_strides_ |= instruction[2] % 8 != 0;
+      derived.stride_bits |= as::QStep(instruction).stride();
+      has_fine_strides_ |= as::QStep(instruction).stride() % 8 != 0;
       derived.dynamic = instruction.result;
       break;
     case Op::QElement:
       derived.dynamic = instruction.result;
-      derived.non_uniform |= module_->Has(instruction[1], Decoration::NonUniform) ? 1 : 0;
+      derived.non_uniform |=
+          module_->Has(as::QElement(instruction).index(), Decoration::NonUniform) ? 1 : 0;
       break;
     case Op::QView:
-      derived.view = instruction[1];
+      derived.view = as::QView(instruction).number();
       break;
     default:
       break;
@@ -43,7 +46,7 @@ void Places::Add(const Instruction& instruction) {
 Id Places::Learn(Id pointer) {
   absl::InlinedVector<Instruction, 8> unknown;
   for (Id at = pointer; Base(at) == at && IsDerivation(module_->Def(at).op);
-       at = unknown.back()[0]) {
+       at = as::PointerUse(unknown.back()).pointer()) {
     unknown.push_back(module_->Def(at));
   }
   for (const Instruction& step : std::views::reverse(unknown)) Add(step);
@@ -58,15 +61,15 @@ Place Places::Of(Id pointer) const {
   place.view = found.view;
   place.non_uniform = found.non_uniform != 0;
   for (Id at = found.dynamic; at != 0;) {
-    const Instruction step = module_->Def(at);
-    const Derivation before = Find(step[0]);
+    const as::QIndex step(module_->Def(at));
+    const Derivation before = Find(step.base());
     if (step.op == Op::QElement) {
-      place.descriptors.push_back(step[1]);
-    } else if (step[2] != 0) {
-      place.terms.push_back({.index = step[1],
-                             .stride = step[2],
-                             .count = step[3],
-                             .length = step[4],
+      place.descriptors.push_back(step.index());
+    } else if (step.stride() != 0) {
+      place.terms.push_back({.index = step.index(),
+                             .stride = step.stride(),
+                             .count = step.element_count(),
+                             .length = step.length(),
                              .source = at,
                              .is_step = step.op == Op::QStep,
                              .lead = found.offset - before.offset});

@@ -4,13 +4,14 @@
 #include <limits>
 #include <utility>
 
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
 namespace {
 
 Id StoredValue(const Instruction& access) {
-  return access.op == Op::QStore ? access[1] : access.result;
+  return access.op == Op::QStore ? as::QStore(access).value() : access.result;
 }
 
 }  // namespace
@@ -27,11 +28,15 @@ Site SiteBehindAddress(const Place& place) {
 
 void AddDemands(const Module& module, Shapes& shapes, Demand demand, std::vector<Demand>& demands) {
   const Terms& terms = demand.site.terms;
-  const auto within = [&](const Term& term) { return module.Def(term.source)[5]; };
+  const auto within = [&](const Term& term) {
+    return as::QIndex(module.Def(term.source)).within();
+  };
   if (const auto* term = std::ranges::find_if(terms, within); term != terms.end()) {
-    const Instruction index = module.Def(term->source);
-    Demand whole{
-        {}, &shapes.Of(index[5], {index[6], (index[7] & kRowMajorAccess) != 0}), Demand::kOptional};
+    const as::QIndex index(module.Def(term->source));
+    Demand whole{{},
+                 &shapes.Of(index.within(),
+                            {index.matrix_stride(), (index.access_flags() & kRowMajorAccess) != 0}),
+                 Demand::kOptional};
     whole.site.offset = demand.site.offset - term->lead;
     whole.site.terms.assign(terms.begin(), term);
     for (Term& outer : whole.site.terms) outer.lead -= term->lead;
@@ -48,15 +53,15 @@ void AddDemands(const Module& module, Shapes& shapes, Demand demand, std::vector
 }
 
 bool Regions::MayBeAddress(Id value) const {
-  const Instruction definition = module_.Def(value);
-  const Instruction type = module_.Def(definition.type);
+  const as::QFromAddress definition(module_.Def(value));
+  const as::TypeInt type(module_.Def(definition.type));
   if (type.op == Op::QType) {
     // One null serves many unrelated pointers.
-    return definition.op != Op::QFromAddress || !ConstantValue(module_, definition[0]);
+    return definition.op != Op::QFromAddress || !ConstantValue(module_, definition.address());
   }
   if (!integers_become_addresses_ || IsConstant(definition.op) || definition.op == Op::Undef)
     return false;
-  if (type.op == Op::TypeInt) return type[0] == 64;
+  if (type.op == Op::TypeInt) return type.width() == 64;
   return type.op == Op::TypeVector && shapes_.Of(type.result).IsWordPair();
 }
 
@@ -162,7 +167,8 @@ void Regions::ConnectPart(Id composite_type, Words indices, Id value) {
 void Regions::Connect(const CallGraph& calls) {
   integers_become_addresses_ =
       std::ranges::any_of(module_.code, [&](const Instruction& instruction) {
-        return instruction.op == Op::QFromAddress && !ConstantValue(module_, instruction[0]);
+        return instruction.op == Op::QFromAddress &&
+               !ConstantValue(module_, as::QFromAddress(instruction).address());
       });
   Id function = 0;
   for (uint32_t position = 0; position < module_.code.size(); ++position) {
@@ -173,11 +179,11 @@ void Regions::Connect(const CallGraph& calls) {
         function = instruction.result;
         break;
       case Op::ReturnValue:
-        Flow(NodeOf(function), instruction[0]);
+        Flow(NodeOf(function), as::ReturnValue(instruction).value());
         break;
       case Op::FunctionCall:
         if (MayBeAddress(instruction.result))
-          Join(NodeOf(instruction[0]), NodeOf(instruction.result));
+          Join(NodeOf(as::FunctionCall(instruction).function()), NodeOf(instruction.result));
         for (size_t operand = 1; operand < instruction.count; ++operand) {
           Flow(NodeOf(calls.Parameter(instruction, operand)), instruction[operand]);
         }
@@ -192,10 +198,12 @@ void Regions::Connect(const CallGraph& calls) {
         for (const Id value : instruction.operands()) Flow(NodeOf(instruction.result), value);
         break;
       case Op::CompositeExtract:
-        ConnectPart(module_.TypeOf(instruction[0]), instruction.operands(1), instruction.result);
+        ConnectPart(module_.TypeOf(as::CompositeExtract(instruction).composite()),
+                    as::CompositeExtract(instruction).indexes(), instruction.result);
         break;
       case Op::CompositeInsert:
-        ConnectPart(instruction.type, instruction.operands(2), instruction[0]);
+        ConnectPart(instruction.type, as::CompositeInsert(instruction).indexes(),
+                    as::CompositeInsert(instruction).object());
         break;
       case Op::CompositeConstruct:
         for (uint32_t part = 0; part < instruction.count; ++part) {
@@ -203,7 +211,8 @@ void Regions::Connect(const CallGraph& calls) {
         }
         break;
       case Op::CopyLogical:
-        ConnectAlike(shapes_.Of(instruction.type), shapes_.Of(module_.TypeOf(instruction[0])));
+        ConnectAlike(shapes_.Of(instruction.type),
+                     shapes_.Of(module_.TypeOf(as::Unary(instruction).operand())));
         break;
       default:
         break;
@@ -235,12 +244,13 @@ const Shape& Regions::ShapeToStore(const Instruction& instruction, const Access&
 
 // A cycle of types can be broken only at a pointer to a struct.
 const Shape* Regions::DeclaredPointee(Id declared, int depth) {
-  const Instruction type = module_.Def(declared);
+  const as::QDeclared type(module_.Def(declared));
   if (type.op != Op::QDeclared) return nullptr;
   if (module_.HasPhysicalPointers())
-    return type[1] != 0 ? &shapes_.Of(type[1]) : &shapes_.Unsigned(4);
-  if (type[1] == 0 || type[0] != Word(StorageClass::PhysicalStorageBuffer)) return nullptr;
-  const Shape& pointee = shapes_.Of(type[1]);
+    return type.pointee() != 0 ? &shapes_.Of(type.pointee()) : &shapes_.Unsigned(4);
+  if (type.pointee() == 0 || type.storage_class() != StorageClass::PhysicalStorageBuffer)
+    return nullptr;
+  const Shape& pointee = shapes_.Of(type.pointee());
   // The offsets that it would be given are right only for the default lengths.
   if (pointee.specialized && pointee.lacks_layout) return nullptr;
   if (!rules_.Allows(pointee) || !rules_.AllowsAlone(pointee) || MatrixLayoutOf(pointee))
@@ -250,7 +260,7 @@ const Shape* Regions::DeclaredPointee(Id declared, int depth) {
   }
   if (NeedsStructToBeCast(module_, pointee)) return nullptr;
   const bool ends = pointee.kind == Shape::kPointer && depth < 4 &&
-                    DeclaredPointee(type[1], depth + 1) != nullptr;
+                    DeclaredPointee(type.pointee(), depth + 1) != nullptr;
   return !pointee.has_pointer || ends ? &pointee : nullptr;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 
 bool Root::IsWritable() const {
@@ -80,9 +82,9 @@ class RootFinder {
       root.is_fixed = module_.Has(root.id, Decoration::LinkageAttributes) ||
                       (IsBufferClass(root.storage) && variable.initializer != 0);
     } else {
-      const Instruction declared = module_.Def(DeclaredType(module_, root.id));
-      root.storage = static_cast<StorageClass>(declared[0]);
-      root.declared = declared[1];
+      const as::QDeclared declared(module_.Def(DeclaredType(module_, root.id)));
+      root.storage = declared.storage_class();
+      root.declared = declared.pointee();
       if (declared.op != Op::QDeclared || root.storage == StorageClass::PhysicalStorageBuffer ||
           instruction.op == Op::Function) {
         return;
@@ -106,10 +108,10 @@ class RootFinder {
       return std::nullopt;
     }
     for (const Term& term : argument.terms) {
-      const Instruction array = module_.Def(root.declared);
+      const as::SequenceType array(module_.Def(root.declared));
       const bool is_array = array.op == Op::TypeArray || array.op == Op::TypeRuntimeArray;
       if (!is_handle || !is_array || term.is_step) return std::nullopt;
-      root.declared = array[0];
+      root.declared = array.element_type();
     }
     return root;
   }
@@ -126,7 +128,7 @@ class RootFinder {
       std::optional<Root> root = AsParameter(argument);
       if (!root || !IsPointer(module_, parameter)) return demoted_.push_back(parameter);
       root->id = parameter;
-      root->function = call[0];
+      root->function = as::FunctionCall(call).function();
       root->is_bound = true;
       if (!candidates_.contains(parameter)) candidates_[parameter] = *root;
       const Root& first = candidates_[parameter];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/named_operands.h"
 
 namespace qptr {
 namespace {
@@ -49,8 +50,8 @@ const Environment& OldestInFamily(std::string_view family, uint32_t version) {
 bool HasOpenGlOrigin(const ir::Module& module) {
   return std::ranges::any_of(module.entry_points, [](const ir::Instruction& mode) {
     return mode.op == ir::Op::ExecutionMode &&
-           (mode[1] == ir::Word(spv::ExecutionMode::OriginLowerLeft) ||
-            mode[1] == ir::Word(spv::ExecutionMode::PixelCenterInteger));
+           (ir::as::ExecutionMode(mode).mode() == spv::ExecutionMode::OriginLowerLeft ||
+            ir::as::ExecutionMode(mode).mode() == spv::ExecutionMode::PixelCenterInteger);
   });
 }
 

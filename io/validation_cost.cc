@@ -9,6 +9,7 @@
 #include "qptr/call_graph.h"
 #include "qptr/function_view.h"
 #include "qptr/id_map.h"
+#include "qptr/named_operands.h"
 
 namespace qptr {
 namespace {
@@ -38,9 +39,9 @@ Cost CostOfTypes(const ir::Module& module) {
     if (instruction.op == Op::TypeStruct) {
       for (const Id member : instruction.operands()) size += 1 + nodes_of(member);
     } else if (instruction.op == Op::TypeArray || instruction.op == Op::TypeRuntimeArray) {
-      size = 1 + nodes_of(instruction[0]);
+      size = 1 + nodes_of(ir::as::SequenceType(instruction).element_type());
     } else if (instruction.op == Op::TypePointer) {
-      size = 1 + nodes_of(instruction[1]);
+      size = 1 + nodes_of(ir::as::TypePointer(instruction).pointee());
     } else if (instruction.op == Op::Variable) {
       size = nodes_of(module.Def(instruction.type)[1]);
     } else {
@@ -67,13 +68,13 @@ Cost CostOfCalls(const ir::Module& module, const ir::CallGraph& calls, double mo
   std::vector<std::vector<uint32_t>> callees(functions.size());
   for (uint32_t number = 0; number < functions.size(); ++number) {
     for (const Instruction& call : functions[number].calls)
-      callees[number].push_back(numbers[call[0]]);
+      callees[number].push_back(numbers[ir::as::FunctionCall(call).function()]);
   }
   std::vector<double> weights(functions.size(), kStepsPerCall);
   double entries = 0;
   for (const Instruction& entry : module.entry_points) {
     if (entry.op != Op::EntryPoint) continue;
-    weights[numbers[entry[1]]] += kStepsPerEntryCall;
+    weights[numbers[ir::as::EntryPoint(entry).entry_point()]] += kStepsPerEntryCall;
     ++entries;
   }
   Cost cost{.steps = entries * entries / 2 * kStepsPerPairOfEntries,
@@ -106,8 +107,8 @@ ir::Graph StructuralGraph(const ir::FunctionView& function) {
     const Instruction& branch = function.terminator(block);
     ForEachTarget(function.module(), branch, [&](size_t index) { add(branch[index]); });
     const Instruction merge = function.merge(block);
-    if (merge.op != Op::Nop) add(merge[0]);
-    if (merge.op == Op::LoopMerge) add(merge[1]);
+    if (merge.op != Op::Nop) add(ir::as::SelectionMerge(merge).merge_block());
+    if (merge.op == Op::LoopMerge) add(ir::as::LoopMerge(merge).continue_target());
   }
   return {function.size(), std::move(edges)};
 }
@@ -127,10 +128,11 @@ Cost CostOfFlow(const ir::Module& module) {
       const auto length = static_cast<double>(function.code(block).size() - 1);
       cost.steps += (kStepsPerConstruct * nesting + length) * distance;
       farthest = std::max(farthest, distance);
-      const Instruction merge = function.merge(block);
+      const ir::as::SelectionMerge merge(function.merge(block));
       const bool is_header = merge.op != Op::Nop;
       for (const ir::Node child : dominators.children(block)) {
-        nestings[child] = nesting + (is_header && function.block(child).label != merge[0] ? 1 : 0);
+        nestings[child] =
+            nesting + (is_header && function.block(child).label != merge.merge_block() ? 1 : 0);
       }
       if (is_header && nesting >= deepest) {
         deepest = nesting + 1;

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "legalize/editing.h"
 #include "qptr/builder.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -25,7 +26,7 @@ class AddressRecovery {
       builder_.origin = instruction.origin;
       if (chosen.contains(instruction.result)) {
         builder_.EmitAs(instruction.result, Op::QOffset, instruction.type,
-                        {PointerAt(instruction[0], kMostAddends), 0, 0});
+                        {PointerAt(as::QFromAddress(instruction).address(), kMostAddends), 0, 0});
       } else {
         builder_.code.push_back(instruction);
       }
@@ -50,18 +51,18 @@ class AddressRecovery {
 
   // Which operand of a sum is the offset.
   std::optional<size_t> SideOfOffset(const Instruction& sum) const {
-    if (sum.op == Op::ISub && ConstantValue(module_, sum[1])) return 1;
+    if (sum.op == Op::ISub && ConstantValue(module_, as::Binary(sum).right())) return 1;
     if (sum.op != Op::IAdd) return std::nullopt;
-    if (ConstantValue(module_, sum[0])) return 0;
-    if (LooksLikeOffset(sum[1])) return 1;
-    return LooksLikeOffset(sum[0]) ? std::optional<size_t>(0) : std::nullopt;
+    if (ConstantValue(module_, as::Binary(sum).left())) return 0;
+    if (LooksLikeOffset(as::Binary(sum).right())) return 1;
+    return LooksLikeOffset(as::Binary(sum).left()) ? std::optional<size_t>(0) : std::nullopt;
   }
 
   Id PointerAt(Id integer, int addends) {
-    const Instruction definition = module_.Def(integer);
+    const as::QToAddress definition(module_.Def(integer));
     if (addends == 0 || !IsComputed(integer)) return builder_.FromAddress(integer);
     bypassed_.insert(integer);
-    if (definition.op == Op::QToAddress) return definition[0];
+    if (definition.op == Op::QToAddress) return definition.pointer();
     const size_t side = *SideOfOffset(definition);
     const Id base = PointerAt(definition[1 - side], addends - 1);
     if (const auto constant = ConstantValue(module_, definition[side])) {
@@ -69,8 +70,9 @@ class AddressRecovery {
       return builder_.Offset(base,
                              static_cast<int64_t>(definition.op == Op::ISub ? -bytes : bytes));
     }
-    const Instruction scaled = module_.Def(definition[side]);
-    const size_t factor_side = scaled.op == Op::IMul && ConstantValue(module_, scaled[0]) ? 0 : 1;
+    const as::Binary scaled(module_.Def(definition[side]));
+    const size_t factor_side =
+        scaled.op == Op::IMul && ConstantValue(module_, scaled.left()) ? 0 : 1;
     int64_t factor = ConstantValue(module_, scaled[factor_side]).value_or(0);
     if (scaled.op == Op::ShiftLeftLogical) factor = factor > 0 && factor < 30 ? 1 << factor : 0;
     if ((scaled.op != Op::IMul && scaled.op != Op::ShiftLeftLogical) || factor <= 0 ||
@@ -92,9 +94,10 @@ bool RecoverAddressArithmetic(Module& module, const Pointers& pointers) {
   AddressRecovery recovery(module);
   absl::flat_hash_set<Id> chosen;
   for (const uint32_t position : pointers.accesses) {
-    const Instruction base = module.Def(pointers.places.Base(module.code[position][0]));
+    const as::QFromAddress base(
+        module.Def(pointers.places.Base(as::PointerUse(module.code[position]).pointer())));
     if (base.op == Op::QFromAddress && DeclaredType(module, base.result) == 0 &&
-        recovery.IsComputed(base[0])) {
+        recovery.IsComputed(base.address())) {
       chosen.insert(base.result);
     }
   }

@@ -6,6 +6,7 @@
 
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -21,6 +22,17 @@ bool IsDynamic(Op op) { return op == Op::QIndex || op == Op::QStep || op == Op::
 
 }  // namespace
 
+bool ForgetViews(Module& module) {
+  bool changed = false;
+  for (Instruction& view : module.code) {
+    if (view.op != Op::QView) continue;
+    view = module.Make(Op::QOffset, view.type, view.result, {as::QView(view).pointer(), 0, 0},
+                       view.origin);
+    changed = true;
+  }
+  return changed;
+}
+
 bool CutLongDerivations(Module& module) {
   if (std::ranges::count_if(module.code, IsDynamic, &Instruction::op) <= kMostSteps) return false;
   Builder builder(module);
@@ -29,15 +41,16 @@ bool CutLongDerivations(Module& module) {
   for (size_t position = 0; position < module.code.size(); ++position) {
     const Instruction& derived = module.code[position];
     if (!IsDerivation(derived.op)) continue;
-    Run run = runs.ValueOr(derived[0], {.base = derived[0]});
+    const Id from = as::PointerUse(derived).pointer();
+    Run run = runs.ValueOr(from, {.base = from});
     if (IsDynamic(derived.op) && ++run.steps > kMostSteps) {
       builder.Copy(copied, position);
       builder.origin = derived.origin;
-      const Id copy = builder.Emit(Op::CopyObject, derived.type, {derived[0]});
+      const Id copy = builder.Emit(Op::CopyObject, derived.type, {from});
       // Nothing else says which storage class a kernel's pointer has.
       if (module.HasPhysicalPointers())
         module.Annotate(module.Make(Op::QDeclare, 0, 0, {copy, DeclaredType(module, run.base)}));
-      builder.code.push_back(module.With(derived, 0, copy));
+      builder.code.push_back(module.With(derived, as::PointerUse::kPointer, copy));
       copied = position + 1;
       run = {copy, 1};
     }

@@ -6,7 +6,9 @@
 #include <ranges>
 #include <utility>
 
+#include "qptr/effects.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -24,12 +26,6 @@ Id EmitSum(Builder& builder, const Linear& number, int64_t divisor) {
   const auto constant = static_cast<uint32_t>(number.constant / divisor);
   if (sum == 0) return constant == 0 ? 0 : builder.Constant(constant);
   return builder.Apply(Op::IAdd, sum, constant);
-}
-
-bool IsPure(Op op) {
-  return IsDerivation(op) || op == Op::QToAddress || op == Op::QFromAddress ||
-         (op >= Op::VectorExtractDynamic && op <= Op::CopyObject) ||
-         (op >= Op::ConvertFToU && op <= Op::BitCount);
 }
 
 }  // namespace
@@ -94,8 +90,8 @@ Id Rederive(Builder& builder, const Place& place, Id base, absl::FunctionRef<Id(
     const int64_t start = place.offset - term.lead;
     const Instruction source = module.Def(term.source);
     Operands operands(source.operands().begin(), source.operands().end());
-    operands[0] = builder.Offset(pointer, start - std::exchange(offset, start));
-    operands[1] = map(term.index);
+    operands[as::QStep::kBase] = builder.Offset(pointer, start - std::exchange(offset, start));
+    operands[as::QStep::kIndex] = map(term.index);
     pointer = builder.Emit(source.op, builder.Pointer(), operands);
   }
   return builder.Offset(pointer, place.offset - offset);
@@ -141,7 +137,7 @@ void InsertPrologues(Module& module, const Prologues& prologues) {
 std::vector<bool> PlanSharedPrologue(Module& module, const Prologues& prologues) {
   std::vector<bool> marks(module.bound());
   for (const Instruction& entry : module.entry_points) {
-    if (entry.op == Op::EntryPoint) marks[entry[1]] = true;
+    if (entry.op == Op::EntryPoint) marks[as::EntryPoint(entry).entry_point()] = true;
   }
   if (const std::vector<Instruction>* shared = prologues.Find(0))
     module.CountGrowth(shared->size() * std::ranges::count(marks, true));
@@ -159,7 +155,8 @@ Instruction MoveInitializer(Module& module, const Instruction& variable, Id owne
 
 Instruction WithoutInitializer(Module& module, const Instruction& variable) {
   module.RemoveAnnotations(variable.result, [](const Instruction& annotation) {
-    return annotation.op == Op::Decorate && annotation[1] == Word(Decoration::NonWritable);
+    return annotation.op == Op::Decorate &&
+           as::Decorate(annotation).decoration() == Decoration::NonWritable;
   });
   return module.With(variable, VariableOp::kInitializer, 0);
 }

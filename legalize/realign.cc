@@ -7,6 +7,7 @@
 #include "analyze/offsets.h"
 #include "legalize/editing.h"
 #include "qptr/builder.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -57,7 +58,8 @@ bool Realign(Module& module, const Pointers& pointers) {
   size_t copied = 0;
   for (const uint32_t position : pointers.accesses) {
     const Instruction& instruction = module.code[position];
-    const uint32_t stride_alignment = pointers.places.StrideAlignment(instruction[0]);
+    const uint32_t stride_alignment =
+        pointers.places.StrideAlignment(as::PointerUse(instruction).pointer());
     if (stride_alignment >= 8) continue;
     const Access access = AsAccess(module, instruction);
     if (access.kind == Access::kLength) continue;
@@ -70,7 +72,8 @@ bool Realign(Module& module, const Pointers& pointers) {
     builder.Copy(copied, position);
     builder.origin = instruction.origin;
     const Id pointer = EmitRealigned(builder, place, unit);
-    builder.code.push_back(pointer != 0 ? module.With(instruction, 0, pointer) : instruction);
+    builder.code.push_back(
+        pointer != 0 ? module.With(instruction, as::PointerUse::kPointer, pointer) : instruction);
     copied = position + 1;
   }
   if (copied == 0) return false;

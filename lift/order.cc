@@ -8,6 +8,7 @@
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/layout_rules.h"
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -113,11 +114,12 @@ class GlobalOrder {
       }
     };
     for (const Id id : component) {
-      const Instruction pointer = module_.Def(id);
-      if (pointer.op != Op::TypePointer || module_.Def(pointer[1]).op != Op::TypeStruct ||
+      const as::TypePointer pointer(module_.Def(id));
+      if (pointer.op != Op::TypePointer || module_.Def(pointer.pointee()).op != Op::TypeStruct ||
           cyclic_[id].missing == 0)
         continue;
-      ordered_.push_back(module_.Make(Op::TypeForwardPointer, 0, 0, {id, pointer[0]}));
+      ordered_.push_back(
+          module_.Make(Op::TypeForwardPointer, 0, 0, {id, Word(pointer.storage_class())}));
       for (provide(id); !ready.empty();) {
         const Id next = ready.back();
         ready.pop_back();
@@ -165,15 +167,20 @@ std::vector<Instruction> HideStorageOnlyTypes(Module& module,
   absl::flat_hash_set<Id> forward;
   std::vector<Instruction> declared;
   for (const Instruction& global : globals) {
-    if (global.op == Op::TypeForwardPointer) forward.insert(global[0]);
+    if (global.op == Op::TypeForwardPointer)
+      forward.insert(as::TypeForwardPointer(global).pointer_type());
     bool is_narrow = IsStorageOnly(module, global.result);
     ForEachId(module, global, [&](size_t, Id part) { is_narrow |= narrow.contains(part); });
     if (is_narrow && IsType(global.op) && !forward.contains(global.result)) {
       const bool hides =
-          global.op == Op::TypePointer && global[0] == Word(StorageClass::PhysicalStorageBuffer) &&
-          module.Def(global[1]).op == Op::TypeStruct && exposed.contains(global.result);
+          global.op == Op::TypePointer &&
+          as::TypePointer(global).storage_class() == StorageClass::PhysicalStorageBuffer &&
+          module.Def(as::TypePointer(global).pointee()).op == Op::TypeStruct &&
+          exposed.contains(global.result);
       if (hides) {
-        declared.push_back(module.Make(Op::TypeForwardPointer, 0, 0, {global.result, global[0]}));
+        declared.push_back(
+            module.Make(Op::TypeForwardPointer, 0, 0,
+                        {global.result, Word(as::TypePointer(global).storage_class())}));
       } else {
         narrow.insert(global.result);
       }

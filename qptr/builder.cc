@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 
 void Builder::Commit() {
@@ -28,8 +30,10 @@ void Builder::FindGlobals() {
   other_globals_.reserve(kUsualTypes);
   constants_.reserve(std::ranges::count(module_.globals, Op::Constant, &Instruction::op));
   for (const Instruction& global : module_.globals) {
-    const bool is_unique_type = (global.op >= Op::TypeVoid && global.op <= Op::TypeVector) ||
-                                global.op == Op::TypeFunction || global.op == Op::QType ||
+    const bool is_unique_type = global.op == Op::TypeVoid || global.op == Op::TypeBool ||
+                                global.op == Op::TypeInt || global.op == Op::TypeFloat ||
+                                global.op == Op::TypeVector || global.op == Op::TypeFunction ||
+                                global.op == Op::QType ||
                                 (global.op == Op::TypeUntypedPointerKHR &&
                                  !module_.Has(global.result, Decoration::ArrayStride));
     const bool is_integer = global.op == Op::Constant && module_.Def(global.type).op == Op::TypeInt;
@@ -53,10 +57,11 @@ Id Builder::NewGlobal(Op op, Id type, Words operands) {
 }
 
 Id Builder::Constant(Id type, int64_t value) {
-  const Instruction integer = module_.Def(type);
+  const as::TypeInt integer(module_.Def(type));
   auto low = static_cast<uint32_t>(value);
-  if (integer[0] > 32) return Global(Op::Constant, type, {low, static_cast<uint32_t>(value >> 32)});
-  if (integer[0] < 32 && integer[1] == 0) low &= (1U << integer[0]) - 1;
+  if (integer.width() > 32)
+    return Global(Op::Constant, type, {low, static_cast<uint32_t>(value >> 32)});
+  if (integer.width() < 32 && integer.signedness() == 0) low &= (1U << integer.width()) - 1;
   return Global(Op::Constant, type, {low});
 }
 
@@ -64,8 +69,9 @@ Id Builder::Index(int64_t value) {
   if (!std::exchange(found_indices_, true)) {
     for (const Instruction& global : module_.globals) {
       if (global.op != Op::Constant) continue;
-      const Instruction type = module_.Def(global.type);
-      if (type.op == Op::TypeInt && type[0] == 32) indices_.try_emplace(global[0], global.result);
+      const as::TypeInt type(module_.Def(global.type));
+      if (type.op == Op::TypeInt && type.width() == 32)
+        indices_.try_emplace(as::Scalar(global).low_word(), global.result);
     }
   }
   Id& id = indices_[static_cast<uint32_t>(value)];
@@ -109,31 +115,33 @@ void Builder::DefineAs(Id result, Id value) {
 }
 
 Id Builder::Bitcast(Id type, Id value) {
-  const Instruction definition = module_.Def(value);
+  const as::Unary definition(module_.Def(value));
   if (definition.type == type) return value;
-  if (definition.op == Op::Bitcast && module_.TypeOf(definition[0]) == type) return definition[0];
+  if (definition.op == Op::Bitcast && module_.TypeOf(definition.operand()) == type)
+    return definition.operand();
   return Emit(Op::Bitcast, type, {value});
 }
 
 Id Builder::Select(Id type, Id condition, Id if_true, Id if_false) {
-  const Instruction vector = module_.Def(type);
+  const as::TypeVector vector(module_.Def(type));
   if (vector.op == Op::TypeVector && module_.version < kSpirv14) {
-    condition =
-        Emit(Op::CompositeConstruct, Vector(Bool(), vector[1]), Operands(vector[1], condition));
+    condition = Emit(Op::CompositeConstruct, Vector(Bool(), vector.component_count()),
+                     Operands(vector.component_count(), condition));
   }
   return Emit(Op::Select, type, {condition, if_true, if_false});
 }
 
 Id Builder::Resize(Id type, Id value, bool is_signed) {
-  const Instruction target = module_.Def(type);
+  const as::TypeInt target(module_.Def(type));
   const uint32_t width = WidthOf(value);
   if (const auto constant = ConstantValue(module_, value);
-      constant && target[0] >= 32 && (is_signed || *constant >= 0)) {
+      constant && target.width() >= 32 && (is_signed || *constant >= 0)) {
     return Constant(type, *constant);
   }
-  if (width == target[0]) return Bitcast(type, value);
-  const bool is_unsigned_type = target[1] == 0;
-  if (width > target[0]) return Emit(is_unsigned_type ? Op::UConvert : Op::SConvert, type, {value});
+  if (width == target.width()) return Bitcast(type, value);
+  const bool is_unsigned_type = target.signedness() == 0;
+  if (width > target.width())
+    return Emit(is_unsigned_type ? Op::UConvert : Op::SConvert, type, {value});
   if (is_signed) return Emit(Op::SConvert, type, {value});
   return Bitcast(type, Emit(Op::UConvert, Uint(target[0]), {value}));
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -15,7 +16,6 @@ CallGraph::CallGraph(const Module& module) {
   };
   absl::InlinedVector<Start, 8> starts;
   for (const Instruction& instruction : module.code) {
-    if (instruction.op < Op::Function || instruction.op > Op::FunctionCall) continue;
     if (instruction.op == Op::Function)
       starts.push_back({instruction.result, parameters_.size(), calls_.size()});
     if (instruction.op == Op::FunctionParameter) parameters_.push_back(instruction.result);
@@ -31,7 +31,7 @@ CallGraph::CallGraph(const Module& module) {
         .calls = std::span(calls_).first(end.calls).subspan(start.calls)};
   }
   for (const Instruction& call : calls_) {
-    if (Function* callee = functions_.Find(call[0])) ++callee->callers;
+    if (Function* callee = functions_.Find(as::FunctionCall(call).function())) ++callee->callers;
   }
 }
 
@@ -61,7 +61,7 @@ CallGraph::Order CallGraph::Sort() const {
       }
       uint32_t deepest = 0;
       for (const Instruction& call : function->calls) {
-        const Function* callee = functions_.Find(call[0]);
+        const Function* callee = functions_.Find(as::FunctionCall(call).function());
         if (callee != nullptr && depth_of(callee) != kOpen)
           deepest = std::max(deepest, depth_of(callee));
       }

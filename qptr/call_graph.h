@@ -9,6 +9,7 @@
 
 #include "qptr/id_map.h"
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -31,7 +32,7 @@ class CallGraph {
   Function Find(Id id) const { return functions_.ValueOr(id); }
   // The parameter that operand `operand` of an OpFunctionCall binds, or 0.
   Id Parameter(const Instruction& call, size_t operand) const {
-    const Words parameters = Find(call[0]).parameters;
+    const Words parameters = Find(as::FunctionCall(call).function()).parameters;
     return operand - 1 < parameters.size() ? parameters[operand - 1] : 0;
   }
 

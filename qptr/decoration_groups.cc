@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir::internal {
 namespace {
@@ -42,10 +43,11 @@ std::optional<Fault> ExpandDecorationGroups(Module& module, std::vector<Instruct
       return Fault{"is defined twice", at, at.result};
     }
   }
-  std::erase_if(module.names,
-                [&](const Instruction& at) { return at.op == Op::Name && groups.contains(at[0]); });
+  std::erase_if(module.names, [&](const Instruction& at) {
+    return at.op == Op::Name && groups.contains(as::Annotation(at).target());
+  });
   std::erase_if(annotations, [&](const Instruction& at) {
-    const auto group = groups.find(at[0]);
+    const auto group = groups.find(as::Annotation(at).target());
     if (group == groups.end() || MemberForm(at.op) == Op::Nop) return at.op == Op::DecorationGroup;
     group->second.decorations.push_back(at);
     group->second.words += at.count + 2;
@@ -58,8 +60,9 @@ std::optional<Fault> ExpandDecorationGroups(Module& module, std::vector<Instruct
   for (const Instruction& at : annotations) {
     const size_t step = TargetWords(at.op);
     if (step == 0) continue;
-    const auto group = groups.find(at[0]);
-    if (group == groups.end()) return Fault{"is not a decoration group", at, at[0]};
+    const auto group = groups.find(as::Annotation(at).target());
+    if (group == groups.end())
+      return Fault{"is not a decoration group", at, as::Annotation(at).target()};
     added += group->second.words * ((at.count - 1) / step);
     if (added > limit) {
       return Fault{absl::StrCat("decoration groups expand past the limit of ", limit, " words"), at,
@@ -76,7 +79,7 @@ std::optional<Fault> ExpandDecorationGroups(Module& module, std::vector<Instruct
       continue;
     }
     for (size_t target = 1; target < at.count; target += step) {
-      for (const Instruction& decoration : groups[at[0]].decorations) {
+      for (const Instruction& decoration : groups[as::Annotation(at).target()].decorations) {
         operands.assign(at.words + target, at.words + target + step);
         operands.insert(operands.end(), decoration.words + 1, decoration.words + decoration.count);
         expanded.push_back(module.Make(step == 1 ? decoration.op : MemberForm(decoration.op), 0, 0,

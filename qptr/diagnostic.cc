@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/text.h"
 #include "spirv/unified1/NonSemanticShaderDebugInfo100.h"
 
@@ -28,14 +29,15 @@ std::vector<SourceLine> FindSourceLines(const Module& module) {
     if (lines.back().file != 0) lines.push_back({origin});
   };
   grammar::ForEachInputInstruction(module.input, [&](const Instruction& at) {
+    if (at.count < grammar::InfoOf(at.op).min_words) return;  // The input may be malformed.
     if (at.op == Op::Line) {
-      lines.push_back({at.origin, at[0], at[1]});
+      lines.push_back({at.origin, as::Line(at).file(), as::Line(at).line()});
     } else if (at.op == Op::NoLine || at.op == Op::FunctionEnd || IsTerminator(at.op)) {
       end_line(at.origin + 1);
-    } else if (at.op == Op::ExtInst &&
-               grammar::GrammarOfSet(module.Def(at[0])) == grammar::SetGrammar::kShaderDebugInfo) {
-      if (at[1] == NonSemanticShaderDebugInfo100DebugNoLine) end_line(at.origin);
-      if (at[1] == NonSemanticShaderDebugInfo100DebugLine) {
+    } else if (at.op == Op::ExtInst && grammar::GrammarOfSet(module.Def(as::ExtInst(at).set())) ==
+                                           grammar::SetGrammar::kShaderDebugInfo) {
+      if (as::ExtInst(at).number() == NonSemanticShaderDebugInfo100DebugNoLine) end_line(at.origin);
+      if (as::ExtInst(at).number() == NonSemanticShaderDebugInfo100DebugLine) {
         const Instruction source = module.Def(at[2]);
         lines.push_back({at.origin, source[2], module.Def(at[3])[0]});
       }

@@ -5,6 +5,7 @@
 
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -153,7 +154,9 @@ void FlowEditor::Write(Code block, bool structured) {
       continue;
     } else if (op != Op::Line && op != Op::NoLine && std::exchange(owes_loop_merge, false)) {
       const Instruction& merge = *ending.merge;
-      builder_.code.push_back(repair.latch == 0 ? merge : module_.With(merge, 1, repair.latch));
+      builder_.code.push_back(
+          repair.latch == 0 ? merge
+                            : module_.With(merge, as::LoopMerge::kContinueTarget, repair.latch));
       BranchToNew(repair.body);
     }
     if (IsMerge(op) && (!structured || (&instruction == ending.merge && repair.body != 0)))

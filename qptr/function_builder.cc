@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -114,7 +115,8 @@ Id FunctionBuilder::Finish() {
   for (const Instruction& parameter : parameters_) signature.push_back(parameter.type);
   const Id type = builder_.Global(Op::TypeFunction, 0, signature);
   std::vector<Instruction>& out = builder_.generated;
-  out.push_back(module_.Make(Op::Function, signature[0], function_, {0, type}, builder_.origin));
+  out.push_back(module_.Make(Op::Function, as::TypeFunction(signature).return_type(), function_,
+                             {0, type}, builder_.origin));
   out.insert(out.end(), parameters_.begin(), parameters_.end());
   out.push_back(module_.Make(Op::Label, 0, entry_, {}));
   out.insert(out.end(), variables_.begin(), variables_.end());

@@ -14,6 +14,7 @@
 #include "qptr/graph.h"
 #include "qptr/loops.h"
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -35,7 +36,8 @@ void ForEachTarget(const Module& module, const Instruction& terminator, Visit vi
     visit(size_t{1});
     visit(size_t{2});
   } else if (terminator.op == Op::Switch) {
-    const size_t bits = module.Def(module.TypeOf(terminator[0]))[0];
+    const size_t bits =
+        as::NumberType(module.Def(module.TypeOf(as::Switch(terminator).selector()))).width();
     const size_t case_words = 1 + (bits + 31) / 32;
     for (size_t index = 1; index < terminator.count; index += case_words) visit(index);
   }

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -57,7 +58,8 @@ class VersionFinder {
     const Op result = module_.Def(instruction.type).op;
     const bool is_composite = result == Op::TypeVector || result == Op::TypeMatrix ||
                               result == Op::TypeArray || result == Op::TypeStruct;
-    if (is_composite && module_.Def(module_.TypeOf(instruction[0])).op == Op::TypeBool)
+    if (is_composite &&
+        module_.Def(module_.TypeOf(as::Select(instruction).condition())).op == Op::TypeBool)
       minor_ = std::max(minor_, 4U);
   }
 

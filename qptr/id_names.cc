@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/number_text.h"
 
 namespace qptr::ir {
@@ -38,30 +39,33 @@ std::string Describe(const Module& module, const Instruction& at, NameOf name_of
     case Op::ExtInstImport:
       return std::string(DecodeString(at.operands()));
     case Op::TypeInt:
-      return absl::StrCat(at[1] != 0 ? "i" : "u", at[0]);
+      return absl::StrCat(as::TypeInt(at).signedness() != 0 ? "i" : "u", as::TypeInt(at).width());
     case Op::TypeFloat:
-      return absl::StrCat("f", at[0]);
+      return absl::StrCat("f", as::NumberType(at).width());
     case Op::TypeVector:
-      return absl::StrCat("v", at[1], name_of(at[0]));
+      return absl::StrCat("v", as::TypeVector(at).component_count(),
+                          name_of(as::TypeVector(at).component_type()));
     case Op::TypeMatrix:
-      return absl::StrCat("mat", at[1], name_of(at[0]));
+      return absl::StrCat("mat", as::TypeMatrix(at).column_count(),
+                          name_of(as::TypeMatrix(at).column_type()));
     case Op::TypeArray: {
-      const Instruction length = module.Def(at[1]);
-      return absl::StrCat("arr", length.op == Op::Constant ? absl::StrCat(length[0]) : "", "_",
-                          name_of(at[0]));
+      const as::Scalar length(module.Def(as::TypeArray(at).length()));
+      return absl::StrCat("arr", length.op == Op::Constant ? absl::StrCat(length.low_word()) : "",
+                          "_", name_of(as::TypeArray(at).element_type()));
     }
     case Op::TypeRuntimeArray:
-      return absl::StrCat("rarr_", name_of(at[0]));
+      return absl::StrCat("rarr_", name_of(as::SequenceType(at).element_type()));
     case Op::TypeFunction:
-      return absl::StrCat("fn_", name_of(at[0]));
+      return absl::StrCat("fn_", name_of(as::TypeFunction(at).return_type()));
     case Op::QType:
       return "qptr";
     case Op::TypePointer:
     case Op::TypeUntypedPointerKHR:
     case Op::QDeclared:
       return absl::StrCat(at.op == Op::QDeclared ? "decl_" : "ptr_",
-                          StorageClassName(static_cast<StorageClass>(at[0])), at[1] != 0 ? "_" : "",
-                          name_of(at[1]));
+                          StorageClassName(as::QDeclared(at).storage_class()),
+                          as::QDeclared(at).pointee() != 0 ? "_" : "",
+                          name_of(as::QDeclared(at).pointee()));
     case Op::ConstantTrue:
       return "true";
     case Op::ConstantFalse:
@@ -132,7 +136,7 @@ IdNames IdNames::OfInput(const Module& module) {
   // This shortens those that are too long.
   for (Id id = 1; id < module.spellings.size(); ++id) names.AddHint(id, module.spellings[id]);
   const auto add = [&](const Instruction& at) {
-    if (at.op == Op::Name) names.AddHint(at[0], DecodeString(at.operands(1)));
+    if (at.op == Op::Name) names.AddHint(as::Annotation(at).target(), as::Name(at).name());
   };
   grammar::ForEachInputInstruction(module.input, add);
   std::ranges::for_each(module.names, add);
@@ -155,7 +159,7 @@ IdNames IdNames::Readable(const Module& module) {
     if (!IsNumeral(spelling)) names.AddSpelling(id, spelling);
   });
   for (const Instruction& at : module.names) {
-    if (at.op == Op::Name) names.AddHint(at[0], DecodeString(at.operands(1)));
+    if (at.op == Op::Name) names.AddHint(as::Annotation(at).target(), as::Name(at).name());
   }
   uint32_t count = 0;
   for_each_result([&](Id id) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -106,7 +108,7 @@ void Module::AdoptKernelSettings() {
 }
 
 void Module::Annotate(const Instruction& annotation) {
-  const Id target = annotation[0];
+  const Id target = as::Annotation(annotation).target();
   if (target >= bound()) return;
 
   annotations_.push_back(annotation);
@@ -137,7 +139,9 @@ void Module::DecorateMember(Id type, uint32_t member, Decoration decoration,
 std::optional<uint32_t> Module::Find(Id target, Decoration decoration) const {
   std::optional<uint32_t> found;
   ForEachOwnAnnotation(target, [&](const Instruction& annotation) {
-    if (annotation.op == Op::Decorate && annotation[1] == Word(decoration)) found = annotation[2];
+    const as::Decorate decorate(annotation);
+    if (decorate.op == Op::Decorate && decorate.decoration() == decoration)
+      found = decorate.parameter();
   });
   return found;
 }

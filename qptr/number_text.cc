@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir::internal {
 namespace {
@@ -74,7 +75,7 @@ std::optional<uint64_t> ParseFloat(uint32_t width, std::string_view text) {
 }  // namespace
 
 NumberFormat NumberFormat::Of(const Instruction& type) {
-  const uint32_t width = type[0];
+  const uint32_t width = as::NumberType(type).width();
   if (type.op != Op::TypeInt && type.op != Op::TypeFloat) return {};
   if (width == 0 || width > 64) return {Style::kBits, 32};
   if (type.op == Op::TypeInt) return {type[1] != 0 ? Style::kSigned : Style::kUnsigned, width};

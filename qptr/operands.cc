@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir::grammar {
 
@@ -27,7 +28,9 @@ Instruction NumberType(const Module& module, const Instruction& instruction) {
 
 size_t NumberWords(const Instruction& type) {
   const bool numeric = type.op == Op::TypeInt || type.op == Op::TypeFloat;
-  return numeric && type[0] > 32 ? (size_t{type[0]} + 31) / 32 : 1;
+  return numeric && as::NumberType(type).width() > 32
+             ? (size_t{as::NumberType(type).width()} + 31) / 32
+             : 1;
 }
 
 std::optional<uint32_t> OperandPattern::BitsWithParameters(uint16_t enumeration, uint32_t mask) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -53,7 +54,7 @@ MemoryOperands MemoryOperands::At(int64_t offset) const {
 
 Access AsAccess(const Module& module, const Instruction& instruction) {
   Access access;
-  access.pointer = instruction[0];
+  access.pointer = as::PointerUse(instruction).pointer();
   access.type = instruction.type;
   switch (instruction.op) {
     case Op::QLoad:
@@ -61,7 +62,7 @@ Access AsAccess(const Module& module, const Instruction& instruction) {
       access.writes = instruction.op == Op::QStore;
       const size_t layout = access.writes ? 2 : 1;
       access.kind = access.writes ? Access::kStore : Access::kLoad;
-      if (access.writes) access.type = module.TypeOf(instruction[1]);
+      if (access.writes) access.type = module.TypeOf(as::QStore(instruction).value());
       access.matrix_stride = instruction[layout];
       access.flags = instruction[layout + 1];
       access.memory = MemoryOperands::Parse(instruction.operands(layout + 2));
@@ -73,13 +74,14 @@ Access AsAccess(const Module& module, const Instruction& instruction) {
       return access;
     case Op::QTyped:
       access.kind = Access::kTyped;
-      access.type = instruction[1];
-      access.flags = instruction[2];
+      access.type = as::QTyped(instruction).pointee();
+      access.flags = as::QTyped(instruction).access_flags();
       return access;
     default:
       access.kind = Access::kAtomic;
       access.writes = instruction.op != Op::AtomicLoad;
-      if (instruction.op == Op::AtomicStore) access.type = module.TypeOf(instruction[3]);
+      if (instruction.op == Op::AtomicStore)
+        access.type = module.TypeOf(as::AtomicStore(instruction).value());
       return access;
   }
 }
@@ -106,23 +108,23 @@ std::optional<size_t> RunStrideOperand(Op op) {
 
 bool IsDebugInfo(const Module& module, const Instruction& instruction) {
   return (instruction.op == Op::ExtInst || instruction.op == Op::ExtInstWithForwardRefsKHR) &&
-         SetOf(module, instruction[0]) == ExtSet::kDebugInfo;
+         SetOf(module, as::ExtInst(instruction).set()) == ExtSet::kDebugInfo;
 }
 
 std::optional<int64_t> ConstantValue(const Module& module, Id id) {
   const Instruction constant = module.Def(id);
   if (constant.op != Op::Constant && constant.op != Op::ConstantNull) return std::nullopt;
-  const Instruction type = module.Def(constant.type);
+  const as::TypeInt type(module.Def(constant.type));
   if (type.op != Op::TypeInt) return std::nullopt;
-  const uint32_t unused_bits = 64 - std::clamp(type[0], 1U, 64U);
-  const uint64_t bits = uint64_t{constant[1]} << 32 | constant[0];
+  const uint32_t unused_bits = 64 - std::clamp(type.width(), 1U, 64U);
+  const uint64_t bits = as::Scalar(constant).bits();
   return static_cast<int64_t>(bits << unused_bits) >> unused_bits;
 }
 
 Id DeclaredType(const Module& module, Id value) {
   Id declared = 0;
   module.ForEachOwnAnnotation(value, [&](const Instruction& annotation) {
-    if (annotation.op == Op::QDeclare) declared = annotation[1];
+    if (annotation.op == Op::QDeclare) declared = as::QDeclare(annotation).declared();
   });
   return declared;
 }

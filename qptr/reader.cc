@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "qptr/decoration_groups.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -217,8 +218,8 @@ class Reader {
     } else if (std::exchange(has_memory_model_, true)) {
       return Fault{"there is a second OpMemoryModel", at};
     } else {
-      module_.addressing = static_cast<spv::AddressingModel>(at[0]);
-      module_.memory_model = static_cast<spv::MemoryModel>(at[1]);
+      module_.addressing = as::MemoryModel(at).addressing_model();
+      module_.memory_model = as::MemoryModel(at).memory_model();
     }
     return std::nullopt;
   }
@@ -229,15 +230,15 @@ class Reader {
     IdMap<uint32_t> decorations;
     module_.ReserveAnnotations(annotations_.size());
     for (const Instruction& at : annotations_) {
-      if (at[0] >= module_.bound()) {
+      if (as::Annotation(at).target() >= module_.bound()) {
         return Fault{count(Section::kBody) == 0 ? "is never defined: the module may be cut off"
                                                 : "is never defined",
-                     at, at[0]};
+                     at, as::Annotation(at).target()};
       }
       if (annotations_.size() > kMostDecorations && !IsMemberAnnotation(at.op) &&
-          ++decorations[at[0]] > kMostDecorations) {
+          ++decorations[as::Annotation(at).target()] > kMostDecorations) {
         return Fault{absl::StrCat("is past the limit of ", kMostDecorations, " decorations"), at,
-                     at[0], Problem::kLimit};
+                     as::Annotation(at).target(), Problem::kLimit};
       }
       module_.Annotate(at);
     }

@@ -8,6 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 #include "qptr/default_values.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -170,10 +171,12 @@ const Shape& Shapes::Member(Id type, MatrixLayout matrix) {
 }
 
 Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
-  const auto number_size = [&] { return std::bit_ceil(std::clamp(type[0] / 8, 1U, 8U)); };
+  const auto number_size = [&] {
+    return std::bit_ceil(std::clamp(as::NumberType(type).width() / 8, 1U, 8U));
+  };
   switch (type.op) {
     case Op::TypeInt:
-      return Leaf(Shape::kInteger, number_size(), type[1]);
+      return Leaf(Shape::kInteger, number_size(), as::TypeInt(type).signedness());
     case Op::TypeFloat:
       return Leaf(Shape::kFloat, number_size(), type.result);
     case Op::TypeBool:
@@ -187,7 +190,7 @@ Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
     case Op::TypeCooperativeMatrixNV:
     case Op::TypeVectorIdEXT:
     case Op::TypeNodePayloadArrayAMDX:
-      return IndexableHandle(type.result, Of(type[0]));
+      return IndexableHandle(type.result, Of(as::SequenceType(type).element_type()));
     case Op::TypeMatrix:
       return DeclaredMatrix(type, matrix);
     case Op::TypeArray:
@@ -219,8 +222,8 @@ uint32_t Shapes::DefaultStride(const Shape& element) const {
 }
 
 Shape Shapes::DeclaredVector(const Instruction& type, MatrixLayout matrix) {
-  const Shape& component = Member(type[0], {});
-  const uint32_t count = std::clamp(type[1], 1U, 1024U);
+  const Shape& component = Member(as::TypeVector(type).component_type(), {});
+  const uint32_t count = std::clamp(as::TypeVector(type).component_count(), 1U, 1024U);
   const uint32_t stride = matrix.row_major ? matrix.stride : component.scalar_size;
   Shape vector = Sequence(Shape::kVector, component, count, stride);
   if (module_->model.layout != DefaultLayout::kC) {
@@ -231,8 +234,8 @@ Shape Shapes::DeclaredVector(const Instruction& type, MatrixLayout matrix) {
 }
 
 Shape Shapes::DeclaredMatrix(const Instruction& type, MatrixLayout matrix) {
-  const Shape& column = Of(type[0], matrix);
-  const uint32_t count = std::clamp(type[1], 1U, 1024U);
+  const Shape& column = Of(as::TypeMatrix(type).column_type(), matrix);
+  const uint32_t count = std::clamp(as::TypeMatrix(type).column_count(), 1U, 1024U);
   const uint32_t stride = matrix.row_major     ? column.scalar_size
                           : matrix.stride != 0 ? matrix.stride
                                                : DefaultStride(column);
@@ -244,12 +247,16 @@ Shape Shapes::DeclaredMatrix(const Instruction& type, MatrixLayout matrix) {
 }
 
 Shape Shapes::DeclaredArray(const Instruction& type, MatrixLayout matrix) {
-  const Shape& element = Member(type[0], matrix);
+  const Shape& element = Member(as::SequenceType(type).element_type(), matrix);
   const uint32_t declared_stride = module_->Find(type.result, Decoration::ArrayStride).value_or(0);
   const bool sized = type.op == Op::TypeArray;
   const uint64_t count =
-      sized ? std::clamp<uint64_t>(DefaultValue(*module_, type[1]), 1, kMaxWord) : 0;
-  const Id length = sized && !ConstantValue(*module_, type[1]) ? type[1] : 0;
+      sized
+          ? std::clamp<uint64_t>(DefaultValue(*module_, as::TypeArray(type).length()), 1, kMaxWord)
+          : 0;
+  const Id length = sized && !ConstantValue(*module_, as::TypeArray(type).length())
+                        ? as::TypeArray(type).length()
+                        : 0;
   Shape array = Sequence(Shape::kArray, element, static_cast<uint32_t>(count),
                          declared_stride != 0 ? declared_stride : DefaultStride(element), length);
   array.alignment = ElementAlignment(element);
@@ -271,18 +278,20 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
   bool is_stage_interface = false;
   module_->ForEachAnnotation(type.result, [&](const Instruction& annotation) {
     if (annotation.op == Op::Decorate) {
-      if (annotation[1] == Word(Decoration::Block)) block = Shape::kBlock;
-      if (annotation[1] == Word(Decoration::BufferBlock)) block = Shape::kBufferBlock;
-      packed |= annotation[1] == Word(Decoration::CPacked);
+      const Decoration decoration = as::Decorate(annotation).decoration();
+      if (decoration == Decoration::Block) block = Shape::kBlock;
+      if (decoration == Decoration::BufferBlock) block = Shape::kBufferBlock;
+      packed |= decoration == Decoration::CPacked;
     }
-    if (annotation.op != Op::MemberDecorate || annotation[1] >= members.size()) return;
-    Decorations& member = members[annotation[1]];
-    switch (static_cast<Decoration>(annotation[2])) {
+    const as::MemberDecorate of_member(annotation);
+    if (annotation.op != Op::MemberDecorate || of_member.member() >= members.size()) return;
+    Decorations& member = members[of_member.member()];
+    switch (of_member.decoration()) {
       case Decoration::Offset:
-        member.offset = annotation[3];
+        member.offset = of_member.parameter();
         break;
       case Decoration::MatrixStride:
-        member.matrix.stride = annotation[3];
+        member.matrix.stride = of_member.parameter();
         break;
       case Decoration::RowMajor:
         member.matrix.row_major = true;
@@ -296,7 +305,7 @@ Shape Shapes::DeclaredStruct(const Instruction& type) {
         is_stage_interface = true;
         return;
       default:
-        member.qualifiers |= QualifiersOf(static_cast<Decoration>(annotation[2]));
+        member.qualifiers |= QualifiersOf(of_member.decoration());
         return;
     }
     has_layout = true;

@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/structure_rules.h"
 
 namespace qptr::ir::internal {
@@ -205,28 +206,30 @@ class Checker {
   }
 
   void CheckDeclaration(const Instruction& at) {
-    const Op first = module_.Def(at[0]).op;
+    const Op first = module_.Def(as::Unary(at).operand()).op;
     switch (at.op) {
       case Op::TypeInt:
       case Op::TypeFloat:
-        if (at[0] == 0) Fail(at, at.result, "has a width of 0");
+        if (as::NumberType(at).width() == 0) Fail(at, at.result, "has a width of 0");
         break;
       case Op::TypeVector:
-        Expect(at, at[0],
+        Expect(at, as::TypeVector(at).component_type(),
                first == Op::TypeBool || first == Op::TypeInt || first == Op::TypeFloat ||
                    IsPointerType(first),
                "a scalar type");
-        if (at[1] == 0) Fail(at, at.result, "has no components");
+        if (as::TypeVector(at).component_count() == 0) Fail(at, at.result, "has no components");
         break;
       case Op::TypeMatrix:
-        Expect(at, at[0], Op::TypeVector);
-        if (at[1] == 0) Fail(at, at.result, "has no columns");
+        Expect(at, as::TypeMatrix(at).column_type(), Op::TypeVector);
+        if (as::TypeMatrix(at).column_count() == 0) Fail(at, at.result, "has no columns");
         break;
       case Op::TypeArray:
-        Expect(at, at[1], IsConstant(module_.Def(at[1]).op), "a constant");
+        Expect(at, as::TypeArray(at).length(),
+               IsConstant(module_.Def(as::TypeArray(at).length()).op), "a constant");
         break;
       case Op::TypeForwardPointer:
-        Expect(at, at[0], IsPointerType(first), "a pointer type");
+        Expect(at, as::TypeForwardPointer(at).pointer_type(), IsPointerType(first),
+               "a pointer type");
         break;
       case Op::TypeStructContinuedINTEL:
         has_continued_struct_ = true;
@@ -326,16 +329,18 @@ class Checker {
     });
     if (takes_only_values || fault_) return;
     if (at.op == Op::Function) {
-      Expect(at, at[1], Op::TypeFunction);
-      parameters_left_ = module_.Def(at[1]).count - 1;
+      Expect(at, as::Function(at).function_type(), Op::TypeFunction);
+      parameters_left_ = module_.Def(as::Function(at).function_type()).count - 1;
     } else if (at.op == Op::FunctionCall) {
       const Instruction type = module_.Def(module_.Def(at[0])[1]);
       if (type.op == Op::TypeFunction && type.count != at.count) {
-        Fail(at, at[0],
+        Fail(at, as::FunctionCall(at).function(),
              absl::StrCat("takes ", type.count - 1, " arguments, but is given ", at.count - 1));
       }
     } else if (at.op == Op::Switch) {
-      Expect(at, at[0], module_.Def(module_.TypeOf(at[0])).op == Op::TypeInt, "an integer");
+      Expect(at, as::Switch(at).selector(),
+             module_.Def(module_.TypeOf(as::Switch(at).selector())).op == Op::TypeInt,
+             "an integer");
     }
   }
 

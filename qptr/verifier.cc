@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/structure.h"
 
@@ -19,7 +20,7 @@ class Verifier {
   Diagnostics Run() {
     for (const Instruction& annotation : module_.annotations()) {
       at_ = annotation;
-      if (at_.op == Op::QDeclare) ExpectType(at_[1]);
+      if (at_.op == Op::QDeclare) ExpectType(as::QDeclare(at_).declared());
     }
     for (const Instruction& global : module_.globals) Check(global, /*global=*/true);
     for (const Instruction& instruction : module_.code) Check(instruction, /*global=*/false);
@@ -41,8 +42,8 @@ class Verifier {
 
   bool IsHeapPointerType(const Instruction& type) const {
     return type.op == Op::TypeUntypedPointerKHR &&
-           (type[0] == Word(StorageClass::UniformConstant) ||
-            type[0] == Word(StorageClass::Image)) &&
+           (as::TypeUntypedPointerKHR(type).storage_class() == StorageClass::UniformConstant ||
+            as::TypeUntypedPointerKHR(type).storage_class() == StorageClass::Image) &&
            module_.Has(Capability::DescriptorHeapEXT);
   }
 
@@ -59,10 +60,10 @@ class Verifier {
            "an integer constant");
   }
   void ExpectAddress(Id id) {
-    const Instruction type = TypeOfValue(id);
-    const Instruction word = module_.Def(type[0]);
-    const bool two_words =
-        type.op == Op::TypeVector && type[1] == 2 && word.op == Op::TypeInt && word[0] == 32;
+    const as::TypeVector type(TypeOfValue(id));
+    const as::TypeInt word(module_.Def(type.component_type()));
+    const bool two_words = type.op == Op::TypeVector && type.component_count() == 2 &&
+                           word.op == Op::TypeInt && word.width() == 32;
     Expect(type.op == Op::TypeInt || two_words, id, "an integer or a vector of two words");
   }
   void ExpectStride(uint32_t stride) {
@@ -81,7 +82,8 @@ class Verifier {
     if (IsTypedPointerInstruction()) {
       Fail(absl::StrCat(OpName(at_.op), " is left in a lowered module"));
     } else if (IsAtomic(at_.op)) {
-      if (!IsHeapPointerType(TypeOfValue(at_[0]))) ExpectPointer(at_[0]);
+      if (!IsHeapPointerType(TypeOfValue(as::PointerUse(at_).pointer())))
+        ExpectPointer(as::PointerUse(at_).pointer());
     } else {
       CheckDeclaration(global);
       CheckOperation();
@@ -99,7 +101,7 @@ class Verifier {
       case Op::UntypedInBoundsPtrAccessChainKHR:
         return !IsHeapPointerType(module_.Def(at_.type));
       case Op::Load:
-        return !IsHeapPointerType(TypeOfValue(at_[0]));
+        return !IsHeapPointerType(TypeOfValue(as::Load(at_).pointer()));
       case Op::TypePointer:
       case Op::TypeForwardPointer:
       case Op::Variable:
@@ -125,77 +127,80 @@ class Verifier {
     if (at_.op == Op::QType && ++pointer_types_ > 1) Fail("there is a second qptr.type");
     if (at_.op != Op::QVariable && at_.op != Op::QHeapBuffer) return;
     ExpectPointer(at_.result);
-    ExpectOptionalType(at_[3]);
-    if ((at_[1] & kBufferBlockVariable) != 0 && at_[0] != Word(StorageClass::Uniform)) {
+    ExpectOptionalType(as::QVariable(at_).declared_type());
+    if ((as::QVariable(at_).variable_flags() & kBufferBlockVariable) != 0 &&
+        as::QVariable(at_).storage_class() != StorageClass::Uniform) {
       Fail("only a Uniform variable can be a BufferBlock");
     }
-    if (at_.op == Op::QHeapBuffer) return ExpectValue(at_[4]);
-    if (!global && at_[0] != Word(StorageClass::Function)) {
+    if (at_.op == Op::QHeapBuffer) return ExpectValue(as::QHeapBuffer(at_).heap_slot());
+    if (!global && as::QVariable(at_).storage_class() != StorageClass::Function) {
       Fail("a variable in a function is not in the Function class");
     }
-    if (at_[4] != 0) ExpectValue(at_[4]);
-    for (const Id length : at_.operands(5)) ExpectOptionalLength(length);
+    if (as::QVariable(at_).initializer() != 0) ExpectValue(as::QVariable(at_).initializer());
+    for (const Id length : as::QVariable(at_).descriptor_array_lengths())
+      ExpectOptionalLength(length);
   }
 
   void CheckOperation() {
     switch (at_.op) {
       case Op::QIndex: {
-        ExpectOptionalLength(at_[4]);
-        const Op within = module_.Def(at_[5]).op;
-        Expect(at_[5] == 0 || within == Op::TypeVector || within == Op::TypeVectorIdEXT ||
-                   within == Op::TypeMatrix || within == Op::TypeCooperativeMatrixKHR ||
+        ExpectOptionalLength(as::QIndex(at_).length());
+        const Op within = module_.Def(as::QIndex(at_).within()).op;
+        Expect(as::QIndex(at_).within() == 0 || within == Op::TypeVector ||
+                   within == Op::TypeVectorIdEXT || within == Op::TypeMatrix ||
+                   within == Op::TypeCooperativeMatrixKHR ||
                    within == Op::TypeCooperativeMatrixNV || within == Op::TypeNodePayloadArrayAMDX,
-               at_[5], "a vector or matrix type");
+               as::QIndex(at_).within(), "a vector or matrix type");
         [[fallthrough]];
       }
       case Op::QElement:
       case Op::QStep:
-        ExpectInteger(at_[1]);
+        ExpectInteger(as::QIndex(at_).index());
         [[fallthrough]];
       case Op::QOffset:
       case Op::QView:
         ExpectPointer(at_.result);
         [[fallthrough]];
       case Op::QLoad:
-        return ExpectPointer(at_[0]);
+        return ExpectPointer(as::PointerUse(at_).pointer());
       case Op::QTyped:
         ExpectPointer(at_.result);
-        ExpectPointer(at_[0]);
-        return ExpectType(at_[1]);
+        ExpectPointer(as::PointerUse(at_).pointer());
+        return ExpectType(as::QTyped(at_).pointee());
       case Op::QStore:
-        ExpectPointer(at_[0]);
-        return ExpectValue(at_[1]);
+        ExpectPointer(as::PointerUse(at_).pointer());
+        return ExpectValue(as::QStore(at_).value());
       case Op::QCopy:
-        ExpectType(at_[2]);
+        ExpectType(as::QCopy(at_).value_type());
         return ExpectTwoPointers();
       case Op::QCopyBytes:
-        ExpectInteger(at_[2]);
+        ExpectInteger(as::QCopyBytes(at_).size());
         return ExpectTwoPointers();
       case Op::PtrEqual:
       case Op::PtrNotEqual:
         return ExpectTwoPointers();
       case Op::QDifference:
         ExpectInteger(at_.result);
-        ExpectStride(at_[2]);
+        ExpectStride(as::QDifference(at_).stride());
         return ExpectTwoPointers();
       case Op::QLength:
         ExpectInteger(at_.result);
-        ExpectStride(at_[1]);
-        return ExpectPointer(at_[0]);
+        ExpectStride(as::QLength(at_).stride());
+        return ExpectPointer(as::PointerUse(at_).pointer());
       case Op::QToAddress:
         ExpectAddress(at_.result);
-        return ExpectPointer(at_[0]);
+        return ExpectPointer(as::PointerUse(at_).pointer());
       case Op::QFromAddress:
         ExpectPointer(at_.result);
-        return ExpectAddress(at_[0]);
+        return ExpectAddress(as::QFromAddress(at_).address());
       default:
         return;
     }
   }
 
   void ExpectTwoPointers() {
-    ExpectPointer(at_[0]);
-    ExpectPointer(at_[1]);
+    ExpectPointer(as::Binary(at_).left());
+    ExpectPointer(as::Binary(at_).right());
   }
 
   const Module& module_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/named_operands.h"
 #include "report/cycles.h"
 
 namespace qptr::report {
@@ -232,10 +233,11 @@ void Memories::AddField(Field field, const Shape& shape, Layout& layout, std::ve
 }
 
 std::string Memories::TypeName(const Shape& shape) const {
-  const ir::Instruction type = module_.Def(shape.type);
+  const ir::as::TypeInt type(module_.Def(shape.type));
   switch (shape.kind) {
     case Shape::kInteger:
-      return absl::StrCat(type.op == ir::Op::TypeInt && type[1] != 0 ? "i" : "u", shape.size * 8);
+      return absl::StrCat(type.op == ir::Op::TypeInt && type.signedness() != 0 ? "i" : "u",
+                          shape.size * 8);
     case Shape::kFloat:
       return absl::StrCat("f", shape.size * 8);
     case Shape::kBool:

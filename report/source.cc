@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::report {
 namespace {
@@ -55,7 +56,8 @@ Source::Source(ir::Module& module, const Limits& limits)
   is_cited_.resize(lines_.size() + 1);
   for (const ir::Instruction& at : lines_) {
     if (at.op == ir::Op::MemberName)
-      member_names_[{at[0], at[1]}] = ir::DecodeString(at.operands(2));
+      member_names_[{ir::as::MemberName(at).structure_type(), ir::as::MemberName(at).member()}] =
+          ir::as::MemberName(at).name();
   }
 }
 
