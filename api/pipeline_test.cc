@@ -1,12 +1,19 @@
 #include "api/pipeline.h"
 
+#include <algorithm>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "api/passes.h"
 #include "api/test_modules.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "qptr/named_operands.h"
+#include "qptr/shape.h"
 #include "qptr/text.h"
 
 namespace qptr::test {
@@ -124,6 +131,85 @@ TEST(Pipeline, TextKeepsThePointerModelThatItWasLoweredUnder) {
   EXPECT_TRUE(LegalizeBytes(text, {.model = {.pointer_size = 4}}).ok());
   EXPECT_THAT(Messages(LegalizeBytes(text, {.model = {.bool_size = 1}})),
               HasSubstr("another pointer model"));
+}
+
+TEST(Pipeline, RunsEachListedPassOnceAndInOrder) {
+  std::vector<std::string_view> listed, run;
+  for (const ir::Pass* pass : AllPasses()) listed.push_back(pass->name);
+  Pipeline pipeline({});
+  pipeline.AfterEachPass([&](std::string_view name, const ir::Module&) { run.push_back(name); });
+  EXPECT_TRUE(pipeline.LoadBytes(Shader()) && pipeline.Prepare() && pipeline.Finish().ok());
+  EXPECT_EQ(run, listed);
+}
+
+TEST(Passes, HaveNamesOfTheirOwnAndNeedOnlyEarlierOnes) {
+  std::set<std::string_view> earlier;
+  for (const ir::Pass* pass : AllPasses()) {
+    for (const std::string_view need : absl::StrSplit(pass->needs, ',', absl::SkipEmpty())) {
+      EXPECT_TRUE(earlier.contains(need)) << pass->name << " needs " << need;
+    }
+    EXPECT_TRUE(earlier.insert(pass->name).second) << pass->name;
+    EXPECT_EQ(PassWithNeeds(pass->name).back(), pass);
+  }
+  EXPECT_TRUE(PassWithNeeds("inline").empty());
+}
+
+TEST(Pipeline, APassCanRunAfterLegalizing) {
+  Pipeline pipeline({});
+  ASSERT_TRUE(pipeline.LoadBytes(StoreAfter("OpTypeFloat 32")) && pipeline.Legalize());
+  // The layouts that legalizing found have no member at this offset.
+  EXPECT_TRUE(pipeline.Transform([](ir::Module& module) {
+    for (ir::Instruction& offset : module.code) {
+      if (offset.op == ir::Op::QOffset) offset = module.With(offset, ir::as::QOffset::kOffset, 40);
+    }
+    return ir::Diagnostics();
+  }));
+  const Result result = pipeline.Finish();
+  ASSERT_TRUE(result.ok()) << Messages(result);
+  Pipeline output({});
+  ASSERT_TRUE(output.Load(result.words));
+  EXPECT_THAT(ir::PrintModule(output.module()), HasSubstr("Offset 40"));
+  EXPECT_FALSE(output.Lift() && output.RunPass("copies"));
+}
+
+TEST(Pipeline, VerifiesWhatACallersPassLeaves) {
+  Pipeline pipeline({});
+  ASSERT_TRUE(pipeline.LoadBytes(Shader()));
+  EXPECT_FALSE(pipeline.Transform([](ir::Module& module) {
+    module.code.pop_back();
+    return ir::Diagnostics();
+  }));
+}
+
+TEST(Pipeline, AShaderCanKeepOpenClsLayout) {
+  const std::string text =
+      absl::StrReplaceAll(Lowered(Shader({.globals = "%vector = OpTypeVector %uint 3"})),
+                          {{"layout=c", "layout=opencl"}});
+  Pipeline pipeline({});
+  ASSERT_TRUE(pipeline.LoadBytes(text));
+  const ir::Module& module = pipeline.module();
+  EXPECT_FALSE(module.HasPhysicalPointers() || module.TargetsKernel());
+  const auto vector = std::ranges::find(module.globals, ir::Op::TypeVector, &ir::Instruction::op);
+  EXPECT_EQ(ir::Shapes(module).Of(vector->result).size, 16);
+}
+
+TEST(LocalSize, IsSuppliedOrAskedFor) {
+  const auto sized = [](std::string_view size) {
+    return absl::StrReplaceAll(Shader(), {{"OpExecutionMode %main LocalSize 1 1 1", size}});
+  };
+  Options options{.target = {.environment = "vulkan1.2"}};
+  const Result refused = LegalizeBytes(sized(""), options);
+  ASSERT_FALSE(refused.ok());
+  EXPECT_THAT(refused.diagnostics.front().hint, HasSubstr("--local-size"));
+
+  const Result declared = LegalizeBytes(sized("OpExecutionMode %main LocalSize 8 4 2"), options);
+  const Result own = LegalizeBytes(Shader(), options);
+  ASSERT_TRUE(declared.ok() && own.ok());
+  options.local_size = {8, 4, 2};
+  EXPECT_EQ(LegalizeBytes(sized(""), options).words, declared.words);
+  EXPECT_EQ(LegalizeBytes(Shader(), options).words, own.words);
+  options.local_size = {8, 0, 2};
+  EXPECT_THAT(Messages(LegalizeBytes(Shader(), options)), HasSubstr("at least 1"));
 }
 
 }  // namespace

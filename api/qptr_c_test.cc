@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "api/qptr.h"
 #include "api/test_modules.h"
 #include "gmock/gmock.h"
@@ -46,6 +47,17 @@ TEST(CApi, GivesWhatTheCppApiDoes) {
                           qptr_result_destroy);
   EXPECT_EQ(qptr_result_ok(again.get()), 1);
   EXPECT_EQ(WordsOf(again), Legalize(expected.words).words);
+}
+
+TEST(CApi, SetsAndClearsTheLocalSize) {
+  const OwnedOptions options(qptr_options_create(), qptr_options_destroy);
+  const std::string text = absl::StrReplaceAll(Shader(), {{"OpExecutionMode", ";"}});
+  EXPECT_EQ(qptr_options_set_local_size(options.get(), 8, 4, 2), 1);
+  EXPECT_EQ(qptr_options_set_local_size(options.get(), 8, 0, 2), 0);
+  EXPECT_EQ(WordsOf(LegalizeText(text, options.get())),
+            LegalizeBytes(text, {.local_size = {{8, 4, 2}}}).words);
+  EXPECT_EQ(qptr_options_set_local_size(options.get(), 0, 0, 0), 1);
+  EXPECT_EQ(WordsOf(LegalizeText(text, options.get())), LegalizeBytes(text).words);
 }
 
 TEST(CApi, SettersRefuseWhatTheyDoNotKnow) {

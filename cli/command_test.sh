@@ -175,6 +175,25 @@ test_a_batch_takes_neither_its_own_outputs_nor_one_name_twice() {
   expect 1 'no .spv or .spvasm file' qptr legalize none --out-dir out
 }
 
+test_opt_runs_passes_by_name() {
+  [[ "$(qptr opt --list-passes)" =~ copies.*flow.*accesses ]]
+  expect 2 "no pass 'inline'" qptr opt list.spvasm --passes=copies,inline
+  expect 2 '--passes' qptr opt list.spvasm
+  qptr lower list.spvasm -o list.qir
+  expect 0 'After copies.*After flow' qptr opt list.qir --passes=accesses -o legal.qir \
+    --print-after=flow --print-after=copies
+  cmp <(qptr lift legal.qir -o -) <(qptr lift list.qir -o -)
+}
+
+test_local_size() {
+  grep -v LocalSize list.spvasm >unsized.spvasm
+  expect 1 '--local-size=X,Y,Z' qptr legalize unsized.spvasm -o out --target-env=vulkan1.2
+  for size in 8 8,4 8,4,2,1 8,0,2 8,-1,2 a,b,c; do
+    expect 2 'three numbers' qptr legalize unsized.spvasm -o out --local-size="$size"
+  done
+  [[ "$(qptr legalize unsized.spvasm -o - --emit=assembly --local-size=8,4,2)" =~ LocalSize\ 8\ 4\ 2 ]]
+}
+
 failed=0
 for name in $(compgen -A function test_); do
   mkdir "$TEST_TMPDIR/$name"
