@@ -72,6 +72,7 @@ void PointerGraph::Merge(Class& kept, const Class& other) {
   if (kept.contents == 0) kept.contents = other.contents;
   if (kept.variable == 0) kept.variable = other.variable;
   if (other.variable == 0) return;
+  if (kept.variable != other.variable) kept.traits |= kSeveralTrait;
   if (DataTypeOf(module_, types_, kept.variable) != DataTypeOf(module_, types_, other.variable))
     kept.traits |= kMixedTypesTrait;
   if (module_.Def(kept.variable).op != module_.Def(other.variable).op ||

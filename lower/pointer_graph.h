@@ -28,11 +28,12 @@ inline constexpr Traits kBoundTrait = 2;       // Into any other variable.
 inline constexpr Traits kUnknownTrait = 4;     // It is an address, or comes from elsewhere.
 inline constexpr Traits kMixedTypesTrait = 8;  // Its variables differ in type.
 inline constexpr Traits kMixedClassesTrait = 16;
-inline constexpr Traits kCastTrait = 32;      // It is used as bytes, rather than by its members.
-inline constexpr Traits kFlowsTrait = 64;     // It is a value, other than a whole argument.
-inline constexpr Traits kPassedTrait = 128;   // It is a whole argument.
-inline constexpr Traits kIntegerTrait = 256;  // An integer is accessed through it.
-inline constexpr Traits kForeignTrait = 512;  // An atomic or an unknown instruction uses it.
+inline constexpr Traits kCastTrait = 32;       // It is used as bytes, rather than by its members.
+inline constexpr Traits kFlowsTrait = 64;      // It is a value, other than a whole argument.
+inline constexpr Traits kPassedTrait = 128;    // It is a whole argument.
+inline constexpr Traits kIntegerTrait = 256;   // An integer is accessed through it.
+inline constexpr Traits kForeignTrait = 512;   // An atomic or an unknown instruction uses it.
+inline constexpr Traits kSeveralTrait = 1024;  // It has more than one variable.
 
 // An OpSpecConstantOp as the instruction that it stands for, and any other as it is.
 Instruction Unwrapped(const Instruction& instruction);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "lower/chain_operands.h"
 #include "qptr/grammar.h"
 
 namespace qptr::ir {
@@ -21,17 +22,28 @@ void RawChains::Choose(const PointerGraph& graph) {
       if (!is_plain && types.IsPointer(id)) has_other_use[id] = true;
     });
   }
+  IdMap<Id> derived_from;  // The variable of a pointer that has not flowed.
+  const auto variable_of = [&](Id pointer) {
+    const Op op = module.Def(pointer).op;
+    return op == Op::Variable || op == Op::UntypedVariableKHR ? pointer
+                                                              : derived_from.ValueOr(pointer);
+  };
   for (const Instruction& chain : module.code) {
     const Id result = chain.result;
-    if (chain.op != Op::RawAccessChainNV || !types.IsPointer(result) || has_other_use[result])
-      continue;
-    const Id variable = graph.VariableOf(result);
+    if (!types.IsPointer(result)) continue;
+    if (IsDerived(chain.op)) {
+      const Id variable = variable_of(IsChain(chain.op) ? ChainOperands(chain, types).base
+                                                        : as::Unary(chain).operand());
+      derived_from[result] = variable;
+    }
+    if (chain.op != Op::RawAccessChainNV || has_other_use[result]) continue;
+    Id variable = variable_of(as::RawAccessChainNV(chain).base());
+    if (variable == 0 && (graph.TraitsOf(result) & (kUnknownTrait | kSeveralTrait)) == 0)
+      variable = graph.VariableOf(result);
     const StorageClass storage = types.Storage(variable != 0 ? variable : result);
     const bool is_known =
-        variable != 0
-            ? (graph.TraitsOf(result) & (kUnknownTrait | kMixedClassesTrait)) == 0 &&
-                  (storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform)
-            : storage != StorageClass::Generic;
+        variable != 0 ? storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform
+                      : graph.VariableOf(result) == 0 && storage != StorageClass::Generic;
     if (!is_known) continue;
     declared_[result] =
         storage == types.Storage(result)
@@ -53,9 +65,9 @@ void RawChains::LowerToSteps(const Instruction& instruction) {
   if (chain.raw_access_chain_operands() != 0) {
     return lowering_.reporter.Error(
         Problem::kInexpressible, chain,
-        "a raw chain checks its bounds only in one class of buffer, for loads and stores of its "
+        "a raw chain checks its bounds only in one buffer, for loads and stores of its "
         "own type",
-        "load or store through it at once, or leave out its robustness");
+        "branch on which buffer it is and load or store at once, or leave out its robustness");
   }
   Measures& measures = lowering_.measures;
   Id pointer = measures.Advance(chain.base(), chain.element_index(),

@@ -9,7 +9,7 @@
 
 namespace qptr::ir {
 
-// The instruction stays if its result is only loaded or stored through, and its class is known.
+// The instruction stays if its result is only loaded or stored through, and its buffer is known.
 // Any other is the arithmetic that it stands for, which cannot check bounds.
 class RawChains {
  public:
