@@ -30,6 +30,10 @@ cc_binary(
             "-Wl,--version-script=$(location {})".format(exports),
         ],
         linkshared = True,
+        visibility = [
+            "//:__pkg__",
+            "//tests/released:__pkg__",
+        ],
         # The C API is always linked, and uses all of the C++ one.
         deps = ["//api:qptr_c"],
     )
