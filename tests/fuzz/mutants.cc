@@ -1,5 +1,6 @@
 #include "tests/fuzz/mutants.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +8,8 @@
 #include "api/pipeline.h"
 #include "interpret/compare.h"
 #include "interpret/specialize.h"
+#include "qptr/operations.h"
+#include "qptr/shape.h"
 #include "qptr/writer.h"
 #include "tests/fuzz/option_bits.h"
 #include "tests/support/case.h"
@@ -33,6 +36,20 @@ bool LowerSpecialized(Pipeline& pipeline, std::string_view module, const test::C
   return pipeline.LoadBytes(module) &&
          interpret::Specialize(pipeline.module(), header.specialization).empty() &&
          pipeline.Lower();
+}
+
+// A host binds at least what a block declares, and a mutant may declare more than its case did.
+void FitBuffers(const ir::Module& module, interpret::Job& job) {
+  for (const ir::Instruction& global : module.globals) {
+    if (global.op != ir::Op::QVariable || !module.Has(global.result, ir::Decoration::Binding)) {
+      continue;
+    }
+    const size_t size = ir::RoundUp(std::min(ir::VariableOp(global).size, kMemory), 4);
+    for (interpret::Buffer& buffer : job.buffers) {
+      if (buffer.binding != interpret::Binding::Of(module, global.result)) continue;
+      buffer.bytes.resize(std::max(buffer.bytes.size(), size));
+    }
+  }
 }
 
 std::string FindUnsoundFact(std::string_view input, const Options& options,
@@ -67,9 +84,10 @@ Verdict JudgeMutant(std::string_view input) {
   options.model.pointer_size = 8;  // As the cases' addresses have.
   Pipeline original(options);
   if (!header || !LowerSpecialized(original, input, *header)) return {};
-  const absl::StatusOr<interpret::Job> job = test::ToInterpreter(header->job);
+  absl::StatusOr<interpret::Job> job = test::ToInterpreter(header->job);
   const Result result = LegalizeBytes(input, options);
   if (!job.ok() || !result.ok()) return {};
+  FitBuffers(original.module(), *job);
 
   const auto found = [&](const auto&... words) {
     return Verdict{true, absl::StrCat(words..., "\n  flags:", FlagsOf(options))};
