@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "interpret/compare.h"
 #include "interpret/job_json.h"
+#include "interpret/specialize.h"
 #include "interpret/value.h"
 
 namespace qptr::interpret {
@@ -236,7 +237,7 @@ TEST(InterpreterTest, WhatACopyHoldsCountsAsMemory) {
               HasSubstr("limit of 2000000 bytes"));
 }
 
-TEST(InterpreterTest, AComputedLengthIsRightOrUnsupported) {
+TEST(InterpreterTest, AComputedLengthIsRight) {
   const auto store_at = [](std::string_view length, int index) {
     return FaultWithArrays(
         absl::StrCat("%yes = OpSpecConstantTrue %bool %six = OpSpecConstant %u32 6 %index = "
@@ -249,12 +250,23 @@ TEST(InterpreterTest, AComputedLengthIsRightOrUnsupported) {
                                                  {"ShiftRightLogical %six %one", 3},
                                                  {"BitwiseOr %six %one", 7},
                                                  {"BitwiseAnd %six %two", 2},
-                                                 {"UMod %two %six", 2}};
+                                                 {"UMod %two %six", 2},
+                                                 {"Select %yes %six %two", 6}};
   for (const auto& [length, count] : lengths) {
     EXPECT_EQ(store_at(length, count - 1), "") << length;
     EXPECT_THAT(store_at(length, count), HasSubstr("out of bounds")) << length;
   }
-  EXPECT_THAT(store_at("Select %yes %six %two", 3), HasSubstr("cannot lay out"));
+}
+
+TEST(SpecializeTest, LoweredOffsetsThatHoldOnlyAtTheDefaultAreRefused) {
+  const auto faults_with = [](std::string_view type) {
+    const std::string globals = absl::StrCat(
+        "%n = OpSpecConstant %u32 2 %Row = OpTypeArray %u32 %n %Whole = ", type,
+        " %ptr_Whole = OpTypePointer Private %Whole %whole = OpVariable %ptr_Whole Private");
+    return Specialize(Shader("", "", {}, globals)->module(), {{0, "6"}}).size();
+  };
+  EXPECT_EQ(faults_with("OpTypeArray %Pair %n"), 0U);
+  EXPECT_EQ(faults_with("OpTypeStruct %Row %u32"), 1U);
 }
 
 TEST(CompareTest, TellsSameFromDifferentFromUndefined) {

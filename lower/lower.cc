@@ -205,6 +205,7 @@ class Lowerer : public Lowering {
       case Op::PtrCastToGeneric:
       case Op::GenericCastToPtr:
       case Op::GenericCastToPtrExplicit:
+        CheckUses(instruction);
         return module.HasPhysicalPointers() ? LowerForeign(instruction) : Alias(instruction, true);
       case Op::CopyObject:
         CheckUses(instruction);

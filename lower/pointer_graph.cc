@@ -76,7 +76,8 @@ void PointerGraph::Merge(Class& kept, const Class& other) {
   if (DataTypeOf(module_, types_, kept.variable) != DataTypeOf(module_, types_, other.variable))
     kept.traits |= kMixedTypesTrait;
   if (module_.Def(kept.variable).op != module_.Def(other.variable).op ||
-      types_.Storage(kept.variable) != types_.Storage(other.variable) ||
+      ClassOfVariable(module_, types_, kept.variable) !=
+          ClassOfVariable(module_, types_, other.variable) ||
       in_function_[kept.variable] != in_function_[other.variable]) {
     kept.traits |= kMixedClassesTrait;
   }

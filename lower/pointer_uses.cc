@@ -45,6 +45,11 @@ void PointerUses::Check(const Instruction& instruction, Id function) {
       return Expect(at_[2], types_.IsPointer(result));
     case Op::CopyObject:
       return Expect(at_[0], types_.IsPointer(result));
+    case Op::PtrCastToGeneric:
+    case Op::GenericCastToPtr:
+    case Op::GenericCastToPtrExplicit:
+      Expect(at_[0], true);
+      return Expect(result, true);
     case Op::FunctionCall:
       for (size_t operand = 1; operand < at_.count; ++operand)
         Expect(at_[operand], types_.IsPointer(calls_.Parameter(at_, operand)));

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "lower/chain_operands.h"
+#include "lower/variables.h"
 #include "qptr/grammar.h"
 
 namespace qptr::ir {
@@ -40,7 +41,8 @@ void RawChains::Choose(const PointerGraph& graph) {
     Id variable = variable_of(as::RawAccessChainNV(chain).base());
     if (variable == 0 && (graph.TraitsOf(result) & (kUnknownTrait | kSeveralTrait)) == 0)
       variable = graph.VariableOf(result);
-    const StorageClass storage = types.Storage(variable != 0 ? variable : result);
+    const StorageClass storage =
+        variable != 0 ? ClassOfVariable(module, types, variable) : types.Storage(result);
     const bool is_known =
         variable != 0 ? storage == StorageClass::StorageBuffer || storage == StorageClass::Uniform
                       : graph.VariableOf(result) == 0 && storage != StorageClass::Generic;

@@ -41,7 +41,7 @@ bool HasSpecializedArrays(const Module& module, Shapes& shapes) {
 bool Specialization::MustBeExact(const Instruction& variable) {
   const Shape& shape = shapes_.Of(DataTypeOf(module_, types_, variable.result));
   if (!IsSpecialized(shape)) return false;
-  const StorageClass storage = types_.Storage(variable.result);
+  const StorageClass storage = ClassOfVariable(module_, types_, variable.result);
   if (IsBufferClass(storage) || variable.op == Op::BufferPointerEXT) {
     const Shape& inner = shape.InsideArrays();
     return measures_.HasMovingParts(inner.block != Shape::kNoBlock ? inner : shape);

@@ -63,6 +63,12 @@ Id InitializerOf(const Instruction& variable) {
   return variable.op == Op::UntypedVariableKHR ? as::UntypedVariableKHR(variable).initializer() : 0;
 }
 
+StorageClass ClassOfVariable(const Module& module, const PointerTypes& types, Id variable) {
+  const Instruction definition = module.Def(variable);
+  return definition.op == Op::BufferPointerEXT ? types.Storage(variable)
+                                               : as::Variable(definition).storage_class();
+}
+
 bool IsLocalVariable(const Module& module, const PointerTypes& types, Id variable) {
   const Instruction definition = module.Def(variable);
   if (definition.op == Op::BufferPointerEXT || !types.IsPointer(variable)) return false;
@@ -86,8 +92,7 @@ void LowerVariable(Lowering& lowering, const Instruction& variable, bool is_glob
   const bool is_untyped = variable.op == Op::UntypedVariableKHR;
   Id type = DataTypeOf(module, lowering.types, variable.result);
   Id source = is_heap_buffer ? as::BufferPointerEXT(variable).buffer() : InitializerOf(variable);
-  auto storage = is_heap_buffer ? lowering.types.Storage(variable.result)
-                                : static_cast<StorageClass>(variable[0]);
+  auto storage = ClassOfVariable(module, lowering.types, variable.result);
   if (storage == StorageClass::Generic) {
     storage = is_heap_buffer ? ClassOfHeapSlot(module, source)
               : is_global    ? StorageClass::Private

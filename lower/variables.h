@@ -14,6 +14,8 @@ namespace qptr::ir {
 // Zero if it has none.
 Id DataTypeOf(const Module& module, const PointerTypes& types, Id variable);
 Id InitializerOf(const Instruction& variable);
+// The class that it declares, which its pointer type need not have.
+StorageClass ClassOfVariable(const Module& module, const PointerTypes& types, Id variable);
 // Whether it is in Function, Private or Workgroup memory.
 bool IsLocalVariable(const Module& module, const PointerTypes& types, Id variable);
 // Whether it is, and nothing else depends on its type.

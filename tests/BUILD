@@ -52,6 +52,7 @@ cc_test(
         "//tests/support:is_ok",
         "//tests/support:isolated_device",
         "//tests/support:shader",
+        "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
     ],

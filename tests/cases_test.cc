@@ -14,7 +14,7 @@
 #include "absl/strings/strip.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
-#include "interpret/specialize.h"
+#include "interpret/job.h"
 #include "tests/driver.h"
 #include "tests/support/audit.h"
 #include "tests/support/case.h"
@@ -24,6 +24,7 @@
 #include "tests/support/is_ok.h"
 #include "tests/support/isolated_device.h"
 #include "tests/support/shader.h"
+#include "tests/support/words.h"
 
 namespace qptr::test {
 namespace {
@@ -90,17 +91,13 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
 
   // Runs the input, and holds each of its pointers against the analysis.
   void CheckFacts() const {
-    Pipeline pipeline(options_);
     if (!case_.IsRun() || !case_.refuse.empty() || !case_.unless.empty()) return;
-    ASSERT_TRUE(pipeline.Load(input_) && pipeline.Lower()) << Describe(pipeline.diagnostics());
-    FactChecker facts(pipeline.module());
-    // A module with nominal offsets takes no other lengths now, and runs with the default ones.
-    const ir::Diagnostics refusals = interpret::Specialize(pipeline.module(), case_.specialization);
-    ASSERT_TRUE(refusals.empty() || absl::StrContains(refusals[0].message, "default lengths"));
+    const auto facts = FactChecker::Load(BytesOf(input_), options_, case_.specialization);
+    ASSERT_TRUE(IsOk(facts));
     absl::StatusOr<interpret::Job> job = ToInterpreter(case_.job, bindings());
     ASSERT_TRUE(IsOk(job));
-    const auto fault = facts.Run({}, *job);
-    EXPECT_EQ(fault ? fault->diagnostic.message : facts.unsound(), "");
+    const auto fault = (*facts)->Run({}, *job);
+    EXPECT_EQ(fault ? fault->diagnostic.message : (*facts)->unsound(), "");
   }
 
  private:

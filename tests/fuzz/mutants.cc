@@ -38,15 +38,28 @@ bool LowerSpecialized(Pipeline& pipeline, std::string_view module, const test::C
          pipeline.Lower();
 }
 
+// Bytes in place of a type that has none, such as a function's, mean nothing.
+bool HasHandles(const ir::Module& module) {
+  ir::Shapes shapes(module);
+  return std::ranges::any_of(module.globals, [&](const ir::Instruction& global) {
+    return global.op == ir::Op::QVariable && ir::VariableOp(global).declared != 0 &&
+           shapes.Of(ir::VariableOp(global).declared).has_handle;
+  });
+}
+
 // A host binds at least what a block declares, and a mutant may declare more than its case did.
 void FitBuffers(const ir::Module& module, interpret::Job& job) {
   for (const ir::Instruction& global : module.globals) {
-    if (global.op != ir::Op::QVariable || !module.Has(global.result, ir::Decoration::Binding)) {
-      continue;
-    }
-    const size_t size = ir::RoundUp(std::min(ir::VariableOp(global).size, kMemory), 4);
+    if (global.op != ir::Op::QVariable) continue;
+    const ir::VariableOp variable(global);
+    const size_t size = ir::RoundUp(std::min(variable.size, kMemory), 4);
     for (interpret::Buffer& buffer : job.buffers) {
-      if (buffer.binding != interpret::Binding::Of(module, global.result)) continue;
+      if (variable.storage == ir::StorageClass::PushConstant
+              ? buffer.kind != interpret::Buffer::kPushConstants
+              : !ir::IsBufferClass(variable.storage) ||
+                    buffer.binding != interpret::Binding::Of(module, global.result)) {
+        continue;
+      }
       buffer.bytes.resize(std::max(buffer.bytes.size(), size));
     }
   }
@@ -54,11 +67,9 @@ void FitBuffers(const ir::Module& module, interpret::Job& job) {
 
 std::string FindUnsoundFact(std::string_view input, const Options& options,
                             const test::Case& header, interpret::Job job) {
-  Pipeline pipeline(options);
-  if (!pipeline.LoadBytes(input) || !pipeline.Lower()) return "";
-  test::FactChecker facts(pipeline.module());
-  interpret::Specialize(pipeline.module(), header.specialization);
-  return facts.Run({.steps = kSteps, .memory = kMemory}, job) ? "" : facts.unsound();
+  const auto facts = test::FactChecker::Load(input, options, header.specialization);
+  if (!facts.ok() || (*facts)->Run({.steps = kSteps, .memory = kMemory}, job)) return "";
+  return (*facts)->unsound();
 }
 
 }  // namespace
@@ -83,7 +94,8 @@ Verdict JudgeMutant(std::string_view input) {
   options.validate = true;
   options.model.pointer_size = 8;  // As the cases' addresses have.
   Pipeline original(options);
-  if (!header || !LowerSpecialized(original, input, *header)) return {};
+  if (!header || !LowerSpecialized(original, input, *header) || HasHandles(original.module()))
+    return {};
   absl::StatusOr<interpret::Job> job = test::ToInterpreter(header->job);
   const Result result = LegalizeBytes(input, options);
   if (!job.ok() || !result.ok()) return {};

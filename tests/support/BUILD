@@ -44,9 +44,11 @@ cc_library(
     hdrs = ["facts.h"],
     deps = [
         "//analyze",
+        "//api:pipeline",
         "//interpret",
         "//legalize",
         "//qptr",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
 )

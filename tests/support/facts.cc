@@ -1,6 +1,7 @@
 #include "tests/support/facts.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "legalize/constants.h"
@@ -39,10 +40,30 @@ bool IsUnwritten(uint64_t bits) {
 
 }  // namespace
 
-FactChecker::FactChecker(ir::Module& module)
-    : module_(Prepared(module)),
-      pointers_(module),
-      provenance_(module, pointers_.calls, pointers_.roots) {}
+FactChecker::FactChecker(std::unique_ptr<Pipeline> lowered)
+    : pipeline_(std::move(lowered)),
+      module_(Prepared(pipeline_->module())),
+      pointers_(module_),
+      provenance_(module_, pointers_.calls, pointers_.roots) {}
+
+absl::StatusOr<std::unique_ptr<FactChecker>> FactChecker::Load(
+    std::string_view module, const Options& options, const interpret::Specialization& values) {
+  for (const bool specializes_first : {false, true}) {
+    auto pipeline = std::make_unique<Pipeline>(options);
+    if (pipeline->LoadBytes(module) && specializes_first &&
+        !interpret::Specialize(pipeline->module(), values).empty()) {
+      break;
+    }
+    if (!pipeline->Lower()) {
+      const Diagnostic& first = pipeline->diagnostics().front();
+      return absl::InvalidArgumentError(absl::StrCat(first.message, "\n", first.instruction));
+    }
+    std::unique_ptr<FactChecker> checker(new FactChecker(std::move(pipeline)));
+    if (specializes_first || interpret::Specialize(checker->module_, values).empty())
+      return checker;
+  }
+  return absl::InvalidArgumentError("a specialization constant has no such value");
+}
 
 bool FactChecker::StandsFor(ir::Id root, ir::Id variable) const {
   const ir::Root* found = pointers_.roots.Find(root);

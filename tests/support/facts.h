@@ -4,37 +4,45 @@
 #define QPTR_TESTS_SUPPORT_FACTS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "absl/status/statusor.h"
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
+#include "api/pipeline.h"
 #include "interpret/interpreter.h"
+#include "interpret/specialize.h"
 #include "qptr/module.h"
 
 namespace qptr::test {
 
 class FactChecker {
  public:
-  // Prepares a lowered module as legalizing does, and analyzes it. The module may be specialized
-  // afterwards, since the facts must hold at every value.
-  explicit FactChecker(ir::Module& module);
+  // Lowers a module, prepares it as legalizing does, and analyzes it. The facts must hold at every
+  // value, so it is specialized last wherever its IR allows that.
+  static absl::StatusOr<std::unique_ptr<FactChecker>> Load(std::string_view module,
+                                                           const Options& options,
+                                                           const interpret::Specialization& values);
 
   // Runs the module, with a fill of its own.
   std::optional<interpret::Fault> Run(interpret::Settings settings, interpret::Job& job);
-
-  // Whether the facts of a value allow this pointer.
-  bool Allows(const interpret::Sighting& pointer) const;
 
   // Describes the first pointer that they did not allow. It counts only if the run had no fault.
   const std::string& unsound() const { return unsound_; }
   uint64_t pointers_seen() const { return pointers_seen_; }
 
  private:
+  explicit FactChecker(std::unique_ptr<Pipeline> lowered);
+
+  bool Allows(const interpret::Sighting& pointer) const;
   bool StandsFor(ir::Id root, ir::Id variable) const;
   std::string Describe(const interpret::Sighting& pointer) const;
 
-  const ir::Module& module_;
+  std::unique_ptr<Pipeline> pipeline_;
+  ir::Module& module_;
   const ir::Pointers pointers_;
   const ir::Provenance provenance_;
   std::string unsound_;

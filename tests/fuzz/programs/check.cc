@@ -16,6 +16,7 @@
 #include "tests/support/audit.h"
 #include "tests/support/case.h"
 #include "tests/support/facts.h"
+#include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -59,7 +60,7 @@ class Checker {
       if (!error.empty()) return "bad program: " + error;
       ++totals_.entry_points;
     }
-    std::string failure = checking_.command.empty() ? CheckLowered(input) : "";
+    std::string failure = checking_.command.empty() ? CheckLowered() : "";
     if (failure.empty()) failure = CheckOutputs();
     return failure.empty() || HasOneResult() ? failure : "bad program: it has no one result";
   }
@@ -104,11 +105,11 @@ class Checker {
     return "";
   }
 
-  std::string CheckLowered(Pipeline& input) const {
-    // Nominal offsets are those of the lengths that lowering sees.
-    interpret::Specialize(input.module(), specialization_);
-    if (!input.Lower()) return Say("lowering", input.diagnostics().front());
-    test::FactChecker facts(input.module());
+  std::string CheckLowered() const {
+    const auto loaded =
+        test::FactChecker::Load(test::BytesOf(words_), program_.options, specialization_);
+    if (!loaded.ok()) return StrCat("lowering: ", loaded.status().message());
+    test::FactChecker& facts = **loaded;
     const std::string failure = RunAll("lowering", [&](interpret::Settings settings, Job& job) {
       return facts.Run(std::move(settings), job);
     });

@@ -14,8 +14,7 @@ namespace qptr::fuzz {
 namespace {
 
 constexpr uint32_t kSeeds = 400;
-constexpr Features kSupported = 1 << kEntryPoints | 1 << kMatrixPointers | 1 << kSpecialization |
-                                1 << kCopiedBools | 1 << kStorageOnly;
+constexpr Features kSupported = ~(uint64_t{1} << kIntegers);
 
 TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
   Totals totals;
