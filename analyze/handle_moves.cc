@@ -9,13 +9,26 @@
 #include "qptr/operations.h"
 
 namespace qptr::ir {
+namespace {
+
+// Every valid shader with an image is scanned, and most of its instructions end here.
+bool MattersWithoutHandleResult(Op op) {
+  return op == Op::QStore || op == Op::QVariable || op == Op::Label || op == Op::Function ||
+         op == Op::FunctionCall || op == Op::ReturnValue || op == Op::ImageTexelPointer ||
+         ClassOf(op) == OpClass::kImage;
+}
+
+}  // namespace
 
 HandleMoves::HandleMoves(const Module& module, const Pointers& pointers) {
   if (module.HasPhysicalPointers() || !FindTypes(module)) return;
   for (const Instruction& global : module.globals) {
     if (global.op == Op::QVariable || Holds(global.type)) Visit(module, pointers, global);
   }
-  for (const Instruction& instruction : module.code) Visit(module, pointers, instruction);
+  for (const Instruction& instruction : module.code) {
+    if (Holds(instruction.type) || MattersWithoutHandleResult(instruction.op))
+      Visit(module, pointers, instruction);
+  }
 }
 
 bool HandleMoves::FindTypes(const Module& module) {

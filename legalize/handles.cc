@@ -216,6 +216,7 @@ class HandleNumberer {
       if (!shows_number) builder_.code.push_back(instruction);
       return;
     }
+    if (instruction.op == Op::QVariable) return builder_.code.push_back(Retyped(instruction));
     if (moves_.Moves(result)) return RewriteMoving(instruction);
     if (IsPointer(module_, result) && TexelBehind(result).op != Op::Nop) return;
     if (IsAccess(module_, instruction)) {
@@ -223,7 +224,7 @@ class HandleNumberer {
       if (texel.op != Op::Nop) return uses_.Emit(instruction, texel);
     }
     if (TakesMoving(instruction)) return RewriteUser(instruction);
-    builder_.code.push_back(Retyped(instruction));
+    builder_.code.push_back(instruction);
   }
 
   Module& module_;

@@ -133,7 +133,7 @@ constexpr Pass kPasses[] = {
     {"fold", "Fold constant choices among pointers and handles", Fold, "copies"},
     {"arguments", "Pass small variables that hold pointers or handles by value",
      [](PassContext& c) {
-       return AndThen(c, PassContentsByValue(c.module, c.analyses), {Promote, Fold});
+       return AndThen(c, PassContentsByValue(c.module, c.analyses), {Promote, Fold, SplitTexels});
      },
      "copies"},
     {"handle-loads", "Mark the handles that are loaded through pointers that flow",
