@@ -115,7 +115,7 @@ Id FunctionBuilder::Finish() {
   for (const Instruction& parameter : parameters_) signature.push_back(parameter.type);
   const Id type = builder_.Global(Op::TypeFunction, 0, signature);
   std::vector<Instruction>& out = builder_.generated;
-  out.push_back(module_.Make(Op::Function, as::TypeFunction(signature).return_type(), function_,
+  out.push_back(module_.Make(Op::Function, signature[as::TypeFunction::kReturnType], function_,
                              {0, type}, builder_.origin));
   out.insert(out.end(), parameters_.begin(), parameters_.end());
   out.push_back(module_.Make(Op::Label, 0, entry_, {}));
