@@ -67,6 +67,7 @@ cc_test(
     deps = [
         ":driver",
         "//api:pipeline",
+        "//tests/support:audit",
         "//tests/support:device",
         "//tests/support:files",
         "//tests/support:is_ok",

@@ -18,6 +18,7 @@
 #include "api/qptr.h"
 #include "gtest/gtest.h"
 #include "tests/driver.h"
+#include "tests/support/audit.h"
 #include "tests/support/device.h"
 #include "tests/support/files.h"
 #include "tests/support/is_ok.h"
@@ -90,6 +91,7 @@ TEST_P(HlslTest, Legalizes) {
   const Result result = Legalize(*loose, ParseFlags({}).value());
   ASSERT_TRUE(result.ok()) << Describe(result.diagnostics);
   ASSERT_TRUE(IsOk(Validate(result.words)));
+  EXPECT_EQ(Audit(*loose, result.words, {}), "");
   ExpectPatterns(result.words, source);
   if (expected.empty()) return;
 

@@ -67,6 +67,7 @@ cc_library(
         "//api:pipeline",
         "//interpret",
         "//qptr",
+        "//tests/support:audit",
         "//tests/support:case",
         "//tests/support:facts",
         "//tests/support:interpreted",

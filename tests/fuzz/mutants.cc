@@ -12,6 +12,7 @@
 #include "qptr/shape.h"
 #include "qptr/writer.h"
 #include "tests/fuzz/option_bits.h"
+#include "tests/support/audit.h"
 #include "tests/support/case.h"
 #include "tests/support/facts.h"
 #include "tests/support/interpreted.h"
@@ -104,6 +105,8 @@ Verdict JudgeMutant(std::string_view input) {
   const auto found = [&](const auto&... words) {
     return Verdict{true, absl::StrCat(words..., "\n  flags:", FlagsOf(options))};
   };
+  if (const std::string broken = test::Audit(input, result.words, options); !broken.empty())
+    return found(broken);
   Pipeline legalized({.target = options.target});
   if (!LowerSpecialized(legalized, test::BytesOf(result.words), *header)) {
     return found("the output is not lowered: ", legalized.diagnostics().front().message);

@@ -20,6 +20,7 @@ cc_library(
         "//api:pipeline",
         "//interpret",
         "//qptr",
+        "//tests/support:audit",
         "@com_google_absl//absl/strings",
     ],
 )

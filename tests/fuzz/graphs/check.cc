@@ -11,6 +11,7 @@
 #include "qptr/builder.h"
 #include "qptr/function_view.h"
 #include "tests/fuzz/graphs/graph_generator.h"
+#include "tests/support/audit.h"
 
 namespace qptr::fuzz {
 namespace {
@@ -124,6 +125,8 @@ GraphVerdict CheckGraphShader(std::string_view assembly) {
   legalizer.LoadBytes(assembly);
   const Result result = legalizer.Finish();
   if (!result.ok()) return {"refused: " + result.diagnostics.front().message};
+  if (std::string broken = test::Audit(assembly, result.words, GraphOptions()); !broken.empty())
+    return {std::move(broken)};
   if (!before.LoadBytes(assembly) || !before.Lower() || !after.Load(result.words) ||
       !after.Lower()) {
     return {"the input or the output cannot be lowered"};
