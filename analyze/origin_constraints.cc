@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "absl/container/inlined_vector.h"
+#include "analyze/moves.h"
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -20,11 +22,6 @@ constexpr int64_t kLargestMask = 0xFFFF;
 // No device has memory at an address below this.
 constexpr int64_t kFirstPage = 4096;
 
-const Origins& ForeignNumber() {
-  static const Origins number{.flags = Origins::kNumber, .traits = Origins::kForeign};
-  return number;
-}
-
 class Constrainer {
  public:
   Constrainer(const Module& module, const CallGraph& calls, const Roots& roots, Shapes& shapes,
@@ -36,6 +33,8 @@ class Constrainer {
         graph_(graph),
         memory_(memory),
         values_(values),
+        moves_(module, shapes),
+        exposed_(graph.AddNodes(1)),
         pointer_size_(shapes.pointer_size()),
         declares_addresses_(module.Has(Capability::PhysicalStorageBufferAddresses)) {}
 
@@ -57,8 +56,8 @@ class Constrainer {
   }
 
   void SeedNumber(Id value) {
-    const bool is_wide = ShapeOf(value).scalar_size == 8;
-    values_.Seed(value, is_wide ? ForeignNumber() : Origins{.flags = Origins::kNumber});
+    const auto bits = static_cast<uint8_t>(ShapeOf(value).scalar_size == 8 ? 64 : 32);
+    values_.Seed(value, {.flags = Origins::kNumber, .outside_bits = bits});
   }
 
   void OverlayWorkgroupBlocks() {
@@ -77,31 +76,22 @@ class Constrainer {
                 {.targets = {{root.id, {}}},
                  .traits = static_cast<uint8_t>(root.is_descriptor_array ? Origins::kElement : 0)});
     if (instruction.op != Op::QVariable) return;
-    const Id initializer = VariableOp(instruction).initializer;
+    const VariableOp variable(instruction);
+    const Shape& declared = shapes_.Of(variable.declared);
+    if (variable.declared != 0 && !declared.specialized && declared.block == Shape::kNoBlock)
+      memory_.Bound(root.id, std::max<int64_t>(declared.size, variable.size));
+    const Id initializer = variable.initializer;
     values_.Write(initializer, ShapeOf(initializer), {NodeOf(root.id)});
   }
 
+  // Only a module that declares addresses can have the address of some memory written into it.
   void ConstrainConstant(const Instruction& constant) {
-    const int64_t high = static_cast<int32_t>(constant[1]);
-    const bool fits_word = high == 0 || (high == -1 && static_cast<int32_t>(constant[0]) < 0);
-    values_.Seed(constant.result, {.flags = !fits_word         ? Origins::kNumber
-                                            : constant[0] != 0 ? Origins::kSmall
-                                                               : Origins::kNull});
-  }
-
-  // `to[i] = from[i]` keeps each word in its place, which the two accesses alone would not show.
-  bool ConstrainMove(const Instruction& store, const Shape& shape) {
-    const Instruction load = module_.Def(store[1]);
-    const Instruction to = module_.Def(store[0]);
-    const Instruction from = module_.Def(load[0]);
-    if (load.op != Op::QLoad || to.op != Op::QIndex || from.op != Op::QIndex || to[1] != from[1] ||
-        !shape.IsLeaf() || to[2] != shape.size || from[2] != shape.size ||
-        shapes_.Of(AsAccess(module_, load)).size != shape.size || ShapeOf(to[1]).size > 4) {
-      return false;
-    }
-    const bool is_bounded = to[3] != 0 && to[4] == 0;
-    memory_.Move(NodeOf(to[0]), NodeOf(from[0]), 0, is_bounded ? int64_t{to[2]} * to[3] : kEndless);
-    return true;
+    const uint64_t bits = as::Scalar(constant).bits();
+    const bool fits_word = bits >> 32 == 0 || bits >= 0xFFFF'FFFF'8000'0000;
+    values_.Seed(constant.result,
+                 {.flags = bits == 0                           ? Origins::kNull
+                           : fits_word || !declares_addresses_ ? Origins::kSmall
+                                                               : Origins::kNumber});
   }
 
   void ConstrainAtomic(const Instruction& atomic, const Shape& shape,
@@ -124,7 +114,7 @@ class Constrainer {
         Offsets::MultiplesOf(1).Within(0, is_bounded ? shape.extent - 1 : kEndless);
     if (!start) return;
     const Node contents = contents_[typed.result] = graph_.AddNodes(1);
-    graph_.Seed(contents, {.flags = Origins::kNumber});
+    graph_.Seed(contents, {.flags = Origins::kNumber, .outside_bits = 32});
     memory_.Load(contents, NodeOf(access.pointer), {.start = *start, .size = 1});
     memory_.Store(contents, NodeOf(access.pointer), {.start = *start, .size = 1});
   }
@@ -138,7 +128,12 @@ class Constrainer {
     values_.Read(instruction.result, shape, where);
     if (!access.writes) return;
     if (access.kind == Access::kAtomic) return ConstrainAtomic(instruction, shape, where);
-    if (!ConstrainMove(instruction, shape)) values_.Write(instruction[1], shape, where);
+    if (const std::optional<Move> move = moves_.Of(instruction)) {
+      memory_.Move(NodeOf(move->target), NodeOf(move->source), move->first, move->end,
+                   /*by_bytes=*/shape.has_narrow);
+    } else {
+      values_.Write(instruction[1], shape, where);
+    }
   }
 
   // The offsets that `index * stride` may have.
@@ -177,7 +172,7 @@ class Constrainer {
     const Node result = NodeOf(conversion.result);
     const bool is_split = pointer_size_ == 8;
     if (from.IsWordPair() && to.IsLeaf())
-      return graph_.Derive(result, {OriginRule::kCombine}, NodeOf(source), NodeOf(source) + 1);
+      return graph_.Derive(result, values_.combine(), NodeOf(source), NodeOf(source) + 1);
     if (from.IsLeaf() && to.IsWordPair()) {
       graph_.Derive(result, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, NodeOf(source));
       return graph_.Derive(result + 1, {OriginRule::kHighWord}, NodeOf(source));
@@ -194,11 +189,23 @@ class Constrainer {
     // Narrow numbers side by side may be an address.
     const bool gathers = from.scalars > to.scalars && to.scalar_size == 8;
     values_.Fill(conversion.result,
-                 gathers ? Derived({OriginRule::kCombine}, converted, converted) : converted);
+                 gathers ? Derived(values_.combine(), converted, converted) : converted);
   }
 
-  static uint8_t OptionsOf(const Shape& result) {
-    return result.scalar_size < 8 ? OriginRule::kNarrow : 0;
+  void ConstrainFromAddress(const Instruction& conversion) {
+    const Id integer = as::QFromAddress(conversion).address();
+    ConstrainConversion(conversion);
+    if (!IsConstant(module_.Def(integer).op)) {
+      graph_.Derive(NodeOf(conversion.result), {OriginRule::kRecall}, values_.Any(integer),
+                    exposed_);
+    } else if (declares_addresses_ && ConstantValue(module_, integer) >= kFirstPage) {
+      SeedNumber(conversion.result);
+    }
+  }
+
+  uint8_t OptionsOf(const Shape& result) const {
+    if (result.scalar_size < pointer_size_) return OriginRule::kHalf;
+    return result.scalar_size == 4 ? OriginRule::kWord : 0;
   }
 
   void ConstrainSum(Node result, Id a, Id b, bool subtracts) {
@@ -239,17 +246,40 @@ class Constrainer {
     return effects == Effects{};
   }
 
+  // How many bits wider than its operands the number in a result may be.
+  int8_t ShiftOf(const Instruction& instruction) {
+    const Shape& result = shapes_.Of(instruction.type);
+    const as::Binary operands(instruction);
+    const std::optional<int64_t> right = ConstantValue(module_, operands.right());
+    const auto amount = static_cast<int8_t>(right.value_or(0) & 63);
+    if (result.has_bool) return -64;
+    if (instruction.op == Op::ShiftRightLogical || instruction.op == Op::ShiftRightArithmetic)
+      return static_cast<int8_t>(-amount);
+    if (result.scalar_size < 8) return 0;
+    switch (instruction.op) {
+      case Op::ShiftLeftLogical:
+        return right ? amount : int8_t{64};
+      case Op::IMul: {
+        // A product of two indices is still an index.
+        const int64_t factor = right.value_or(ConstantValue(module_, operands.left()).value_or(1));
+        return static_cast<int8_t>(std::bit_width<uint64_t>(factor < 0 ? ~factor : factor));
+      }
+      case Op::BitFieldInsert:
+      case Op::BitReverse:
+        return 64;
+      default:
+        return 0;
+    }
+  }
+
   OriginRule RuleOf(const Instruction& instruction) {
     const Op op = instruction.op;
-    OriginRule rule{OriginRule::kCompute, OptionsOf(shapes_.Of(instruction.type))};
+    OriginRule rule{OriginRule::kCompute, OptionsOf(shapes_.Of(instruction.type)),
+                    ShiftOf(instruction)};
     if (op == Op::BitwiseXor || op == Op::Not || op == Op::SNegate || op == Op::IAdd ||
         op == Op::ISub) {
       rule.options |= OriginRule::kInvertible;
     }
-    const bool shifts_far =
-        op == Op::ShiftLeftLogical && ConstantValue(module_, instruction[1]).value_or(32) >= 32;
-    if (!rule.Has(OriginRule::kNarrow) && (shifts_far || op == Op::BitFieldInsert))
-      rule.options |= OriginRule::kSpreads;
     return rule;
   }
 
@@ -328,8 +358,8 @@ class Constrainer {
       case Op::IAddCarry:
       case Op::ISubBorrow:
         if (values_.Of(instruction.result).count != 2) return false;
-        graph_.Derive(node + 1, RuleOf(instruction), NodeOf(instruction[0]),
-                      NodeOf(instruction[1]));
+        graph_.Derive(node + 1, {.kind = OriginRule::kCompute, .shift = -64},
+                      NodeOf(instruction[0]), NodeOf(instruction[1]));
         [[fallthrough]];
       case Op::IAdd:
       case Op::ISub:
@@ -378,10 +408,10 @@ class Constrainer {
       case Op::PtrNotEqual:
         return values_.Seed(result, {.flags = Origins::kSmall});
       case Op::QFromAddress:
-        if (declares_addresses_ && ConstantValue(module_, instruction[0]) >= kFirstPage)
-          SeedNumber(result);
-        [[fallthrough]];
+        return ConstrainFromAddress(instruction);
       case Op::QToAddress:
+        graph_.Copy(exposed_, NodeOf(instruction[0]));
+        [[fallthrough]];
       case Op::Bitcast:
       case Op::UConvert:
       case Op::SConvert:
@@ -442,6 +472,8 @@ class Constrainer {
   OriginGraph& graph_;
   OriginMemory& memory_;
   OriginValues& values_;
+  Moves moves_;
+  const Node exposed_;  // Every pointer that becomes an integer.
   const uint32_t pointer_size_;
   const bool declares_addresses_;
   IdMap<Node> contents_;  // What lies behind each qptr.typed.

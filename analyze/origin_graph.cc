@@ -34,7 +34,7 @@ bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes) {
 OriginGraph::OriginGraph(int64_t steps) : steps_left_(steps) {
   AddNodes(kPhase + 1);
   // The rules that have nothing but a kind are shared, and are found by it.
-  for (uint8_t kind = 0; kind <= OriginRule::kCombine; ++kind)
+  for (uint8_t kind = 0; kind < OriginRule::kCombine; ++kind)
     rules_.push_back({static_cast<OriginRule::Kind>(kind)});
 }
 
@@ -44,6 +44,9 @@ OriginGraph::Node OriginGraph::AddNodes(uint32_t count) {
   return solver_.AddNodes(count);
 }
 
+// No root is below the crowd that this gives it, so all stay in its list.
+void OriginGraph::ForbidCrowd(Node node) { origins_[node].crowd = 1; }
+
 void OriginGraph::Seed(Node node, const Origins& origins) {
   uint8_t changes = 0;
   if (node != 0) Merge(node, origins, changes);
@@ -52,7 +55,7 @@ void OriginGraph::Seed(Node node, const Origins& origins) {
 void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
   if (to == 0 || (rule.kind == OriginRule::kCopy && (a == 0 || a == to))) return;
   uint32_t number = rule.kind;
-  if (rule.kind > OriginRule::kCombine) {
+  if (rule.kind >= OriginRule::kCombine) {
     number = static_cast<uint32_t>(rules_.size());
     rules_.push_back(rule);
   }
@@ -72,10 +75,12 @@ void OriginGraph::Watch(uint32_t token, Node node) {
 
 void OriginGraph::Merge(Node node, const Origins& more, uint8_t& changes) {
   Origins& known = origins_[node];
-  bool changed = (more.flags & ~known.flags) != 0 || (more.traits & ~known.traits) != 0;
+  bool changed = (more.flags & ~known.flags) != 0 || (more.traits & ~known.traits) != 0 ||
+                 more.outside_bits > known.outside_bits;
   bool has_moved = false;
   known.flags |= more.flags;
   known.traits |= more.traits;
+  known.outside_bits = std::max(known.outside_bits, more.outside_bits);
   for (const PointerTarget& target : more.targets) {
     if (target.root >= known.crowd) {
       changed |= Include(known.targets, target, changes, has_moved);
@@ -91,13 +96,17 @@ void OriginGraph::Merge(Node node, const Origins& more, uint8_t& changes) {
 
   known.crowd = kFirstCrowd + static_cast<Id>(members_.size());
   Targets members = std::exchange(known.targets, {{known.crowd, {}}});
+  makers_.push_back(node);
   members_.push_back(AddNodes(1));
   origins_.back().targets = std::move(members);
 }
 
 void OriginGraph::Transfer(const Constraint& constraint) {
   const Origins& a = origins_[constraint.a];
-  if (constraint.rule == OriginRule::kCopy) return Merge(constraint.to, a, constraint.changes);
+  if (constraint.rule == OriginRule::kCopy ||
+      (constraint.rule == OriginRule::kMend && !a.Has(Origins::kTorn))) {
+    return Merge(constraint.to, a, constraint.changes);
+  }
   Merge(constraint.to, Apply(rules_[constraint.rule], a, origins_[constraint.b], phase_),
         constraint.changes);
 }

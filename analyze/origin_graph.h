@@ -32,6 +32,9 @@ class OriginGraph {
   const Origins& operator[](Node node) const { return origins_[node]; }
   // The node whose targets are the members of `crowd`.
   Node MembersOf(Id crowd) const { return members_[crowd - kFirstCrowd]; }
+  Node MakerOf(Id crowd) const { return makers_[crowd - kFirstCrowd]; }
+  // The node keeps all its targets itself, however many.
+  void ForbidCrowd(Node node);
   Phase phase() const { return phase_; }
 
   void Seed(Node node, const Origins& origins);
@@ -44,7 +47,7 @@ class OriginGraph {
   bool Spend(int64_t steps) { return (steps_left_ -= steps) > 0; }
   // False if it gave up.
   bool Solve(absl::FunctionRef<void(uint32_t)> visit);
-  // Ends the graph. No list of targets in the result has a crowd, or is longer than kMostTargets.
+  // Ends the graph. No list of targets in the result has a crowd.
   std::vector<Origins> Finish(Crowds& crowds);
 
  private:
@@ -64,6 +67,7 @@ class OriginGraph {
   std::vector<Origins> origins_;
   std::vector<OriginRule> rules_;
   std::vector<Node> members_;  // By crowd.
+  std::vector<Node> makers_;
   Solver<Constraint> solver_;
   int64_t steps_left_;
   Phase phase_ = Phase::kTargets;

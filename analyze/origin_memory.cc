@@ -33,9 +33,9 @@ void OriginMemory::Store(Node value, Node pointer, const Bytes& bytes) {
   if (value != 0) Add({Use::kStore, value, pointer, bytes});
 }
 
-void OriginMemory::Move(Node target, Node source, int64_t first, int64_t end) {
+void OriginMemory::Move(Node target, Node source, int64_t first, int64_t end, bool by_bytes) {
   Add({Use::kMove, static_cast<uint32_t>(movers_.size()), source, {}});
-  movers_.push_back({target, first, end});
+  movers_.push_back({target, first, end, by_bytes});
 }
 
 // An access is solved again whenever its pointer changes.
@@ -50,13 +50,14 @@ OriginMemory::Space& OriginMemory::SpaceOf(Id root) {
 }
 
 void OriginMemory::ReadNumber(const Use& use) {
-  if (use.kind == Use::kLoad) graph_.Seed(use.value, {.flags = Origins::kNumber});
+  const Origins word{.flags = Origins::kNumber, .outside_bits = 8 * kWord};
+  if (use.kind == Use::kLoad) graph_.Seed(use.value, word);
   if (use.kind != Use::kMove) return;
   Node& number = moved_[{use.value, 0}].value;
   if (number != 0) return;
   number = graph_.AddNodes(1);
-  graph_.Seed(number, {.flags = Origins::kNumber});
-  const auto [target, first, end] = movers_[use.value];
+  graph_.Seed(number, word);
+  const auto [target, first, end, by_bytes] = movers_[use.value];
   if (const auto bytes = Offsets::MultiplesOf(1).Within(first, end - 1))
     Store(number, target, {.start = *bytes, .size = 1});
 }
@@ -71,10 +72,13 @@ void OriginMemory::Forward(const Use& use, const PointerTarget& crowd) {
   const auto [entry, is_new] =
       forwarded_.try_emplace({crowd.root, KeyOf(inner.bytes.start), manner,
                               use.kind == Use::kMove ? use.value : use.seed});
-  if (is_new) {
-    if (use.kind != Use::kMove) inner.value = entry->second = graph_.AddNodes(1);
-    Add(inner);
+  if (is_new && use.kind != Use::kMove) {
+    inner.value = entry->second = graph_.AddNodes(1);
+    forwarded_values_.insert(inner.value);
+    // Or a loop through a list would make one crowd from another for ever.
+    if (forwarded_values_.contains(graph_.MakerOf(crowd.root))) graph_.ForbidCrowd(inner.value);
   }
+  if (is_new) Add(inner);
   if (use.kind == Use::kLoad) Connect(use.value, entry->second, OriginRule::kCopy);
   if (use.kind == Use::kStore) Connect(entry->second, use.value, OriginRule::kCopy);
 }
@@ -107,10 +111,15 @@ void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) 
   const Offsets start = offsets.AlignedOnly(use.bytes.alignment) + Offsets::Exactly(use.bytes.lead);
   const bool is_whole = use.bytes.size == kWord && IsWordAligned(start);
   const auto connect = [&](const Offsets& bytes) {
-    const Cell cell = CellAt(space, bytes.AlignedDown(kWord), use.seed);
-    const OriginRule::Kind kind = is_whole ? OriginRule::kCopy : OriginRule::kScramble;
-    use.kind == Use::kLoad ? Connect(use.value, cell.read, kind)
-                           : Connect(cell.written, use.value, kind);
+    const std::optional<Offsets> words =
+        bytes.AlignedDown(kWord).Within(space.size == kEndless ? -kEndless : 0, space.size - 1);
+    if (!words) return;
+    const Cell cell = CellAt(space, *words, use.seed);
+    if (use.kind == Use::kLoad) {
+      Connect(use.value, cell.read, is_whole ? OriginRule::kMend : OriginRule::kScramble);
+    } else {
+      Connect(cell.written, use.value, is_whole ? OriginRule::kCopy : OriginRule::kTear);
+    }
   };
   connect(start);
   if (use.bytes.size > use.bytes.alignment && !is_whole)
@@ -119,14 +128,14 @@ void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) 
 
 // The copies of one cell are joined and widened, so a move that shifts its own source ends.
 void OriginMemory::Carry(uint32_t mover, const Offsets& source, const Cell& cell) {
-  const auto [target, first, end] = movers_[mover];
+  const auto [target, first, end, by_bytes] = movers_[mover];
   const std::optional<Offsets> offsets =
       (cell.offsets + -source).Within(first - (kWord - 1), end - 1);
   if (!graph_.Spend(1) || !offsets) return;
   Moved& moved = moved_[{mover, cell.seed}];
   const bool is_new = moved.value == 0;
   if (is_new) moved = {graph_.AddNodes(1), *offsets};
-  Connect(moved.value, cell.written, OriginRule::kCopy);
+  Connect(moved.value, cell.written, by_bytes ? OriginRule::kSplice : OriginRule::kCopy);
   if (!is_new && !JoinOrWiden(moved.offsets, *offsets, moved.changes)) return;
   ++moved.changes;
   Add({Use::kStore, moved.value, target, {.start = moved.offsets}, cell.seed});

@@ -18,6 +18,7 @@
 #include "analyze/offsets.h"
 #include "analyze/origin_graph.h"
 #include "analyze/roots.h"
+#include "qptr/shape.h"
 
 namespace qptr::ir {
 
@@ -39,10 +40,14 @@ class OriginMemory {
   // Makes two roots one memory. Before any access.
   void Overlay(Id root, Id other) { overlays_[roots_.Group(root)] = roots_.Group(other); }
 
+  // Says that `root` has no more bytes than these. Before solving.
+  void Bound(Id root, int64_t size) { SpaceOf(root).size = size; }
+
   void Load(Node value, Node pointer, const Bytes& bytes);
   void Store(Node value, Node pointer, const Bytes& bytes);
   // Copies the bytes from `first` to `end` past `source`, each to the same place past `target`.
-  void Move(Node target, Node source, int64_t first, int64_t end);
+  // One `by_bytes` may stop within a word.
+  void Move(Node target, Node source, int64_t first, int64_t end, bool by_bytes = false);
 
   // What the graph calls when a pointer has changed.
   void Visit(uint32_t token);
@@ -70,6 +75,7 @@ class OriginMemory {
     Node target;
     int64_t first;
     int64_t end;
+    bool by_bytes;
   };
 
   // The reads and the writes of a progression have a node each, so that two progressions meet only
@@ -91,6 +97,7 @@ class OriginMemory {
   using Key = std::tuple<int64_t, int64_t, int64_t, uint32_t>;
 
   struct Space {
+    int64_t size = kEndless;
     std::vector<Cell> cells;
     std::vector<uint32_t> progressions;  // Among the cells.
     absl::flat_hash_map<Key, uint32_t> numbers;
@@ -121,6 +128,7 @@ class OriginMemory {
   absl::flat_hash_set<std::tuple<Node, Node, uint8_t>> edges_;
   // The accesses that have been passed on to the members of a crowd, and their values.
   absl::flat_hash_map<std::tuple<Id, Key, uint64_t, uint64_t>, Node> forwarded_;
+  absl::flat_hash_set<Node> forwarded_values_;
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, Moved> moved_;  // By move and seed.
 };
 

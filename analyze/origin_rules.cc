@@ -1,7 +1,9 @@
 #include "analyze/origin_rules.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 #include "analyze/crowds.h"
@@ -15,11 +17,12 @@ using enum Origins::Trait;
 
 constexpr uint8_t kPlain = kNull | kSmall | kNumber;
 constexpr uint8_t kPieces = kLowWord | kHighWord;
+constexpr uint8_t kAllBits = 64;
 constexpr int64_t kNear = int64_t{1} << 31;
 
 bool HasPlain(const Origins& origins) { return (origins.flags & kPlain) != 0; }
 bool IsForeignNumber(const Origins& origins) {
-  return origins.Has(kNumber) && origins.Has(kForeign);
+  return origins.Has(kNumber) && origins.MayHoldAddress();
 }
 
 // Whether a bound that is known lies far from zero.
@@ -54,73 +57,97 @@ void AddMoved(Origins& to, const Origins& from, const Offsets& delta) {
 }
 
 Origins Scrambled(const Origins& from) {
-  Origins to{.flags = static_cast<uint8_t>(from.flags & kPlain)};
-  to.traits = from.traits & kForeign;
+  Origins to{.flags = static_cast<uint8_t>(from.flags & kPlain), .outside_bits = from.outside_bits};
   AddBlurred(to, from);
   return to;
+}
+
+// The bytes of a torn word are each from one of its pointers, or from zero.
+Origins Mended(Origins word) {
+  const bool is_torn = word.Has(kTorn);
+  word.traits &= ~kTorn;
+  if (!is_torn || !word.IsLogical()) return word;
+  Offsets mixed = word.Has(kNull) ? Offsets() : word.targets[0].offsets;
+  for (const PointerTarget& target : word.targets) mixed = mixed.Join(target.offsets);
+  if (word.Has(kSmall) || word.Has(kNumber) || IsCrowd(word.targets.back().root) || mixed.least < 0)
+    return Scrambled(word);
+  constexpr uint32_t kByte = 256;
+  if (!mixed.IsExact() && mixed.greatest >= kByte) {
+    const auto end = static_cast<int64_t>(std::bit_ceil<uint64_t>(mixed.greatest + 1));
+    mixed = Offsets::Exactly(mixed.anchor) + Offsets::MultiplesOf(std::gcd(mixed.stride, kByte));
+    mixed = mixed.Within(0, end - 1).value_or(mixed);
+  }
+  for (PointerTarget& target : word.targets) target.offsets = mixed;
+  return word;
 }
 
 Origins WordOf(const Origins& whole, Origins::Trait which) {
   Origins word = (whole.traits & kPieces) != 0 ? Scrambled(whole) : whole;
   if (word.IsLogical()) word.traits |= which;
-  if (which == kLowWord) {
-    word.traits &= ~kForeign;
-  } else if (HasPlain(whole)) {
-    // Any other number is told by its low word.
+  if (which == kLowWord) return word;
+  // Any number but an address is told by its low word.
+  if (!whole.MayHoldAddress()) word.outside_bits = 0;
+  if (HasPlain(whole))
     word.flags = (word.flags & ~kPlain) | (IsForeignNumber(whole) ? kNumber | kNull : kNull);
-  }
   return word;
 }
 
-// The high word says whether it is an address. Halves of pointers into two allocations make no
-// pointer, since the program cannot know where either lies.
-Origins Combined(const Origins& low, const Origins& high, bool is_settled) {
-  Origins whole;
+// The high word says whether it is an address. Whole words of pointers into two allocations make
+// no pointer, since the program cannot know where either lies.
+Origins Combined(const OriginRule& rule, const Origins& low, const Origins& high, bool is_settled) {
+  Origins whole{.outside_bits = high.outside_bits != 0 ? kAllBits : low.outside_bits};
   for (const auto& [word, misplaced] : {std::pair(&low, kHighWord), std::pair(&high, kLowWord)}) {
     word->Has(misplaced) ? AddBlurred(whole, *word) : AddMoved(whole, *word, {});
   }
-  whole.traits = (whole.traits & ~kPieces) | (low.traits & kFar) | (high.traits & kForeign);
+  whole.traits = (whole.traits & ~kPieces) | (low.traits & kFar);
   if (whole.Has(kElement)) whole.traits |= kChosen;
-  if (high.Has(kNumber) || (is_settled && high.Has(kSmall) && !high.Has(kBlurred))) {
-    whole.flags |= kNumber;
-    whole.traits |= kForeign;
-  }
   // Whatever lies above a plain low word, its bits have to be kept.
-  if (low.Has(kNull)) whole.flags |= kNull;
+  whole.flags |= (low.flags | high.flags) & kNull;
   if (low.Has(kSmall) || low.Has(kNumber) || high.Has(kSmall)) whole.flags |= kSmall;
-  if (high.Has(kNull)) whole.flags |= low.Has(kNumber) ? kNumber : kNull;
+
+  const bool is_declared = rule.Has(OriginRule::kDeclared);
+  const bool is_narrow_number = low.Has(kNumber) && (high.Has(kNull) || high.Has(kSmall));
+  if (high.Has(kNumber) ||
+      (is_narrow_number && (is_declared || (is_settled && !whole.IsLogical()))) ||
+      (is_declared && is_settled && high.Has(kSmall) && !high.Has(kBlurred))) {
+    whole.flags |= kNumber;
+  }
   return whole;
 }
 
 // A chain stays in the allocation of its base. One on null takes what its index is.
 Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& index,
                 bool is_settled) {
-  Origins result{.flags = static_cast<uint8_t>(base.flags & kPlain), .traits = base.traits};
+  Origins result{.flags = static_cast<uint8_t>(base.flags & kPlain),
+                 .traits = base.traits,
+                 .outside_bits = base.outside_bits};
   AddMoved(result, base, rule.delta);
-  const bool is_long = index.Has(kForeign) || ReachesFar(rule.delta);
+  const bool is_long = index.MayHoldAddress() || ReachesFar(rule.delta);
   if (is_long || (HasPlain(base) && rule.delta.least < 0)) result.traits |= kFar;
   if (!base.Has(kNull) && !base.Has(kSmall)) return result;
 
   const bool is_only_plain = is_settled && !base.IsLogical();
   const bool adds_address = rule.Has(OriginRule::kAddsAddress);
-  if (index.IsLogical() && (!index.Has(kDistance) || is_only_plain)) AddBlurred(result, index);
+  if (adds_address || is_only_plain) AddBlurred(result, index);
   if ((IsForeignNumber(index) && adds_address) ||
       (is_long && is_only_plain && !index.IsLogical())) {
     result.flags |= kNumber;
-    result.traits |= kForeign;
+    result.outside_bits = kAllBits;
   }
   if (adds_address && index.Has(kNumber)) result.flags |= kSmall;
   return result;
 }
 
-// The plain numbers that a computation may give.
+// The plain numbers that a computation may give, once `result` has its targets.
 void AddPlain(Origins& result, const OriginRule& rule, const Origins& a, const Origins& b,
               bool is_settled) {
-  const bool has_number = a.Has(kNumber) || b.Has(kNumber);
-  const bool is_foreign = a.Has(kForeign) || b.Has(kForeign);
-  if (is_foreign) result.traits |= kForeign;
-  // One pointer may take the other out again, and leave what was mixed with it.
-  if (a.IsLogical() && b.IsLogical() && is_foreign) result.flags |= kNumber;
+  const int taken = std::max(a.outside_bits, b.outside_bits);
+  const int bits = taken == 0 ? 0 : std::min<int>(taken + rule.shift, kAllBits);
+  result.outside_bits = bits > 1 ? bits : 0;  // One bit, such as a carry, is no part of an address.
+  const bool holds_address =
+      result.MayHoldAddress() || (rule.Has(OriginRule::kHalf) && result.outside_bits != 0);
+  // Where the pointers cancel, what was mixed with them is left.
+  if (holds_address && result.Has(kDistance)) result.flags |= kNumber;
 
   // Bits that were never set are some number.
   const auto may_be_plain = [&](const Origins& operand) {
@@ -128,18 +155,18 @@ void AddPlain(Origins& result, const OriginRule& rule, const Origins& a, const O
   };
   if (!may_be_plain(a) || !may_be_plain(b)) return;
   if (HasPlain(a) || HasPlain(b)) result.flags |= kSmall;
-  if (!has_number) return;
+  const bool has_number = a.Has(kNumber) || b.Has(kNumber);
   if (!a.IsLogical() && !b.IsLogical()) {
-    if (is_settled) result.flags |= kNumber;
-    if (is_settled && rule.Has(OriginRule::kSpreads)) result.traits |= kForeign;
+    if (is_settled && (has_number || result.MayHoldAddress())) result.flags |= kNumber;
     return;
   }
   // A null that stands for a logical pointer stays a sentinel, unless an address is added to it.
   const auto is_either = [](const Origins& operand) {
     return operand.IsLogical() && operand.Has(kNumber);
   };
-  const bool moves_half = rule.Has(OriginRule::kNarrow) && (a.Has(kDistance) || b.Has(kDistance));
-  if (is_foreign || moves_half || is_either(a) || is_either(b)) result.flags |= kNumber;
+  const bool moves_word = rule.Has(OriginRule::kWord) && (a.Has(kDistance) || b.Has(kDistance));
+  if (has_number && (holds_address || moves_word || is_either(a) || is_either(b)))
+    result.flags |= kNumber;
 }
 
 Origins Computed(const OriginRule& rule, const Origins& a, const Origins& b, bool is_settled) {
@@ -165,12 +192,16 @@ Origins Summed(OriginRule rule, const Origins& a, const Origins& b, Phase phase)
   const bool is_settled = phase == Phase::kNumbers;
   const bool subtracts = rule.kind == OriginRule::kSubtract;
   if (subtracts && phase == Phase::kTargets && !rule.delta.IsExact()) return {};
-  if (subtracts && ShareTheirStart(a, b)) return {.flags = kSmall};
+  if (subtracts && ShareTheirStart(a, b)) {
+    const uint8_t bits = std::max(a.outside_bits, b.outside_bits);
+    return {.flags = static_cast<uint8_t>(bits != 0 ? kSmall | kNumber : kSmall),
+            .outside_bits = bits};
+  }
   rule.options |= OriginRule::kInvertible;
   if (a.Has(kHighWord) || (b.IsLogical() && (subtracts || a.IsLogical()))) {
     Origins result = Computed(rule, a, b, is_settled);
     // Only from an address is there reason to take a pointer, however narrow the two are.
-    if (subtracts && a.Has(kNumber) && b.IsLogical()) result.traits |= kForeign;
+    if (subtracts && a.Has(kNumber) && b.IsLogical()) result.outside_bits = kAllBits;
     return result;
   }
   Origins result;
@@ -220,14 +251,21 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
       return Scrambled(a);
     case OriginRule::kWiden:
       result = Scrambled(a);
-      result.traits &= ~kForeign;
+      result.outside_bits = std::min<uint8_t>(a.outside_bits, 32);
       return result;
+    case OriginRule::kTear:
+    case OriginRule::kSplice:
+      result = rule.kind == OriginRule::kTear ? Scrambled(a) : a;
+      result.traits |= kTorn;
+      return result;
+    case OriginRule::kMend:
+      return Mended(a);
     case OriginRule::kLowWord:
       return WordOf(a, kLowWord);
     case OriginRule::kHighWord:
       return WordOf(a, kHighWord);
     case OriginRule::kCombine:
-      return Combined(a, b, is_settled);
+      return Combined(rule, a, b, is_settled);
     case OriginRule::kStep:
       return Stepped(rule, a, b, is_settled);
     case OriginRule::kAdd:
@@ -242,6 +280,11 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
       if (!is_settled || !a.IsLogical() || (b.IsLogical() && !b.Has(kDistance))) return result;
       AddBlurred(result, a);
       result.traits |= kDistance;
+      return result;
+    case OriginRule::kRecall:
+      // Constants alone make no address. Branches or tables may have spelled out a pointer in them.
+      if (is_settled && a.Has(kSmall) && !a.Has(kNumber) && !a.IsLogical() && a.outside_bits == 0)
+        AddBlurred(result, b);
       return result;
   }
   return result;

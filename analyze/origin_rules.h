@@ -19,6 +19,9 @@ struct OriginRule {
     kCopy,
     kChoose,    // `a` is one of several values.
     kScramble,  // Some of the bits of `a`, in another place.
+    kTear,      // The same, as part of a word of memory.
+    kSplice,    // The word `a`, of which only some bytes may be copied.
+    kMend,      // The word `a` as it is read from memory.
     kWiden,     // A narrow `a`, extended.
     kLowWord,
     kHighWord,
@@ -29,12 +32,14 @@ struct OriginRule {
     kLowBits,   // `a` with its bits below `alignment` changed by a constant.
     kCompute,   // Anything else that depends on nothing but `a` and `b`.
     kDecide,    // The condition `a` of a choice, whose result so far is `b`.
+    kRecall,    // The integer `a` as a pointer, where `b` is every pointer that became an integer.
   };
   enum Option : uint8_t {
     kInvertible = 1,   // kCompute: with one operand given, the result tells the other.
-    kNarrow = 2,       // The result has less than 64 bits, and may be part of an address.
-    kSpreads = 4,      // kCompute: it may move a number to the high word.
+    kHalf = 2,         // The result is narrower than a pointer, and may be part of one.
+    kWord = 4,         // The result is as wide as a pointer of four bytes.
     kAddsAddress = 8,  // kStep: the index may be an address, even where `a` may be logical.
+    kDeclared = 16,    // kCombine: the module declares addresses, so any number may be one.
   };
 
   bool Has(Option option) const { return (options & option) != 0; }
@@ -42,6 +47,7 @@ struct OriginRule {
 
   Kind kind = kCopy;
   uint8_t options = 0;
+  int8_t shift = 0;  // kCompute: how many bits wider it may make a number.
   uint32_t alignment = 1;
   uint32_t kept = 0;  // kLowBits: they become `(bits & kept) ^ flipped`.
   uint32_t flipped = 0;

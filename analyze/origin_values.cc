@@ -34,8 +34,11 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
       shapes_(shapes),
       graph_(graph),
       memory_(memory),
+      combine_{OriginRule::kCombine},
       nodes_(module.bound()),
       next_memory_(module.bound()) {
+  if (module.Has(Capability::PhysicalStorageBufferAddresses))
+    combine_.options = OriginRule::kDeclared;
   const Node first = graph.AddNodes(0);
   Node next = first;
   for (const auto* section : {&module.globals, &module.code}) {
@@ -134,9 +137,25 @@ void OriginValues::Copy(Nodes to, Nodes from, OriginRule::Kind kind) {
 
 void OriginValues::Copy(Id to, Id from, OriginRule::Kind kind) {
   if (!Of(to).is_large) return Copy(Of(to), Of(from), kind);
-  if (Of(from).is_large && Congruent(ShapeOf(to), ShapeOf(from)))
+  if (!Of(from).is_large) return Fill(to, Any(from));
+  if (Congruent(ShapeOf(to), ShapeOf(from)))
     return graph_.Copy(Of(to).first + 1, Of(from).first + 1);
-  Fill(to, Any(from));
+  MoveAlike({OwnBytes(to)}, ShapeOf(to), {Of(from).first + 1}, ShapeOf(from));
+}
+
+// Between shapes that have like parts in other places. It recurses as deep as types nest.
+void OriginValues::MoveAlike(const Where& to, const Shape& to_shape, const Where& from,
+                             const Shape& from_shape) {
+  if (Congruent(to_shape, from_shape) || !to_shape.IsSplittable() ||
+      to_shape.kind != from_shape.kind || to_shape.parts() != from_shape.parts()) {
+    return memory_.Move(Moved(to), Moved(from), 0, to_shape.extent);
+  }
+  for (uint32_t number = 0; number < to_shape.parts() && graph_.Spend(1); ++number) {
+    const Field target = to_shape.Part(number);
+    const Field source = from_shape.Part(number);
+    MoveAlike({to.pointer, Saturate(to.offset + target.offset)}, *target.shape,
+              {from.pointer, Saturate(from.offset + source.offset)}, *source.shape);
+  }
 }
 
 OriginValues::Nodes OriginValues::Within(Id value, Words indices) {
@@ -197,7 +216,7 @@ void OriginValues::Read(Id value, const Shape& shape, const Where& where) {
     const Node low = graph_.AddNodes(2);
     memory_.Load(low, where.pointer, bytes);
     memory_.Load(low + 1, where.pointer, SecondWord(bytes));
-    graph_.Derive(nodes.first + part, {OriginRule::kCombine}, low, low + 1);
+    graph_.Derive(nodes.first + part, combine_, low, low + 1);
   }
 }
 

@@ -41,6 +41,8 @@ class OriginValues {
   OriginValues(const Module& module, Shapes& shapes, OriginGraph& graph, OriginMemory& memory);
 
   Nodes Of(Id value) const { return value < nodes_.size() ? nodes_[value] : Nodes(); }
+  // The rule that makes a scalar of two words.
+  const OriginRule& combine() const { return combine_; }
   // A node with what any scalar of `value` may be.
   Node Any(Id value);
 
@@ -77,11 +79,14 @@ class OriginValues {
   int64_t OffsetWithin(Id value, Words indices);
   Node Moved(const Where& where);
   Node OwnBytes(Id large);
+  void MoveAlike(const Where& to, const Shape& to_shape, const Where& from,
+                 const Shape& from_shape);
 
   const Module& module_;
   Shapes& shapes_;
   OriginGraph& graph_;
   OriginMemory& memory_;
+  OriginRule combine_;
   std::vector<Nodes> nodes_;  // By id.
   IdMap<Parts> parts_;        // By shape.
   IdMap<Node> own_bytes_;     // Of the large values that are put together.

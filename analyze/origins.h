@@ -39,7 +39,7 @@ struct Origins {
   };
   // Internal.
   enum Trait : uint8_t {
-    kForeign = 1,    // It has taken in 64 bits from outside, which may be an address.
+    kTorn = 1,       // A word of memory whose bytes may come from different stores.
     kDistance = 2,   // The targets' addresses may have cancelled, and left a plain number.
     kFar = 4,        // It may be 2 GiB or more from its target, or below null.
     kLowWord = 8,    // It may be only the low word of what the other facts describe,
@@ -54,13 +54,17 @@ struct Origins {
   bool MayBeAddress() const { return Has(kNumber) || (Has(kSmall) && !IsLogical()); }
   // Whether it need not lie within 2 GiB of a target or of null.
   bool IsWild() const { return Has(kNumber) || Has(kBlurred) || Has(kFar); }
+  // Whether what it has taken in is more than an index of 32 bits, scaled.
+  bool MayHoldAddress() const { return outside_bits > 48; }
   // Whether it is always a target plus an offset of 32 bits with a sign.
   bool IsPure() const { return (flags & ~kCrowd) == 0 && !Has(kFar); }
 
   uint8_t flags = 0;
   Targets targets;
   uint8_t traits = 0;  // Internal.
-  Id crowd = 0;        // Internal: under kCrowd, the one that has the targets.
+  // Internal: how wide a number from outside the shader it may have taken in, seen or hidden.
+  uint8_t outside_bits = 0;
+  Id crowd = 0;  // Internal: under kCrowd, the one that has the targets.
 };
 
 }  // namespace qptr::ir

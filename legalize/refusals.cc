@@ -37,7 +37,8 @@ class StoreChecker {
         roots_(pointers.roots),
         places_(pointers.places),
         provenance_(provenance),
-        reporter_(reporter) {}
+        reporter_(reporter),
+        shapes_(module) {}
 
   void Check(const Instruction& instruction) {
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
@@ -55,10 +56,11 @@ class StoreChecker {
     if (provenance_ == nullptr || !access.writes) return;
     if (!OnlyPointsTo(access.pointer, IsExposed, /*or_addresses=*/true)) return;
     const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
+    // A zero of an integer type need not be a null pointer.
+    const uint8_t innocent = Origins::kSmall | Origins::kNumber | Origins::kBlurred |
+                             (shapes_.Of(access).has_pointer ? 0 : Origins::kNull);
     for (const Origins& part : provenance_->OfParts(instruction[value])) {
-      if (!part.IsLogical() ||
-          (part.flags & (Origins::kSmall | Origins::kNumber | Origins::kBlurred)) != 0)
-        continue;
+      if (!part.IsLogical() || (part.flags & innocent) != 0) continue;
       return reporter_.Error(
           Problem::kInexpressible, instruction,
           absl::StrCat("a pointer that comes from ", Sources(part), " is stored in ",
@@ -115,6 +117,7 @@ class StoreChecker {
   const Places& places_;
   const Provenance* provenance_;
   Reporter& reporter_;
+  Shapes shapes_;
   absl::flat_hash_map<Property, std::vector<bool>> failing_crowds_;
 };
 

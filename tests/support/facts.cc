@@ -77,8 +77,8 @@ bool FactChecker::Allows(const Sighting& pointer) const {
   if (pointer.variable == 0) {
     // Null stays null when a chain moves it, as for offsetof.
     const bool is_near_null = pointer.offset == static_cast<int32_t>(pointer.offset);
-    return facts.Has(Origins::kNumber) || facts.Has(Origins::kBlurred) ||
-           (is_near_null && (facts.Has(Origins::kNull) || facts.Has(Origins::kSmall))) ||
+    return facts.Has(Origins::kNumber) || facts.Has(Origins::kSmall) ||
+           facts.Has(Origins::kBlurred) || (is_near_null && facts.Has(Origins::kNull)) ||
            IsUnwritten(pointer.bits);
   }
   const auto stands_for = [&](ir::Id root) { return StandsFor(root, pointer.variable); };
