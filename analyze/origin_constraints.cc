@@ -159,6 +159,7 @@ class Constrainer {
     } else {
       rule.delta = step.op == Op::QIndex ? Offsets::Run(step[2], 0) : Scaled(step[1], step[2]);
       if (step[2] == 1 || declares_addresses_) rule.options = OriginRule::kAddsAddress;
+      if (pointer_size_ == 4) rule.options |= OriginRule::kWord;
       index = NodeOf(step[1]);
     }
     graph_.Derive(NodeOf(step.result), rule, NodeOf(step[0]), index);

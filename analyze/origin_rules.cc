@@ -129,8 +129,9 @@ Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& inde
   const bool is_only_plain = is_settled && !base.IsLogical();
   const bool adds_address = rule.Has(OriginRule::kAddsAddress);
   if (adds_address || is_only_plain) AddBlurred(result, index);
+  const bool is_wide_enough = is_long || (rule.Has(OriginRule::kWord) && index.Has(kNumber));
   if ((IsForeignNumber(index) && adds_address) ||
-      (is_long && is_only_plain && !index.IsLogical())) {
+      (is_wide_enough && is_only_plain && !index.IsLogical())) {
     result.flags |= kNumber;
     result.outside_bits = kAllBits;
   }

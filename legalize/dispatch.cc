@@ -55,6 +55,14 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
 std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Origins& origins) {
   const Targets all = homes_.TargetsOf(origins);
   const bool wants_handle = access.kind != Access::kLength && shapes_.Of(access).has_handle;
+  // A mesh shader cannot read its outputs, and a task shader has none.
+  const bool is_mesh = module_.Has(Capability::MeshShadingEXT) &&
+                       std::ranges::none_of(module_.entry_points, [](const Instruction& entry) {
+                         const spv::ExecutionModel model = as::EntryPoint(entry).execution_model();
+                         return entry.op == Op::EntryPoint &&
+                                model != spv::ExecutionModel::MeshEXT &&
+                                model != spv::ExecutionModel::TaskEXT;
+                       });
   std::vector<Case> cases;
   for (const PointerTarget& target : all) {
     const Root& root = homes_.RootOf(target.root);
@@ -67,7 +75,8 @@ std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Or
         access.kind == Access::kLength
             ? root.IsStorageBuffer()
             : (wants_handle == holds_handle || may_mix) && (!access.writes || root.IsWritable());
-    if (!is_defined) continue;
+    if (!is_defined || (!access.writes && root.storage == StorageClass::Output && is_mesh))
+      continue;
     const BufferArrays::Indexing indexing = arrays_.IndexingOf(target.root, origins);
     if (indexing != BufferArrays::kConstant) {
       cases.push_back({target, indexing});
