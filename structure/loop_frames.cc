@@ -128,11 +128,12 @@ class Framer {
             std::ranges::find(sources, loop.latches[0]) != sources.end());
   }
 
-  // Whether one break leads to the exit, and all that gets past the loop goes through it.
-  bool FollowsForFree(Node header, Node exit) const {
+  // Whether all that gets past the loop goes through the exit. One that also leaves an inner loop
+  // counts only if the source has it after this one.
+  bool FollowsForFree(Node header, Node exit) {
     const Region& region = regions_[exit];
     if (region.leaving > 0 && region.reach >= dominators_.depth(header)) return false;
-    return forest_.innermost(dominators_.parent(exit)) == header &&
+    return (forest_.innermost(dominators_.parent(exit)) == header || SeemsToFollow(header, exit)) &&
            region.leaving == regions_[header].leaving;
   }
 

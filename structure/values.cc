@@ -5,11 +5,14 @@
 #include <limits>
 #include <ranges>
 
-#include "qptr/dominators.h"
 #include "qptr/grammar.h"
+#include "qptr/operations.h"
 
 namespace qptr::ir::structure {
 namespace {
+
+// A pointer that is derived again does not flow. The rest of a longer chain goes through memory.
+constexpr uint32_t kMostRepeatedDerivations = 8;
 
 Graph GraphOf(std::span<const Piece> pieces) {
   std::vector<Edge> edges;
@@ -30,6 +33,7 @@ Values::Values(const FunctionView& function, std::span<const Piece> pieces,
       module_(builder.module()),
       shapes_(shapes),
       graph_(GraphOf(pieces)),
+      dominators_(graph_),
       homes_(function.size(), kNoNode),
       additions_(pieces.size()),
       from_block_(function.size()),
@@ -43,25 +47,38 @@ Values::Values(const FunctionView& function, std::span<const Piece> pieces,
   }
 }
 
-// Invocations run the old blocks in the old order, so the last store is that of the right value.
 void Values::KeepFarValues() {
-  const DominatorTree dominators(graph_);
   for (Node block = 1; block < function_.size(); ++block) {
-    const Node home = homes_[block];
     for (const Instruction& value : function_.code(block)) {
       if (value.type == 0) continue;
       for (const Use& use : function_.uses().Of(value.result)) {
-        const Node user = homes_[use.block];
-        if (user == kNoNode || (home != kNoNode && dominators.Dominates(home, user))) continue;
-        Id& variable = variable_of_[value.result];
-        if (variable == 0) variable = NewVariable(value.type);
-        Id& reload = reloads_[{use.block, value.result}];
-        if (reload != 0) continue;
-        reload = NewValueLike(value.result);
-        additions_[user].loads.push_back(Load(reload, variable, value));
+        if (homes_[use.block] != kNoNode) Fetch(use.block, value.result, kMostRepeatedDerivations);
       }
     }
   }
+}
+
+// Invocations run the old blocks in the old order, so the last store is that of the right value.
+// A derivation's operands dominated it, so they cannot have changed since it last ran.
+Id Values::Fetch(Node block, Id value, uint32_t derivations) {
+  const Node old_home = function_.uses().HomeOf(value);
+  if (old_home == kNoNode) return value;
+  const Node home = homes_[old_home], user = homes_[block];
+  if (home != kNoNode && dominators_.Dominates(home, user)) return value;
+  if (const Id known = AtHand(block, value); known != value) return known;
+  Instruction again = module_.Def(value);
+  again.result = NewValueLike(value);
+  if (IsDerivation(again.op) && derivations > 0) {
+    again =
+        MapIds(module_, again, [&](Id operand) { return Fetch(block, operand, derivations - 1); });
+    module_.Define(again);
+  } else {
+    Id& variable = variable_of_[value];
+    if (variable == 0) variable = NewVariable(again.type);
+    again = Load(again.result, variable, again);
+  }
+  additions_[user].loads.push_back(again);
+  return reloads_[{block, value}] = again.result;
 }
 
 void Values::PlanPhis(Node piece) {

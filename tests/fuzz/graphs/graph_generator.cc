@@ -153,6 +153,13 @@ OpReturn
       if (choices_.Percent(60)) other = WritePhi(block, "%uint", "%value");
       if (choices_.Percent(25)) pointer = WritePhi(block, "%any_ptr", "%pointer");
     }
+    if (choices_.Percent(25)) {
+      SubstituteAndAppend(&text_, R"(%bit$0 = OpBitwiseAnd %uint $1 %n1
+%chain$0 = OpPtrAccessChain %any_ptr %result %bit$0
+)",
+                          block, value);
+      pointer = StrCat("%chain", block);
+    }
     if (waits_[block] && scope_ == 2 && choices_.Percent(30)) {
       SubstituteAndAppend(&text_, "%call$0 = OpFunctionCall %void %wait\n", block);
     } else if (waits_[block]) {
