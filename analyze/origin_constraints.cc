@@ -35,6 +35,8 @@ class Constrainer {
         values_(values),
         moves_(module, shapes),
         exposed_(graph.AddNodes(1)),
+        has_several_entry_points_(
+            std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) > 1),
         pointer_size_(shapes.pointer_size()),
         declares_addresses_(module.Has(Capability::PhysicalStorageBufferAddresses)) {}
 
@@ -386,6 +388,7 @@ class Constrainer {
     switch (instruction.op) {
       case Op::Function:
         function_ = result;
+        if (has_several_entry_points_) exposed_ = graph_.AddNodes(1);
         is_linked_ = module_.Has(result, Decoration::LinkageAttributes);
         if (is_linked_) SeedNumber(result);
         return;
@@ -412,6 +415,9 @@ class Constrainer {
         return ConstrainFromAddress(instruction);
       case Op::QToAddress:
         graph_.Copy(exposed_, NodeOf(instruction[0]));
+        // An address of four bytes is no wider than an index, and has to be told from one here.
+        if (pointer_size_ == 4)
+          graph_.Derive(NodeOf(result), {OriginRule::kExpose}, NodeOf(instruction[0]));
         [[fallthrough]];
       case Op::Bitcast:
       case Op::UConvert:
@@ -474,7 +480,10 @@ class Constrainer {
   OriginMemory& memory_;
   OriginValues& values_;
   Moves moves_;
-  const Node exposed_;  // Every pointer that becomes an integer.
+  // The pointers that become integers. With several entry points, those of this function, so that
+  // none gets another's variables.
+  Node exposed_;
+  const bool has_several_entry_points_;
   const uint32_t pointer_size_;
   const bool declares_addresses_;
   IdMap<Node> contents_;  // What lies behind each qptr.typed.

@@ -115,7 +115,8 @@ bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit) {
   const auto run = [&](const Constraint& constraint) {
     if (Spend(1)) constraint.to != 0 ? Transfer(constraint) : visit(constraint.rule);
   };
-  for (const Phase phase : {Phase::kTargets, Phase::kDifferences, Phase::kNumbers}) {
+  for (const Phase phase :
+       {Phase::kTargets, Phase::kDifferences, Phase::kNulls, Phase::kRecalls, Phase::kNumbers}) {
     phase_ = phase;
     solver_.Changed(kPhase);
     solver_.Solve(run);

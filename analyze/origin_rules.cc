@@ -116,8 +116,7 @@ Origins Combined(const OriginRule& rule, const Origins& low, const Origins& high
 }
 
 // A chain stays in the allocation of its base. One on null takes what its index is.
-Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& index,
-                bool is_settled) {
+Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& index, Phase phase) {
   Origins result{.flags = static_cast<uint8_t>(base.flags & kPlain),
                  .traits = base.traits,
                  .outside_bits = base.outside_bits};
@@ -126,12 +125,12 @@ Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& inde
   if (is_long || (HasPlain(base) && rule.delta.least < 0)) result.traits |= kFar;
   if (!base.Has(kNull) && !base.Has(kSmall)) return result;
 
-  const bool is_only_plain = is_settled && !base.IsLogical();
+  const bool is_only_plain = phase >= Phase::kNulls && !base.IsLogical();
   const bool adds_address = rule.Has(OriginRule::kAddsAddress);
   if (adds_address || is_only_plain) AddBlurred(result, index);
   const bool is_wide_enough = is_long || (rule.Has(OriginRule::kWord) && index.Has(kNumber));
   if ((IsForeignNumber(index) && adds_address) ||
-      (is_wide_enough && is_only_plain && !index.IsLogical())) {
+      (is_wide_enough && is_only_plain && phase == Phase::kNumbers && !index.IsLogical())) {
     result.flags |= kNumber;
     result.outside_bits = kAllBits;
   }
@@ -261,6 +260,10 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
       return result;
     case OriginRule::kMend:
       return Mended(a);
+    case OriginRule::kExpose:
+      result = a;
+      if (a.Has(kNumber)) result.outside_bits = kAllBits;
+      return result;
     case OriginRule::kLowWord:
       return WordOf(a, kLowWord);
     case OriginRule::kHighWord:
@@ -268,7 +271,7 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
     case OriginRule::kCombine:
       return Combined(rule, a, b, is_settled);
     case OriginRule::kStep:
-      return Stepped(rule, a, b, is_settled);
+      return Stepped(rule, a, b, phase);
     case OriginRule::kAdd:
     case OriginRule::kSubtract:
       return Summed(rule, a, b, phase);
@@ -284,7 +287,8 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
       return result;
     case OriginRule::kRecall:
       // Constants alone make no address. Branches or tables may have spelled out a pointer in them.
-      if (is_settled && a.Has(kSmall) && !a.Has(kNumber) && !a.IsLogical() && a.outside_bits == 0)
+      if (phase >= Phase::kRecalls && a.Has(kSmall) && !a.Has(kNumber) && !a.IsLogical() &&
+          a.outside_bits == 0)
         AddBlurred(result, b);
       return result;
   }

@@ -23,6 +23,7 @@ struct OriginRule {
     kSplice,    // The word `a`, of which only some bytes may be copied.
     kMend,      // The word `a` as it is read from memory.
     kWiden,     // A narrow `a`, extended.
+    kExpose,    // The pointer `a` as an integer.
     kLowWord,
     kHighWord,
     kCombine,   // The low word `a` and the high word `b`.
@@ -59,6 +60,8 @@ struct OriginRule {
 enum class Phase : uint8_t {
   kTargets,
   kDifferences,  // It is known which pointers share their one target.
+  kNulls,        // It is known which steps are on nothing but null.
+  kRecalls,      // It is known which integers have no target.
   kNumbers,      // An operand with no target is plain.
 };
 

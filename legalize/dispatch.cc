@@ -11,6 +11,10 @@
 namespace qptr::ir {
 namespace {
 
+bool IsUniformBuffer(const Root& root) {
+  return root.storage == StorageClass::Uniform && !root.IsStorageBuffer();
+}
+
 // Ends the block with a loop that counts up to `wanted`, and then runs `body(count)`, which has to
 // return. The invocations that run it together have the same count.
 void CountUpTo(Builder& builder, FunctionBuilder& function, Id wanted,
@@ -135,6 +139,11 @@ Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
       }
       operands[pointer.operand] =
           is_typed ? builder_.Emit(Op::QTyped, typed.type, {reached, typed[1], typed[2]}) : reached;
+      // Nothing writes a uniform buffer, whose layout may have no place for an atomic.
+      if (user.op == Op::AtomicLoad && number < cases.size() &&
+          IsUniformBuffer(homes_.RootOf(cases[number].target.root))) {
+        return builder_.Load(user.type, {.pointer = reached});
+      }
       return builder_.Emit(user.op, user.type, operands);
     });
   };

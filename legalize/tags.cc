@@ -35,7 +35,7 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
         flowing.insert(homes.HomeOf(target.root));
     });
   }
-  offset_bits_ = 32 - std::bit_width(flowing.size() + 1);
+  offset_bits_ = 31 - std::bit_width(flowing.size());  // The top bit stays clear.
   too_wide_crowds_ = provenance.crowds().AnyOf([this](Id root) { return IsTooWideToPack(root); });
 }
 

@@ -131,11 +131,12 @@ Id ShadowVariables::GenerateLocator(const std::vector<Id>& variables) {
     const Shape& shape =
         lowering_.shapes.Of(DataTypeOf(lowering_.module, lowering_.types, variable));
     const Id size = lowering_.measures.CountOf(lowering_.measures.SizeOf(shape), 1);
-    const Id offset = builder_.Emit(Op::QDifference, builder_.Uint(), {pointer, start, 1});
-    const Id is_near = builder_.Emit(Op::ULessThan, boolean, {offset, size});
-    const Id is_same =
+    const Id distance = builder_.Emit(Op::QDifference, builder_.Uint(), {pointer, start, 1});
+    const Id is_near = builder_.Emit(Op::ULessThan, boolean, {distance, size});
+    // A step may not leave its allocation.
+    const Id offset = builder_.Select(builder_.Uint(), is_near, distance, builder_.Constant(0));
+    const Id is_inside =
         builder_.Emit(Op::PtrEqual, boolean, {builder_.Step(start, offset, 1), pointer});
-    const Id is_inside = builder_.Emit(Op::LogicalAnd, boolean, {is_near, is_same});
     found = builder_.Select(quasi, is_inside, builder_.Step(shadow, offset, 1), found);
   }
   function.Return(found);

@@ -14,12 +14,11 @@ namespace qptr::fuzz {
 namespace {
 
 constexpr uint32_t kSeeds = 400;
-constexpr Features kSupported = ~(uint64_t{1} << kIntegers);
 
 TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
   Totals totals;
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
-    const Program program = GenerateProgram(BytesOfSeed(seed), kSupported);
+    const Program program = GenerateProgram(BytesOfSeed(seed));
     EXPECT_EQ(Check(program, {.twice = seed % 4 == 0, .totals = &totals}), "")
         << "run_seeds saves seed " << seed;
   }
