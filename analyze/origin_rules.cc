@@ -128,9 +128,11 @@ Origins Stepped(const OriginRule& rule, const Origins& base, const Origins& inde
   const bool is_only_plain = phase >= Phase::kNulls && !base.IsLogical();
   const bool adds_address = rule.Has(OriginRule::kAddsAddress);
   if (adds_address || is_only_plain) AddBlurred(result, index);
-  const bool is_wide_enough = is_long || (rule.Has(OriginRule::kWord) && index.Has(kNumber));
-  if ((IsForeignNumber(index) && adds_address) ||
-      (is_wide_enough && is_only_plain && phase == Phase::kNumbers && !index.IsLogical())) {
+  const bool is_address =
+      IsForeignNumber(index) || (rule.Has(OriginRule::kWord) && index.Has(kNumber));
+  const bool is_all_of_it =
+      is_only_plain && phase == Phase::kNumbers && (is_address || (is_long && !index.IsLogical()));
+  if (is_all_of_it || (IsForeignNumber(index) && adds_address)) {
     result.flags |= kNumber;
     result.outside_bits = kAllBits;
   }

@@ -139,15 +139,17 @@ void CheckWorkgroupMemory(const Case& audit) {
       audit.input.module.model.bool_size != 4) {
     return;
   }
-  const bool has_matrices =
-      std::ranges::count(audit.input.module.globals, Op::TypeMatrix, &Instruction::op) != 0;
+  // Where pointers into matrices of several layouts are kept, a variable may get a shadow.
+  const bool has_shadows =
+      std::ranges::any_of(audit.output.module.names, [](const Instruction& name) {
+        return name.op == Op::Name && ir::DecodeString(name.operands(1)) == "qptr.shadow";
+      });
+  const int copies = has_shadows ? 2 : 1;
   ForEachEntryPoint(audit, [&](const EntryPoint& before, const EntryPoint& after) {
     double room = 0, needed = 0;
     for (const Id variable : VariablesIn(audit.input, before, StorageClass::Workgroup)) {
       const Type& type = audit.input.types[audit.input.DataType(variable)];
-      // Carriers are whole words, of up to 8 bytes. A shadow keeps the layouts of matrix pointers.
-      const int copies = has_matrices && type.Holds(Type::kPointer) ? 2 : 1;
-      room += copies * std::ceil(type.size / 8) * 8;
+      room += copies * std::ceil(type.size / 8) * 8;  // Carriers are whole words, of up to 8 bytes.
     }
     for (const Id variable : VariablesIn(audit.output, after, StorageClass::Workgroup)) {
       const Id type = audit.output.DataType(variable);

@@ -76,7 +76,7 @@ bool IsBlock(const ir::Module& module, Id type) {
 Types::Types(const ir::Module& module) : module_(module), types_(module.bound()) {
   // Only a pointer may be used before it is defined.
   for (const Instruction& global : module.globals) {
-    if (IsPointerType(global)) types_[global.result] = Scalar(1, 8, Type::kPointer);
+    if (IsPointerType(global)) types_[global.result] = Scalar(1, 8, 0);
   }
   for (const Instruction& global : module.globals) {
     if (ir::IsType(global.op) && !IsPointerType(global)) types_[global.result] = Describe(global);

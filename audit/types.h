@@ -39,7 +39,6 @@ struct Type {
     kMatrix = 16,
     kRuntimeArray = 32,
     kSpecializedArray = 64,
-    kPointer = 128,
   };
 
   bool Holds(uint8_t content) const { return (contents & content) != 0; }

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -29,6 +30,22 @@ bool IsExposed(const Root& root) {
   return !IsLocalClass(root.storage) && root.storage != StorageClass::Workgroup;
 }
 
+// By id: the functions that an entry point or another module may run.
+std::vector<bool> FunctionsThatMayRun(const Module& module, const CallGraph::Order& order) {
+  std::vector<bool> may_run(module.bound());
+  for (const Instruction& entry : module.entry_points) {
+    if (entry.op == Op::EntryPoint) may_run[as::EntryPoint(entry).entry_point()] = true;
+  }
+  for (const Function* function : order.callers_first) {
+    if (!may_run[function->id] && !module.Has(function->id, Decoration::LinkageAttributes))
+      continue;
+    may_run[function->id] = true;
+    for (const Instruction& call : function->calls)
+      may_run[as::FunctionCall(call).function()] = true;
+  }
+  return may_run;
+}
+
 class StoreChecker {
  public:
   StoreChecker(const Module& module, const Pointers& pointers, const Provenance* provenance,
@@ -40,7 +57,7 @@ class StoreChecker {
         reporter_(reporter),
         shapes_(module) {}
 
-  void Check(const Instruction& instruction) {
+  void Check(const Instruction& instruction, bool may_run) {
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
     const Access access = AsAccess(module_, instruction);
     if (OnlyPointsTo(access.pointer, access.writes ? IsReadOnly : LacksAtomicLoads,
@@ -53,7 +70,8 @@ class StoreChecker {
           "use a storage buffer that is not NonWritable, or copy the data to a Function variable "
           "first");
     }
-    if (provenance_ == nullptr || !access.writes) return;
+    // In code that never runs, the facts miss what the parameters would have been.
+    if (provenance_ == nullptr || !access.writes || !may_run) return;
     if (!OnlyPointsTo(access.pointer, IsExposed, /*or_addresses=*/true)) return;
     const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
     // A zero of an integer type need not be a null pointer.
@@ -135,7 +153,16 @@ void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
 void RefuseStores(const Module& module, const Pointers& pointers, const Provenance* provenance,
                   Reporter& reporter) {
   StoreChecker checker(module, pointers, provenance, reporter);
-  for (const uint32_t position : pointers.accesses) checker.Check(module.code[position]);
+  if (provenance == nullptr) {
+    for (const uint32_t position : pointers.accesses) checker.Check(module.code[position], true);
+    return;
+  }
+  const std::vector<bool> may_run = FunctionsThatMayRun(module, pointers.order);
+  Id function = 0;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    if (IsAccess(module, instruction)) checker.Check(instruction, may_run[function]);
+  }
 }
 
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {
