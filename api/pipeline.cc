@@ -15,6 +15,7 @@
 #include "legalize/local_size.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
+#include "qptr/dead_code.h"
 #include "qptr/reader.h"
 #include "qptr/text.h"
 #include "qptr/verifier.h"
@@ -183,6 +184,7 @@ bool Pipeline::RunPass(std::string_view name) {
   }
   return BeginPasses() && RunPasses([&] {
            for (const ir::Pass* pass : passes) RunAndInspect(*pass);
+           if (!passes_->failed()) ir::ForgetUndefined(module_);
          });
 }
 
@@ -191,6 +193,7 @@ bool Pipeline::Transform(absl::FunctionRef<ir::Diagnostics(ir::Module&)> pass) {
            passes_->Invalidate();
            legalized_.layouts = {};  // It may change types too, which no listed pass does.
            if (passes_->StopOn(pass(module_)) && !passes_->stopped()) {
+             ir::ForgetUndefined(module_);
              passes_->StopOn(ir::Verify(module_));
            }
          });
@@ -239,6 +242,8 @@ void Pipeline::RunEach(std::span<const ir::Pass> passes) {
 void Pipeline::RunAndInspect(const ir::Pass& pass) {
   passes_->Run(pass);
   if (passes_->failed()) return;
+  // Passes leave the names of what they remove to lifting, unless someone looks before that.
+  if (pass_hook_ || verifies_each_pass_) ir::ForgetUndefined(module_);
   if (pass_hook_) pass_hook_(pass.name, module_);
   if (!verifies_each_pass_) return;
   ir::Diagnostics faults = ir::Verify(module_);

@@ -172,6 +172,18 @@ TEST(Pipeline, APassCanRunAfterLegalizing) {
   EXPECT_FALSE(output.Lift() && output.RunPass("copies"));
 }
 
+TEST(Pipeline, APassLeavesNoNameOfWhatItRemoves) {
+  Pipeline pipeline({});
+  pipeline.VerifyEachPass();
+  pipeline.LoadBytes(Shader({.annotations = "OpName %both \"both\"",
+                             .globals = R"(%pointer = OpTypePointer Generic %uint
+                                           %null = OpConstantNull %pointer
+                                           %pair = OpTypeStruct %pointer %uint
+                                           %both = OpConstantComposite %pair %null %one)",
+                             .body = "%x = OpCompositeExtract %uint %both 1"}));
+  EXPECT_TRUE(pipeline.RunPass("constants")) << Messages(pipeline.Finish());
+}
+
 TEST(Pipeline, VerifiesWhatACallersPassLeaves) {
   Pipeline pipeline({});
   ASSERT_TRUE(pipeline.LoadBytes(Shader()));

@@ -182,7 +182,8 @@ test_opt_runs_passes_by_name() {
   qptr lower list.spvasm -o list.qir
   expect 0 'After copies.*After flow' qptr opt list.qir --passes=accesses -o legal.qir \
     --print-after=flow --print-after=copies
-  cmp <(qptr lift legal.qir -o -) <(qptr lift list.qir -o -)
+  # Lowering again takes out the numbers of the ids.
+  cmp <(qptr lift legal.qir -o - | qptr lower - -o -) <(qptr lift list.qir -o - | qptr lower - -o -)
 }
 
 test_local_size() {

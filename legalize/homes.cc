@@ -5,12 +5,25 @@
 
 #include "absl/strings/str_cat.h"
 #include "legalize/editing.h"
+#include "qptr/builder.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
 
 constexpr int64_t kLargestPool = 1 << 30;
 constexpr uint32_t kMostPadding = 64;  // A root that has to be aligned further stays by itself.
+
+// A variable that has moved into the pool is no variable any more. Lifting lists the pool.
+void UnlistPooled(Module& module, Instruction& entry) {
+  if (entry.op != Op::EntryPoint) return;
+  const size_t header = as::EntryPoint::kName + as::EntryPoint(entry).name().size() / 4 + 1;
+  Operands kept(entry.words, entry.words + header);
+  for (const Id listed : entry.operands(header)) {
+    if (module.Def(listed).op != Op::QOffset) kept.push_back(listed);
+  }
+  if (kept.size() != entry.count) entry = module.Make(entry.op, 0, 0, kept, entry.origin);
+}
 
 }  // namespace
 
@@ -166,6 +179,7 @@ void Homes::Finish() {
   std::erase_if(module_.code,
                 [&](const Instruction& instruction) { return Moves(instruction.result); });
   module_.globals.insert(module_.globals.end(), moved.begin(), moved.end());
+  for (Instruction& entry : module_.entry_points) UnlistPooled(module_, entry);
   InsertPrologues(module_, initializers);
 }
 

@@ -60,6 +60,12 @@ inline bool MayBeGlobal(Op op) {
     case Op::AliasDomainDeclINTEL:
     case Op::AliasScopeDeclINTEL:
     case Op::AliasScopeListDeclINTEL:
+    case Op::QToAddress:
+    case Op::QFromAddress:
+    case Op::QElement:
+    case Op::QOffset:
+    case Op::QIndex:
+    case Op::QStep:
       return true;
     default:
       return MustBeGlobal(op) || IsVariable(op);

@@ -44,6 +44,7 @@ cc_test(
         ":driver",
         "//api:pipeline",
         "//interpret",
+        "//qptr",
         "//tests/support:audit",
         "//tests/support:case",
         "//tests/support:facts",

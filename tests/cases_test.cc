@@ -15,6 +15,7 @@
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
 #include "interpret/job.h"
+#include "qptr/text.h"
 #include "tests/driver.h"
 #include "tests/support/audit.h"
 #include "tests/support/case.h"
@@ -62,14 +63,21 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
 
   void Specialize(const std::string& value) { case_.specialization[0] = value; }
 
-  void Check(Interface interface, Pointers pointers) const {
+  void Check(Interface interface, Pointers pointers, bool through_text = false) const {
     Options options = options_;
     options.interface = interface;
     if (pointers == Pointers::kUntyped) options.pointers = pointers;
     // Assembly takes its version from the target, so that a case can be for an older one.
-    const Result result = case_.language == Case::Language::kAssembly
-                              ? LegalizeBytes(case_.source, options)
-                              : Legalize(input_, options);
+    Pipeline pipeline(options);
+    pipeline.VerifyEachPass();
+    case_.language == Case::Language::kAssembly ? pipeline.LoadBytes(case_.source)
+                                                : pipeline.Load(input_);
+    if (through_text && pipeline.Legalize()) {
+      const std::string text = ir::PrintModule(pipeline.module());
+      pipeline = Pipeline(options);
+      pipeline.LoadBytes(text);
+    }
+    const Result result = pipeline.Finish();
     if (!result.ok()) {
       EXPECT_TRUE(IsOk(case_.CheckRefusal(Describe(result.diagnostics))));
       return;
@@ -78,7 +86,7 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     ASSERT_TRUE(IsOk(Validate(result.words, case_.flags)));
     EXPECT_EQ(Audit(input_, result.words, options), "");
     // The patterns describe the kind of output that the case's own flags give.
-    if (options.pointers == options_.pointers) {
+    if (options.pointers == options_.pointers && !through_text) {
       EXPECT_TRUE(IsOk(case_.CheckPatterns(result.words, interface == Interface::kKeep
                                                              ? Case::Interface::kKeep
                                                              : Case::Interface::kRecover)));
@@ -135,6 +143,10 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
   Words input_;
   Options options_;
 };
+
+TEST_P(CaseTest, LiftsFromLegalizedText) {
+  Check(Interface::kKeep, Pointers::kTyped, /*through_text=*/true);
+}
 
 TEST_P(CaseTest, Facts) { CheckFacts(); }
 
