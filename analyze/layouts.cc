@@ -5,6 +5,7 @@
 #include "analyze/contention.h"
 #include "analyze/halves.h"
 #include "analyze/views.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -50,9 +51,10 @@ void Layouts::FindNarrowRuns() {
       !module_->Has(Capability::CooperativeMatrixNV))
     return;
   for (const Instruction& typed : module_->code) {
-    if (typed.op != Op::QTyped || (typed[2] & kRunAccess) == 0 || !shapes_.Of(typed[1]).has_narrow)
+    if (typed.op != Op::QTyped || (as::QTyped(typed).access_flags() & kRunAccess) == 0 ||
+        !shapes_.Of(as::QTyped(typed).pointee()).has_narrow)
       continue;
-    narrow_runs_.insert(roots().Group(places().Base(typed[0])));
+    narrow_runs_.insert(roots().Group(places().Base(as::QTyped(typed).pointer())));
   }
 }
 
@@ -282,8 +284,8 @@ void Layouts::ConnectStoredPointers() {
       const Site site(place.offset, place.terms, shape.extent, allocation.size);
       const Path path = Descend(*allocation.views[0], site, shape);
       if (!path.is_exact && !IsOn(path, shape)) continue;
-      regions_->ConnectStored(access.writes ? instruction[1] : instruction.result, shape,
-                              *path.node);
+      regions_->ConnectStored(access.writes ? as::QStore(instruction).value() : instruction.result,
+                              shape, *path.node);
     }
   }
 }

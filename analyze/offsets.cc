@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -30,15 +32,16 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
   if (const auto constant = ConstantValue(module, integer)) {
     if (*constant > -kEndless / 4 && *constant < kEndless / 4) return Offsets::Exactly(*constant);
   }
-  const Instruction definition = module.Def(integer);
+  const as::Unary definition(module.Def(integer));
   const Offsets any = Offsets::MultiplesOf(1);
-  const Instruction type = module.Def(definition.type);
-  if (depth == 0 || type.op != Op::TypeInt || type[0] < 32) return any;
+  const as::TypeInt type(module.Def(definition.type));
+  if (depth == 0 || type.op != Op::TypeInt || type.width() < 32) return any;
   const auto operand = [&](size_t number) {
     return KnownValuesWithin(module, definition[number], depth - 1);
   };
   const auto constant = [&](size_t number) { return ConstantValue(module, definition[number]); };
-  const uint32_t operand_width = module.Def(module.TypeOf(definition[0]))[0];
+  const uint32_t operand_width =
+      as::NumberType(module.Def(module.TypeOf(definition.operand()))).width();
   switch (definition.op) {
     case Op::IAdd:
       return Scale(operand(0) + operand(1), 1);
@@ -55,7 +58,7 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
       return Scale(any, constant(1).value_or(constant(0).value_or(1)));
     case Op::UConvert:
       // A constant comes with its sign extended.
-      if (constant(0) && operand_width <= 32 && operand_width < type[0])
+      if (constant(0) && operand_width <= 32 && operand_width < type.width())
         return Offsets::Exactly(FloorMod(*constant(0), int64_t{1} << operand_width));
       [[fallthrough]];
     case Op::SConvert:

@@ -8,6 +8,7 @@
 #include "analyze/origin_graph.h"
 #include "analyze/origin_memory.h"
 #include "analyze/origin_values.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 
@@ -53,8 +54,8 @@ class ProvenanceSolver {
   std::vector<std::pair<Id, Id>> CopyStoredLargeValues() {
     std::vector<std::pair<Id, Id>> stored;
     for (const Instruction& store : module_.code) {
-      if (store.op != Op::QStore || !values_.Of(store[1]).is_large) continue;
-      const Id value = store[1];
+      if (store.op != Op::QStore || !values_.Of(as::QStore(store).value()).is_large) continue;
+      const Id value = as::QStore(store).value();
       if (out_.stored_parts_.contains(value)) continue;
       out_.stored_parts_[value] = {};
       Id copy = 0;

@@ -11,6 +11,7 @@
 #include "analyze/leaves_in_range.h"
 #include "analyze/push_range.h"
 #include "analyze/recovery.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -100,7 +101,7 @@ class ViewPlanner {
         continue;
       }
       requests_.push_back({position, access, &shape, std::move(site),
-                           is_length ? std::max(instruction[1], 1U) : 0});
+                           is_length ? std::max(as::QLength(instruction).stride(), 1U) : 0});
       Request& request = requests_.back();
       request.divergent = layouts_.DivergentTerms(allocation_, request.site);
       request.is_contended = layouts_.IsContended(position) && rules_.is_explicit();

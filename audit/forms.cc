@@ -5,9 +5,12 @@
 #include <utility>
 
 #include "audit/rules.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 using ir::Word;
 using Faults = std::map<std::string_view, Instruction>;  // One instruction for each message.
@@ -54,20 +57,22 @@ Faults FaultsOfAddresses(const Shader& shader) {
   Faults faults;
   const ir::Module& module = shader.module;
   for (const Instruction& type : module.globals) {
-    if (type.op == Op::TypePointer && IsBlock(module, type[1]) &&
+    if (type.op == Op::TypePointer && IsBlock(module, as::TypePointer(type).pointee()) &&
         module.Has(type.result, Decoration::ArrayStride)) {
       faults["a block is stepped over"] = type;
     }
   }
   for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::PtrAccessChain && IsBlock(module, shader.DataType(instruction[0])))
+    if (instruction.op == Op::PtrAccessChain &&
+        IsBlock(module, shader.DataType(as::PtrAccessChain(instruction).base())))
       faults["a block is stepped over"] = instruction;
     if (instruction.op == Op::ArrayLength &&
-        shader.PointerOf(instruction[0]).storage == StorageClass::PhysicalStorageBuffer) {
+        shader.PointerOf(as::PointerUse(instruction).pointer()).storage ==
+            StorageClass::PhysicalStorageBuffer) {
       faults["an array behind an address is asked for its length"] = instruction;
     }
     if (instruction.op != Op::Bitcast) continue;
-    const Instruction from = module.Def(module.TypeOf(instruction[0]));
+    const Instruction from = module.Def(module.TypeOf(as::Unary(instruction).operand()));
     const Instruction to = module.Def(instruction.type);
     if (!IsPointerType(from) && !IsPointerType(to)) continue;
     if (from.result == to.result) faults["a pointer is cast to its own type"] = instruction;
@@ -80,11 +85,11 @@ Faults FaultsOfAddresses(const Shader& shader) {
         module.Def(shader.types.InsideArrays(access.type)).op == Op::TypeMatrix) {
       faults["a matrix behind an address is not reached from its struct"] = access.instruction;
     }
-    const Instruction scalar = module.Def(access.type);
+    const as::NumberType scalar(module.Def(access.type));
     if (is_address && access.instruction.op == Op::Store &&
         (scalar.op == Op::TypeInt || scalar.op == Op::TypeFloat) &&
         ((access.operands & Word(spv::MemoryAccessMask::Aligned)) == 0 ||
-         access.instruction[3] < scalar[0] / 8)) {
+         access.instruction[3] < scalar.width() / 8)) {
       faults["a store through an address is not aligned for its scalar"] = access.instruction;
     }
   }
@@ -99,7 +104,8 @@ void CheckHandles(const Case& audit) {
   if (output.Has(Capability::BindlessTextureNV)) return;
   for (const Instruction& instruction : output.module.code) {
     const Op op = instruction.op;
-    const Id type = op == Op::Store ? output.module.TypeOf(instruction[1]) : instruction.type;
+    const Id type =
+        op == Op::Store ? output.module.TypeOf(as::Store(instruction).object()) : instruction.type;
     if ((op == Op::Phi || op == Op::Select || op == Op::Store) &&
         output.types[type].Holds(Type::kHandle)) {
       audit.report(instruction, "a handle goes through a phi, a select or a store");
@@ -138,7 +144,8 @@ void CheckAddresses(const Case& audit) {
   const ir::Module& module = audit.output.module;
   if (module.addressing == spv::AddressingModel::PhysicalStorageBuffer64) return;
   for (const Instruction& type : module.globals) {
-    if (IsPointerType(type) && type[0] == Word(StorageClass::PhysicalStorageBuffer))
+    if (IsPointerType(type) &&
+        as::TypePointer(type).storage_class() == StorageClass::PhysicalStorageBuffer)
       audit.report(type, "there are addresses, but not their addressing model");
   }
 }

@@ -7,9 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/rules.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 using ir::Word;
 using Mask = spv::MemoryAccessMask;
@@ -28,8 +31,9 @@ std::map<uint64_t, Instruction> RelaxedTypes(const Shader& shader) {
         annotation[is_member ? 2 : 1] != Word(Decoration::RelaxedPrecision)) {
       continue;
     }
-    const Instruction target = shader.module.Def(annotation[0]);
-    const Id type = is_member ? target[annotation[1]] : shader.DataType(target.result);
+    const Instruction target = shader.module.Def(as::Annotation(annotation).target());
+    const Id type = is_member ? target[as::MemberDecorate(annotation).member()]
+                              : shader.DataType(target.result);
     if (type != 0) relaxed.emplace(shader.types[type].signature, target);
   }
   return relaxed;
@@ -38,7 +42,7 @@ std::map<uint64_t, Instruction> RelaxedTypes(const Shader& shader) {
 bool HasNumericCast(const Shader& shader, uint64_t from, uint64_t to) {
   return std::ranges::any_of(shader.module.code, [&](const Instruction& cast) {
     return cast.op == Op::Bitcast && shader.types[cast.type].signature == to &&
-           shader.types[shader.module.TypeOf(cast[0])].signature == from;
+           shader.types[shader.module.TypeOf(as::Unary(cast).operand())].signature == from;
   });
 }
 
@@ -106,12 +110,15 @@ void CheckRelaxedPrecision(const Case& audit) {
   std::set<Id> moved;  // The values that are loaded from relaxed memory, or stored to it.
   for (const Access& access : output.accesses) {
     if ((access.pointer.marks & kRelaxed) != 0 && !access.IsAtomic())
-      moved.insert(access.writes ? access.instruction[1] : access.instruction.result);
+      moved.insert(access.writes ? as::Store(access.instruction).object()
+                                 : access.instruction.result);
   }
   for (const Instruction& cast : output.module.code) {
-    if (cast.op != Op::Bitcast || (!moved.contains(cast.result) && !moved.contains(cast[0])))
+    if (cast.op != Op::Bitcast ||
+        (!moved.contains(cast.result) && !moved.contains(as::Unary(cast).operand())))
       continue;
-    if (!HasNumericCast(audit.input, output.types[output.module.TypeOf(cast[0])].signature,
+    if (!HasNumericCast(audit.input,
+                        output.types[output.module.TypeOf(as::Unary(cast).operand())].signature,
                         output.types[cast.type].signature)) {
       audit.report(cast, "the bits of another type pass through memory of RelaxedPrecision");
     }
@@ -131,7 +138,9 @@ void CheckVolatile(const Case& audit) {
             "the access is no longer volatile");
   const auto is_half_volatile = [](const Shader& shader, const Instruction& exchange) {
     return exchange.op == Op::AtomicCompareExchange &&
-           ((shader.module.Def(exchange[2])[0] ^ shader.module.Def(exchange[3])[0]) &
+           ((as::Scalar(shader.module.Def(as::AtomicCompareExchange(exchange).equal())).low_word() ^
+             as::Scalar(shader.module.Def(as::AtomicCompareExchange(exchange).unequal()))
+                 .low_word()) &
             Word(spv::MemorySemanticsMask::Volatile)) != 0;
   };
   for (const Instruction& instruction : audit.input.module.code) {

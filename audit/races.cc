@@ -8,9 +8,12 @@
 #include "absl/strings/match.h"
 #include "audit/rules.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 using Model = spv::ExecutionModel;
 
@@ -34,13 +37,13 @@ bool ReadsHelpers(Op op) {
 bool IsUpdateOf(const ir::Module& module, Id value, Id pointer) {
   const auto uncast = [&](Id id) {
     const Instruction definition = module.Def(id);
-    return definition.op == Op::Bitcast ? module.Def(definition[0]) : definition;
+    return definition.op == Op::Bitcast ? module.Def(as::Unary(definition).operand()) : definition;
   };
-  const Instruction set = uncast(value);
-  const Instruction cleared = module.Def(set[0]);
-  const Instruction old = uncast(cleared[0]);
+  const as::Binary set(uncast(value));
+  const as::Binary cleared(module.Def(set.left()));
+  const as::PointerUse old(uncast(cleared.left()));
   return set.op == Op::BitwiseOr && cleared.op == Op::BitwiseAnd && old.op == Op::Load &&
-         old[0] == pointer;
+         old.pointer() == pointer;
 }
 
 }  // namespace
@@ -117,7 +120,7 @@ void CheckSharedUpdates(const Case& audit) {
                            storage == StorageClass::PhysicalStorageBuffer ||
                            storage == StorageClass::TaskPayloadWorkgroupEXT;
     if (is_shared && !has_updates && access.instruction.op == Op::Store &&
-        IsUpdateOf(output.module, access.instruction[1], access.pointer_id)) {
+        IsUpdateOf(output.module, as::Store(access.instruction).object(), access.pointer_id)) {
       audit.report(access.instruction, "part of a shared word is changed by a load and a store");
     }
   }

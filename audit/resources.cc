@@ -7,9 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "audit/rules.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 StorageClass ClassOf(const Shader& shader, Id variable) {
   return shader.PointerOf(variable).storage;
@@ -49,17 +52,18 @@ std::optional<IndexingCapabilities> CapabilitiesFor(const Shader& shader, const 
   if (array.storage == StorageClass::Uniform)
     return {{UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing}};
   Instruction type = shader.module.Def(shader.types.InsideArrays(shader.DataType(array.variable)));
-  if (type.op == Op::TypeSampledImage) type = shader.module.Def(type[0]);
+  if (type.op == Op::TypeSampledImage)
+    type = shader.module.Def(as::TypeSampledImage(type).image_type());
   if (array.storage != StorageClass::UniformConstant ||
       (type.op != Op::TypeImage && type.op != Op::TypeSampler)) {
     return std::nullopt;
   }
-  const bool is_storage = type[5] == 2;
-  if (type[1] == ir::Word(spv::Dim::SubpassData))
+  const bool is_storage = as::TypeImage(type).sampled() == 2;
+  if (as::TypeImage(type).dim() == spv::Dim::SubpassData)
     return {{InputAttachmentArrayDynamicIndexing, InputAttachmentArrayNonUniformIndexing}};
-  if (type[1] == ir::Word(spv::Dim::Buffer) && is_storage)
+  if (as::TypeImage(type).dim() == spv::Dim::Buffer && is_storage)
     return {{StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing}};
-  if (type[1] == ir::Word(spv::Dim::Buffer))
+  if (as::TypeImage(type).dim() == spv::Dim::Buffer)
     return {{UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing}};
   if (is_storage) return {{StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing}};
   return {{SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing}};

@@ -5,9 +5,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 using ir::Word;
 
@@ -66,16 +69,16 @@ bool Shader::IsVariable(Id id) const {
 }
 
 Id Shader::DataType(Id pointer) const {
-  const Instruction definition = module.Def(pointer);
-  if (definition.op == Op::UntypedVariableKHR) return definition[1];
-  const Instruction type = module.Def(definition.type);
-  return type.op == Op::TypePointer ? type[1] : 0;
+  const as::UntypedVariableKHR definition(module.Def(pointer));
+  if (definition.op == Op::UntypedVariableKHR) return definition.data_type();
+  const as::TypePointer type(module.Def(definition.type));
+  return type.op == Op::TypePointer ? type.pointee() : 0;
 }
 
 Pointer Shader::PointerOf(Id id) const {
   if (const Pointer* traced = pointers_.Find(id)) return *traced;
-  const Instruction type = module.Def(module.TypeOf(id));
-  return IsPointerType(type) ? Pointer{.storage = static_cast<StorageClass>(type[0])} : Pointer{};
+  const as::TypePointer type(module.Def(module.TypeOf(id)));
+  return IsPointerType(type) ? Pointer{.storage = type.storage_class()} : Pointer{};
 }
 
 std::string Shader::MemoryOf(const Pointer& pointer) const {
@@ -107,7 +110,7 @@ void Shader::Trace(const Instruction& instruction) {
     case Op::Variable:
     case Op::UntypedVariableKHR:
       pointers_[instruction.result] = {.variable = instruction.result,
-                                       .storage = static_cast<StorageClass>(instruction[0]),
+                                       .storage = as::Variable(instruction).storage_class(),
                                        .offset = 0,
                                        .marks = MarksOf(module, instruction.result)};
       return;
@@ -127,13 +130,14 @@ void Shader::Trace(const Instruction& instruction) {
     case Op::Bitcast:
     case Op::PtrCastToGeneric:
     case Op::GenericCastToPtr:
-      if (!pointers_.contains(instruction[0]) || !IsPointerType(module.Def(instruction.type)))
+      if (!pointers_.contains(as::Unary(instruction).operand()) ||
+          !IsPointerType(module.Def(instruction.type)))
         return;
       break;
     default:
       return;
   }
-  Pointer same = PointerOf(instruction[0]);
+  Pointer same = PointerOf(as::Unary(instruction).operand());
   same.is_non_uniform |= module.Has(instruction.result, Decoration::NonUniform);
   if (instruction.op == Op::Bitcast) {
     same.is_in_struct = false;
@@ -146,17 +150,17 @@ void Shader::Trace(const Instruction& instruction) {
 void Shader::TraceChain(const Instruction& chain, bool is_untyped, bool steps) {
   const size_t base = is_untyped ? 1 : 0;
   Pointer pointer = PointerOf(chain[base]);
-  Id type = is_untyped ? chain[0] : DataType(chain[base]);
+  Id type = is_untyped ? as::UntypedAccessChainKHR(chain).base_type() : DataType(chain[base]);
   if (steps) pointer.offset.reset();
   if (steps && pointer.variable != 0) pointer.marks = MarksOf(module, pointer.variable);
   for (const Id index : chain.operands(base + (steps ? 2 : 1))) {
     const Instruction container = module.Def(type);
-    const Instruction constant = module.Def(index);
+    const as::Scalar constant(module.Def(index));
     const bool is_dynamic = !ir::IsConstant(constant.op);
     std::optional<int64_t> distance;
     if (container.op == Op::TypeStruct) {
-      if (is_dynamic || constant[0] >= container.count) return;
-      const Member& member = types[type].members[constant[0]];
+      if (is_dynamic || constant.low_word() >= container.count) return;
+      const Member& member = types[type].members[constant.low_word()];
       distance = member.offset;
       pointer.marks |= member.marks;
       pointer.is_in_struct = true;
@@ -167,12 +171,12 @@ void Shader::TraceChain(const Instruction& chain, bool is_untyped, bool steps) {
         pointer.is_non_uniform |= module.Has(index, Decoration::NonUniform);
       }
       const auto stride = module.Find(type, Decoration::ArrayStride);
-      if (stride && constant.op == Op::Constant && constant[0] >> 24 == 0)
-        distance = int64_t{*stride} * constant[0];
+      if (stride && constant.op == Op::Constant && constant.low_word() >> 24 == 0)
+        distance = int64_t{*stride} * constant.low_word();
     }
     pointer.offset =
         pointer.offset && distance ? *pointer.offset + *distance : std::optional<int64_t>();
-    type = container[container.op == Op::TypeStruct ? constant[0] : 0];
+    type = container[container.op == Op::TypeStruct ? constant.low_word() : 0];
   }
   pointer.is_non_uniform |= module.Has(chain.result, Decoration::NonUniform);
   pointers_[chain.result] = pointer;
@@ -196,8 +200,11 @@ void Shader::AddAccesses(const Instruction& instruction, Id function) {
     add(1, 0, true, false, second < masks.size() ? masks[second] : first);
   } else if (IsAtomicOp(op)) {
     const bool is_volatile =
-        (module.Def(instruction[2])[0] & Word(spv::MemorySemanticsMask::Volatile)) != 0;
-    add(0, op == Op::AtomicStore ? module.TypeOf(instruction[3]) : instruction.type,
+        (as::Scalar(module.Def(as::AtomicLoad(instruction).semantics())).low_word() &
+         Word(spv::MemorySemanticsMask::Volatile)) != 0;
+    add(0,
+        op == Op::AtomicStore ? module.TypeOf(as::AtomicStore(instruction).value())
+                              : instruction.type,
         op != Op::AtomicStore, op != Op::AtomicLoad,
         is_volatile ? Word(spv::MemoryAccessMask::Volatile) : 0);
   }
@@ -224,10 +231,12 @@ void Shader::AddEntryPoints() {
   for (const Instruction& entry : module.entry_points) {
     if (entry.op != Op::EntryPoint) continue;
     EntryPoint& point = entry_points.emplace_back(
-        EntryPoint{entry, absl::StrCat(ir::DecodeString(entry.operands(2)), "/", entry[0]),
-                   static_cast<spv::ExecutionModel>(entry[0])});
+        EntryPoint{entry,
+                   absl::StrCat(as::EntryPoint(entry).name(), "/",
+                                ir::Word(as::EntryPoint(entry).execution_model())),
+                   as::EntryPoint(entry).execution_model()});
     std::set<Id> seen;
-    for (std::vector<Id> pending = {entry[1]}; !pending.empty();) {
+    for (std::vector<Id> pending = {as::EntryPoint(entry).entry_point()}; !pending.empty();) {
       const Id id = pending.back();
       pending.pop_back();
       if (!seen.insert(id).second) continue;
@@ -246,14 +255,15 @@ std::vector<bool> Shader::Spread(std::vector<Id> sources) const {
   for (const Instruction& instruction : module.code) {
     if (instruction.op == Op::Function) function = instruction.result;
     if (instruction.op == Op::FunctionParameter) parameters[function].push_back(instruction.result);
-    if (merge != 0) conditions[merge] = instruction[0];
-    merge = instruction.op == Op::SelectionMerge ? instruction[0] : 0;
+    if (merge != 0) conditions[merge] = as::BranchConditional(instruction).condition();
+    merge =
+        instruction.op == Op::SelectionMerge ? as::SelectionMerge(instruction).merge_block() : 0;
   }
   for (const Instruction& instruction : module.code) {
     const Op op = instruction.op;
     if (op == Op::Function) function = instruction.result;
     if (op == Op::Label) block = instruction.result;
-    if (op == Op::ReturnValue) users[instruction[0]].push_back(function);
+    if (op == Op::ReturnValue) users[as::ReturnValue(instruction).value()].push_back(function);
     if (op == Op::Phi && instruction[0] != instruction[2] && conditions.contains(block))
       users[conditions[block]].push_back(instruction.result);
     // Operations on a group may give all its members one value.
@@ -263,8 +273,8 @@ std::vector<bool> Shader::Spread(std::vector<Id> sources) const {
     }
     ir::ForEachId(module, instruction, [&](size_t operand, Id id) {
       if (op != Op::FunctionCall || operand == 0) return users[id].push_back(instruction.result);
-      if (operand <= parameters[instruction[0]].size())
-        users[id].push_back(parameters[instruction[0]][operand - 1]);
+      if (operand <= parameters[as::FunctionCall(instruction).function()].size())
+        users[id].push_back(parameters[as::FunctionCall(instruction).function()][operand - 1]);
     });
   }
   std::vector<bool> is_reached(module.bound());

@@ -5,9 +5,12 @@
 
 #include "absl/hash/hash.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::audit {
 namespace {
+
+namespace as = ir::as;
 
 Marks MarkFor(uint32_t decoration) {
   switch (static_cast<Decoration>(decoration)) {
@@ -56,7 +59,8 @@ Type Repeated(const Type& element, double count, double stride) {
 Marks MarksOf(const ir::Module& module, Id id) {
   Marks marks = 0;
   module.ForEachOwnAnnotation(id, [&](const Instruction& annotation) {
-    if (annotation.op == Op::Decorate) marks |= MarkFor(annotation[1]);
+    if (annotation.op == Op::Decorate)
+      marks |= MarkFor(ir::Word(as::Decorate(annotation).decoration()));
   });
   return marks;
 }
@@ -92,15 +96,19 @@ Type Types::Describe(const Instruction& type) const {
   switch (type.op) {
     case Op::TypeInt:
     case Op::TypeFloat:
-      return Scalar(absl::HashOf(type.op, type[0], type[1]), type[0] / 8.0,
-                    type[0] == 8    ? Type::k8Bit
-                    : type[0] == 16 ? Type::k16Bit
-                                    : 0);
+      return Scalar(
+          absl::HashOf(type.op, as::TypeInt(type).width(), as::TypeInt(type).signedness()),
+          as::TypeInt(type).width() / 8.0,
+          as::TypeInt(type).width() == 8    ? Type::k8Bit
+          : as::TypeInt(type).width() == 16 ? Type::k16Bit
+                                            : 0);
     case Op::TypeBool:
       return Scalar(2, 4, Type::kBool);
     case Op::TypeVector:
     case Op::TypeMatrix: {
-      Type sequence = Repeated((*this)[type[0]], type[1], (*this)[type[0]].size);
+      Type sequence = Repeated((*this)[as::TypeVector(type).component_type()],
+                               as::TypeVector(type).component_count(),
+                               (*this)[as::TypeVector(type).component_type()].size);
       if (type.op == Op::TypeMatrix) sequence.contents |= Type::kMatrix;
       return sequence;
     }
@@ -124,11 +132,11 @@ Type Types::Describe(const Instruction& type) const {
 
 Type Types::DescribeArray(const Instruction& type) const {
   constexpr double kEndless = 1e12;
-  const Type& element = (*this)[type[0]];
-  const Instruction length = module_.Def(type[1]);
+  const Type& element = (*this)[as::TypeArray(type).element_type()];
+  const as::Scalar length(module_.Def(as::TypeArray(type).length()));
   const bool is_known = length.op == Op::Constant || length.op == Op::SpecConstant;
   const uint32_t stride = module_.Find(type.result, Decoration::ArrayStride).value_or(0);
-  Type array = Repeated(element, is_known ? length[0] : kEndless,
+  Type array = Repeated(element, is_known ? length.low_word() : kEndless,
                         stride != 0 ? stride : Padded(element.size, element.alignment));
   array.is_descriptor = element.is_descriptor;
   if (type.op == Op::TypeRuntimeArray) {
@@ -143,11 +151,15 @@ Type Types::DescribeStruct(const Instruction& type) const {
   Type record{.is_descriptor = IsBlock(module_, type.result), .signature = 3};
   record.members.resize(type.count);
   module_.ForEachAnnotation(type.result, [&](const Instruction& annotation) {
-    if (annotation.op != Op::MemberDecorate || annotation[1] >= type.count) return;
-    Member& member = record.members[annotation[1]];
-    member.marks |= MarkFor(annotation[2]);
-    if (annotation[2] == ir::Word(Decoration::Offset)) member.offset = annotation[3];
-    if (annotation[2] == ir::Word(Decoration::MatrixStride)) member.matrix_stride = annotation[3];
+    if (annotation.op != Op::MemberDecorate ||
+        as::MemberDecorate(annotation).member() >= type.count)
+      return;
+    Member& member = record.members[as::MemberDecorate(annotation).member()];
+    member.marks |= MarkFor(ir::Word(as::MemberDecorate(annotation).decoration()));
+    if (as::MemberDecorate(annotation).decoration() == Decoration::Offset)
+      member.offset = as::MemberDecorate(annotation).parameter();
+    if (as::MemberDecorate(annotation).decoration() == Decoration::MatrixStride)
+      member.matrix_stride = as::MemberDecorate(annotation).parameter();
   });
   double end = 0;
   for (uint32_t number = 0; number < type.count; ++number) {

@@ -6,9 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 namespace {
+
+namespace as = ir::as;
 
 using ir::MemoryOperands;
 using ir::Op;
@@ -31,20 +34,22 @@ bool Overlap(Range a, uint64_t a_size, Range b, uint64_t b_size) {
 }
 
 void Advance(const Operation& operation, uint64_t bytes) {
-  const Scalar base = operation[0][0];
+  const Scalar base = operation[as::PointerUse::kPointer][0];
   operation.result.Set(0, base.bits + bytes, base.provenance);
 }
 
 // What an atomic leaves in memory that held `old`.
 Scalar Updated(const Operation& operation, const Value& old) {
-  const Value operand = operation[3];
+  const Value operand = operation[as::AtomicIAdd::kValue];
   const auto bits = [&](uint64_t updated) { return Scalar{updated, old[0].provenance}; };
   const auto number = [&](double updated) { return Scalar{EncodeFloat(updated, old.width)}; };
   const uint64_t a = old.Unsigned(), b = operand.Unsigned();
   switch (operation.op) {
     case Op::AtomicCompareExchange:
     case Op::AtomicCompareExchangeWeak:
-      return a == operation[5].Unsigned() ? operation[4][0] : old[0];
+      return a == operation[as::AtomicCompareExchange::kComparator].Unsigned()
+                 ? operation[as::AtomicCompareExchange::kValue][0]
+                 : old[0];
     case Op::AtomicIIncrement:
       return bits(a + 1);
     case Op::AtomicIDecrement:
@@ -117,13 +122,16 @@ void Accesses::Store(Scalar pointer, const Shape& shape, uint32_t alignment, con
 void Accesses::Transfer(const Operation& operation) {
   const ir::Access access = ir::AsAccess(program_.module, operation.instruction);
   const Shape& shape = program_.shapes.Of(access);
-  if (access.writes) return Store(operation[0][0], shape, access.memory.alignment, operation[1]);
-  Load(operation[0][0], shape, access.memory.alignment, operation.result);
+  if (access.writes)
+    return Store(operation[as::QStore::kPointer][0], shape, access.memory.alignment,
+                 operation[as::QStore::kValue]);
+  Load(operation[as::PointerUse::kPointer][0], shape, access.memory.alignment, operation.result);
 }
 
 void Accesses::Atomic(const Operation& operation) {
-  const Scalar pointer = operation[0][0];
-  const Value value = operation.op == Op::AtomicStore ? operation[3] : operation.result;
+  const Scalar pointer = operation[as::PointerUse::kPointer][0];
+  const Value value =
+      operation.op == Op::AtomicStore ? operation[as::AtomicStore::kValue] : operation.result;
   if (value.shape == nullptr || !value.shape->IsLeaf()) {
     return supervisor_.Fail(Fault::kUnsupported, "the interpreter knows atomics on scalars only");
   }
@@ -137,14 +145,16 @@ void Accesses::Atomic(const Operation& operation) {
 void Accesses::Copy(const Operation& operation) {
   const ir::Instruction& copy = operation.instruction;
   const auto shape_at = [&](size_t layout) -> const Shape& {
-    return program_.shapes.Of(copy[2],
+    return program_.shapes.Of(as::QCopy(copy).value_type(),
                               {copy[layout], (copy[layout + 1] & ir::kRowMajorAccess) != 0});
   };
   const Shape& target_shape = shape_at(3);
   const Shape& source_shape = shape_at(5);
-  const auto [target_alignment, source_alignment] = Alignments(copy.operands(7));
-  const Range target = Reach(operation[0][0], target_shape, target_alignment, Memory::kWrite);
-  const Range source = Reach(operation[1][0], source_shape, source_alignment, Memory::kRead);
+  const auto [target_alignment, source_alignment] = Alignments(as::QCopy(copy).memory_accesses());
+  const Range target =
+      Reach(operation[as::QCopy::kTarget][0], target_shape, target_alignment, Memory::kWrite);
+  const Range source =
+      Reach(operation[as::QCopy::kSource][0], source_shape, source_alignment, Memory::kRead);
   if (!target || !source) return;
   // The columns of a row-major matrix lie between one another, and share no bytes.
   if (Overlap(target, target_shape.extent, source, source_shape.extent) &&
@@ -164,10 +174,10 @@ void Accesses::Copy(const Operation& operation) {
 }
 
 void Accesses::CopyBytes(const Operation& operation) {
-  const uint64_t size = operation[2].Unsigned();
+  const uint64_t size = operation[as::QCopyBytes::kSize].Unsigned();
   if (size == 0) return;
-  const Range target = memory_.Reach(operation[0][0], size, Memory::kWrite);
-  const Range source = memory_.Reach(operation[1][0], size, Memory::kRead);
+  const Range target = memory_.Reach(operation[as::QCopyBytes::kTarget][0], size, Memory::kWrite);
+  const Range source = memory_.Reach(operation[as::QCopyBytes::kSource][0], size, Memory::kRead);
   if (!target || !source || !supervisor_.Spend(size)) return;
   const auto [target_alignment, source_alignment] = Alignments(operation.operands(3));
   memory_.CheckAlignment(target, 0, target_alignment);
@@ -180,25 +190,28 @@ void Accesses::CopyBytes(const Operation& operation) {
 
 void Accesses::Index(const Operation& operation) {
   const ir::Instruction& instruction = operation.instruction;
-  const int64_t index = operation[1].Signed();
-  const uint64_t count = instruction[4] != 0 ? operation[4].Unsigned() : instruction[3];
+  const int64_t index = operation[as::QIndex::kIndex].Signed();
+  const uint64_t count = as::QIndex(instruction).length() != 0
+                             ? operation[as::QIndex::kLength].Unsigned()
+                             : as::QIndex(instruction).element_count();
   if (index < 0 || (count != 0 && static_cast<uint64_t>(index) >= count)) {
     supervisor_.Fail(Fault::kUndefined,
                      absl::StrCat("out of bounds: the index is ", index,
                                   count != 0 ? absl::StrCat(", of ", count, " elements") : ""));
   }
-  Advance(operation, static_cast<uint64_t>(index) * instruction[2]);
+  Advance(operation, static_cast<uint64_t>(index) * as::QIndex(instruction).stride());
 }
 
 void Accesses::Length(const Operation& operation) {
   // The range that is bound may end before the array starts.
-  const Scalar array = memory_.Resolve(operation[0][0]);
+  const Scalar array = memory_.Resolve(operation[as::QLength::kPointer][0]);
   const Range start =
       memory_.Reach({memory_.AllocationOf(array).address, array.provenance}, 0, Memory::kRead);
   if (!start) return;
   const uint64_t offset = array.bits - start.allocation->address;
   const uint64_t size = start.allocation->bytes.size();
-  operation.result.Set(0, (size - std::min(offset, size)) / std::max(operation.instruction[1], 1U));
+  operation.result.Set(0, (size - std::min(offset, size)) /
+                              std::max(as::QLength(operation.instruction).stride(), 1U));
 }
 
 bool Accesses::Execute(const Operation& operation) {
@@ -222,25 +235,27 @@ bool Accesses::Execute(const Operation& operation) {
       Index(operation);
       break;
     case Op::QStep:
-      Advance(operation, static_cast<uint64_t>(operation[1].Signed()) * instruction[2]);
+      Advance(operation, static_cast<uint64_t>(operation[as::QStep::kIndex].Signed()) *
+                             as::QStep(instruction).stride());
       break;
     case Op::QLength:
       Length(operation);
       break;
     case Op::QDifference: {
-      const int64_t bytes =
-          SignExtend(operation[0].Unsigned() - operation[1].Unsigned(), operation[0].width);
-      result.Set(0, bytes / std::max(instruction[2], 1U));
+      const int64_t bytes = SignExtend(
+          operation[as::QDifference::kA].Unsigned() - operation[as::QDifference::kB].Unsigned(),
+          operation[as::QDifference::kA].width);
+      result.Set(0, bytes / std::max(as::QDifference(instruction).stride(), 1U));
       break;
     }
     case Op::QToAddress: {
-      const Scalar pointer = operation[0][0];
+      const Scalar pointer = operation[as::QToAddress::kPointer][0];
       result.Set(0, pointer.bits, pointer.provenance);
       result.Set(1, pointer.bits >> 32, pointer.provenance);
       break;
     }
     case Op::QFromAddress: {
-      const Value integer = operation[0];
+      const Value integer = operation[as::QFromAddress::kAddress];
       const uint64_t high = integer.size() > 1 ? integer.Unsigned(1) << 32 : 0;
       result.Put(0, memory_.ToPointer({Truncate(high | integer.Unsigned(), result.width),
                                        integer[0].provenance}));

@@ -1,7 +1,10 @@
 #include "interpret/arithmetic.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 namespace {
+
+namespace as = ir::as;
 
 using ir::Op;
 
@@ -32,7 +35,8 @@ void Bitcast(const Value& from, const Value& to) {
 }
 
 void Shuffle(const Operation& operation) {
-  const Value a = operation[0], b = operation[1];
+  const Value a = operation[as::VectorShuffle::kVector1],
+              b = operation[as::VectorShuffle::kVector2];
   size_t next = 0;
   for (const uint32_t component : operation.operands(2)) {
     const Scalar chosen = component < a.size()              ? a[component]
@@ -87,36 +91,40 @@ bool MoveValues(const Operation& operation) {
     case Op::ExpectKHR:
     case Op::QTyped:
     case Op::QView:
-      result.Assign(operation[0]);
+      result.Assign(operation[as::Unary::kOperand]);
       break;
     case Op::CompositeExtract:
-      result.Assign(PartAt(operation[0], operation.operands(1)));
+      result.Assign(PartAt(operation[as::CompositeExtract::kComposite], operation.operands(1)));
       break;
     case Op::CompositeInsert:
-      result.Assign(operation[1]);
-      PartAt(result, operation.operands(2)).Assign(operation[0]);
+      result.Assign(operation[as::CompositeInsert::kComposite]);
+      PartAt(result, operation.operands(2)).Assign(operation[as::CompositeInsert::kObject]);
       break;
     case Op::VectorExtractDynamic:
       FillUndefined(result, operation.undefined);
-      result.Assign(operation[0].Part(operation[1].Unsigned()));
+      result.Assign(operation[as::VectorExtractDynamic::kVector].Part(
+          operation[as::VectorExtractDynamic::kIndex].Unsigned()));
       break;
     case Op::VectorInsertDynamic:
-      result.Assign(operation[0]);
-      result.Put(operation[2].Unsigned(), operation[1][0]);
-      if (operation[2].Unsigned() >= result.size()) FillUndefined(result, operation.undefined);
+      result.Assign(operation[as::VectorInsertDynamic::kVector]);
+      result.Put(operation[as::VectorInsertDynamic::kIndex].Unsigned(),
+                 operation[as::VectorInsertDynamic::kComponent][0]);
+      if (operation[as::VectorInsertDynamic::kIndex].Unsigned() >= result.size())
+        FillUndefined(result, operation.undefined);
       break;
     case Op::VectorShuffle:
       Shuffle(operation);
       break;
     case Op::Select: {
-      const Value condition = operation[0], a = operation[1], b = operation[2];
+      const Value condition = operation[as::Select::kCondition],
+                  a = operation[as::Select::kObject1], b = operation[as::Select::kObject2];
       for (size_t i = 0; i < result.size(); ++i) {
         result.Put(i, condition.Unsigned(i) != 0 ? a[i] : b[i]);
       }
       break;
     }
     case Op::Bitcast:
-      Bitcast(operation[0], result);
+      Bitcast(operation[as::Bitcast::kOperand], result);
       break;
     default:
       return false;

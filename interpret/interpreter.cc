@@ -12,9 +12,12 @@
 #include "interpret/supervisor.h"
 #include "interpret/variables.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 namespace {
+
+namespace as = ir::as;
 
 using ir::Id;
 using ir::Instruction;
@@ -83,9 +86,10 @@ class Machine {
   Id FindEntryPoint() {
     const std::string& name = settings_.entry_point;
     for (const Instruction& entry : module_.entry_points) {
-      if (entry.op == Op::EntryPoint && entry[0] == ir::Word(spv::ExecutionModel::GLCompute) &&
-          (name.empty() || name == ir::DecodeString(entry.operands(2)))) {
-        return entry[1];
+      if (entry.op == Op::EntryPoint &&
+          as::EntryPoint(entry).execution_model() == spv::ExecutionModel::GLCompute &&
+          (name.empty() || name == as::EntryPoint(entry).name())) {
+        return as::EntryPoint(entry).entry_point();
       }
     }
     supervisor_.Fail(Fault::kUnsupported,
@@ -97,9 +101,12 @@ class Machine {
   // Shapes work out only the usual operations on specialization constants.
   void CheckArrayLengths() {
     for (const Instruction& type : module_.globals) {
-      if (type.op != Op::TypeArray || module_.Def(type[1]).op != Op::SpecConstantOp) continue;
-      if (supervisor_.Begin(module_.Def(type[1])) &&
-          registers_[type[1]].Unsigned() > program_.shapes.Of(type.result).count) {
+      if (type.op != Op::TypeArray ||
+          module_.Def(as::TypeArray(type).length()).op != Op::SpecConstantOp)
+        continue;
+      if (supervisor_.Begin(module_.Def(as::TypeArray(type).length())) &&
+          registers_[as::TypeArray(type).length()].Unsigned() >
+              program_.shapes.Of(type.result).count) {
         supervisor_.Fail(Fault::kUnsupported,
                          "the interpreter cannot lay out an array whose length is computed so",
                          "freeze the specialization constants first");
@@ -111,11 +118,13 @@ class Machine {
     Triple size = {1, 1, 1};
     for (size_t axis = 0; axis < size.size(); ++axis) {
       for (const Instruction& mode : module_.entry_points) {
-        if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) || mode[0] != entry) {
+        if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) ||
+            as::ExecutionMode(mode).entry_point() != entry) {
           continue;
         }
-        if (mode[1] == ir::Word(spv::ExecutionMode::LocalSize)) size[axis] = mode[2 + axis];
-        if (mode[1] == ir::Word(spv::ExecutionMode::LocalSizeId)) {
+        if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSize)
+          size[axis] = mode[2 + axis];
+        if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSizeId) {
           size[axis] = registers_[mode[2 + axis]].Unsigned();
         }
       }
@@ -177,13 +186,17 @@ class Machine {
         frame.block = instruction.result;
         return;
       case Op::Branch:
-        return Jump(instruction[0]);
+        return Jump(as::Branch(instruction).target_label());
       case Op::BranchConditional:
-        return Jump(instruction[registers_[instruction[0]].Unsigned() != 0 ? 1 : 2]);
+        return Jump(
+            instruction[registers_[as::BranchConditional(instruction).condition()].Unsigned() != 0
+                            ? 1
+                            : 2]);
       case Op::Switch:
         return Jump(CaseOf(instruction));
       case Op::FunctionCall:
-        return Call(instruction[0], instruction.operands(1));
+        return Call(as::FunctionCall(instruction).function(),
+                    as::FunctionCall(instruction).arguments());
       case Op::Return:
       case Op::ReturnValue:
         return Return(instruction.operands());
@@ -264,11 +277,11 @@ class Machine {
                (instruction.count < 3 || operation[2].Unsigned() == 0);
       case Op::ExtInst:
       case Op::ExtInstWithForwardRefsKHR: {
-        const ir::ExtSet set = ir::SetOf(module_, instruction[0]);
+        const ir::ExtSet set = ir::SetOf(module_, as::ExtInst(instruction).set());
         operation.first = 2;
         return set == ir::ExtSet::kDebugInfo || set == ir::ExtSet::kNonSemantic ||
                (set == ir::ExtSet::kGlsl && IsComputable(operation) &&
-                ComputeGlsl(operation, instruction[1]));
+                ComputeGlsl(operation, as::ExtInst(instruction).number()));
       }
       default:
         return IsComputable(operation) && (ComputeIntegers(operation) || ComputeFloats(operation));
@@ -287,13 +300,13 @@ class Machine {
   }
 
   Id CaseOf(const Instruction& selection) const {
-    const Value selector = registers_[selection[0]];
+    const Value selector = registers_[as::Switch(selection).selector()];
     const size_t words = selector.width > 32 ? 2 : 1;
     for (size_t at = 2; at + words < selection.count; at += words + 1) {
       const uint64_t literal = uint64_t{selection[at + 1]} << 32 | selection[at];
       if (Truncate(literal, selector.width) == selector.Unsigned()) return selection[at + words];
     }
-    return selection[1];
+    return as::Switch(selection).default_label();
   }
 
   // Values wait in `passed_` while the place that they go to is not ready for them.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 namespace {
@@ -15,8 +16,8 @@ using ir::Op;
 bool IsExotic(const ir::Module& module, const ir::Shape& shape) {
   const ir::Shape* leaf = &shape;
   while (leaf->IsSequence()) leaf = leaf->element;
-  const Instruction type = module.Def(leaf->type);
-  return shape.has_handle || (type.op == Op::TypeFloat && (type.count > 1 || type[0] < 16));
+  const ir::as::NumberType type(module.Def(leaf->type));
+  return shape.has_handle || (type.op == Op::TypeFloat && (type.count > 1 || type.width() < 16));
 }
 
 void Place(Program& program, const Instruction& value, Slot::Area area, int64_t& used) {

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "interpret/value.h"
+#include "qptr/named_operands.h"
 #include "qptr/shape.h"
 
 namespace qptr::interpret {
@@ -16,7 +17,7 @@ using ir::Instruction;
 using ir::Op;
 
 std::optional<uint64_t> ParseBits(const Instruction& type, const std::string& text) {
-  const uint32_t width = type[0];
+  const uint32_t width = ir::as::TypeInt(type).width();
   if (width == 0 || width > 64) return std::nullopt;
   if (double real = 0; type.op == Op::TypeFloat && absl::SimpleAtod(text, &real)) {
     return EncodeFloat(real, width);
@@ -28,7 +29,7 @@ std::optional<uint64_t> ParseBits(const Instruction& type, const std::string& te
     return std::nullopt;
   }
   const uint64_t bits = absl::Int128Low64(integer);
-  return type[1] != 0 ? SignExtend(bits, width) : Truncate(bits, width);
+  return ir::as::TypeInt(type).signedness() != 0 ? SignExtend(bits, width) : Truncate(bits, width);
 }
 
 bool SetDefault(ir::Module& module, Instruction& constant, const std::string& text) {

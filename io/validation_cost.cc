@@ -14,6 +14,8 @@
 namespace qptr {
 namespace {
 
+namespace as = ir::as;
+
 using ir::Id;
 using ir::Instruction;
 using ir::Op;
@@ -39,9 +41,9 @@ Cost CostOfTypes(const ir::Module& module) {
     if (instruction.op == Op::TypeStruct) {
       for (const Id member : instruction.operands()) size += 1 + nodes_of(member);
     } else if (instruction.op == Op::TypeArray || instruction.op == Op::TypeRuntimeArray) {
-      size = 1 + nodes_of(ir::as::SequenceType(instruction).element_type());
+      size = 1 + nodes_of(as::SequenceType(instruction).element_type());
     } else if (instruction.op == Op::TypePointer) {
-      size = 1 + nodes_of(ir::as::TypePointer(instruction).pointee());
+      size = 1 + nodes_of(as::TypePointer(instruction).pointee());
     } else if (instruction.op == Op::Variable) {
       size = nodes_of(module.Def(instruction.type)[1]);
     } else {
@@ -68,13 +70,13 @@ Cost CostOfCalls(const ir::Module& module, const ir::CallGraph& calls, double mo
   std::vector<std::vector<uint32_t>> callees(functions.size());
   for (uint32_t number = 0; number < functions.size(); ++number) {
     for (const Instruction& call : functions[number].calls)
-      callees[number].push_back(numbers[ir::as::FunctionCall(call).function()]);
+      callees[number].push_back(numbers[as::FunctionCall(call).function()]);
   }
   std::vector<double> weights(functions.size(), kStepsPerCall);
   double entries = 0;
   for (const Instruction& entry : module.entry_points) {
     if (entry.op != Op::EntryPoint) continue;
-    weights[numbers[ir::as::EntryPoint(entry).entry_point()]] += kStepsPerEntryCall;
+    weights[numbers[as::EntryPoint(entry).entry_point()]] += kStepsPerEntryCall;
     ++entries;
   }
   Cost cost{.steps = entries * entries / 2 * kStepsPerPairOfEntries,
@@ -107,8 +109,8 @@ ir::Graph StructuralGraph(const ir::FunctionView& function) {
     const Instruction& branch = function.terminator(block);
     ForEachTarget(function.module(), branch, [&](size_t index) { add(branch[index]); });
     const Instruction merge = function.merge(block);
-    if (merge.op != Op::Nop) add(ir::as::SelectionMerge(merge).merge_block());
-    if (merge.op == Op::LoopMerge) add(ir::as::LoopMerge(merge).continue_target());
+    if (merge.op != Op::Nop) add(as::SelectionMerge(merge).merge_block());
+    if (merge.op == Op::LoopMerge) add(as::LoopMerge(merge).continue_target());
   }
   return {function.size(), std::move(edges)};
 }
@@ -128,7 +130,7 @@ Cost CostOfFlow(const ir::Module& module) {
       const auto length = static_cast<double>(function.code(block).size() - 1);
       cost.steps += (kStepsPerConstruct * nesting + length) * distance;
       farthest = std::max(farthest, distance);
-      const ir::as::SelectionMerge merge(function.merge(block));
+      const as::SelectionMerge merge(function.merge(block));
       const bool is_header = merge.op != Op::Nop;
       for (const ir::Node child : dominators.children(block)) {
         nestings[child] =

@@ -12,6 +12,7 @@
 #include "legalize/pieces.h"
 #include "legalize/search.h"
 #include "legalize/words.h"
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -117,7 +118,7 @@ class AccessRewriter {
     if (plan.packs) return StorePacked(cursor, shape, as::QStore(instruction).value());
     Id result = 0;
     if (access.kind <= Access::kStore) {
-      const Id value = access.writes ? instruction[1] : 0;
+      const Id value = access.writes ? as::QStore(instruction).value() : 0;
       result = plan.action == Plan::kEnumerate ? Seek(cursor, shape, value)
                                                : Transfer(cursor, shape, value);
     } else if (plan.action == Plan::kEnumerate) {
@@ -145,10 +146,10 @@ class AccessRewriter {
         start,
         {{builder_.Emit(Op::QLength, builder_.Uint(), {pointer, array->stride}), array->stride}}};
     bytes.Add(Linear::Of(site.offset, site.terms), -1);
-    int64_t unit = std::gcd<int64_t>(length[1], bytes.constant);
+    int64_t unit = std::gcd<int64_t>(as::QLength(length).stride(), bytes.constant);
     for (const auto& term : bytes.terms) unit = std::gcd(unit, term.second);
     const Id count = builder_.Apply(Op::UDiv, EmitQuotient(builder_, bytes, unit),
-                                    static_cast<uint32_t>(length[1] / unit));
+                                    static_cast<uint32_t>(as::QLength(length).stride() / unit));
     builder_.DefineAs(length.result, builder_.Resize(length.type, count, false));
   }
 

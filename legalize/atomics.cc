@@ -5,6 +5,7 @@
 #include "analyze/stages.h"
 #include "legalize/outline.h"
 #include "legalize/words.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -108,7 +109,8 @@ Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomi
   const Bits bits(builder, scalar, integer, outline.Pass(bit));
   const Id relaxed =
       builder.Constant(IsVolatile(module, atomic) ? Word(spv::MemorySemanticsMask::Volatile) : 0);
-  const Id first = builder.Emit(Op::AtomicLoad, integer, {inner, atomic[1], relaxed});
+  const Id first =
+      builder.Emit(Op::AtomicLoad, integer, {inner, as::AtomicIAdd(atomic).memory(), relaxed});
   const Id before = outline.block();
   const Id loop = module.NewId();
   const Id merge = module.NewId();
@@ -119,7 +121,8 @@ Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomi
   const Id old = bits.Extract(expected);
   const Id desired = bits.Insert(expected, EmitUpdate(builder, atomic.op, old, value, comparator));
   builder.EmitAs(seen, Op::AtomicCompareExchange, integer,
-                 {inner, atomic[1], atomic[2], relaxed, desired, expected});
+                 {inner, as::AtomicIAdd(atomic).memory(), as::AtomicIAdd(atomic).semantics(),
+                  relaxed, desired, expected});
   const Id lost = builder.Emit(Op::INotEqual, builder.Bool(), {seen, expected});
   builder.Emit(Op::LoopMerge, 0, {merge, loop, 0});
   builder.Emit(Op::BranchConditional, 0, {lost, loop, merge});
@@ -133,9 +136,10 @@ Id EmitExchangeLoop(Builder& builder, Layouts& layouts, const Instruction& atomi
 bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
   Stages stages(module, pointers.order);
   const auto is_local_atomic = [&](const Instruction& instruction) {
-    const Root* root = IsAtomic(instruction.op)
-                           ? pointers.roots.Find(pointers.places.Base(instruction[0]))
-                           : nullptr;
+    const Root* root =
+        IsAtomic(instruction.op)
+            ? pointers.roots.Find(pointers.places.Base(as::PointerUse(instruction).pointer()))
+            : nullptr;
     if (root != nullptr && root->storage == StorageClass::Output)
       return !stages.SharesOutputs(static_cast<uint32_t>(&instruction - module.code.data()));
     return root != nullptr && !IsSharedClass(root->storage) &&
@@ -152,7 +156,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
       continue;
     }
     builder.origin = atomic.origin;
-    Access access{.pointer = atomic[0]};
+    Access access{.pointer = as::PointerUse(atomic).pointer()};
     if (IsVolatile(module, atomic)) access.memory.mask = Word(spv::MemoryAccessMask::Volatile);
     const size_t value = FirstValue(atomic.op);
     if (atomic.op != Op::AtomicStore)
@@ -170,7 +174,7 @@ Id EmitAtomicAs(Builder& builder, Layouts& layouts, const Instruction& atomic, I
   if (atomic.op > Op::AtomicXor)
     return EmitExchangeLoop(builder, layouts, atomic, pointer, integer, 0);
   Operands operands(atomic.operands().begin(), atomic.operands().end());
-  operands[0] = pointer;
+  operands[as::PointerUse::kPointer] = pointer;
   for (size_t operand = FirstValue(atomic.op); operand < operands.size(); ++operand) {
     operands[operand] = builder.Bitcast(integer, operands[operand]);
   }

@@ -4,6 +4,7 @@
 
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -41,9 +42,11 @@ BufferArrays::BufferArrays(const Module& module, const Places& places, const Roo
       const Place place = places.Of(instruction[operand]);
       if (arrays_.contains(place.base)) AddIndex(place.base, place);
     });
-    if (instruction.op != Op::QElement || arrays_.contains(places.Base(instruction[0]))) continue;
+    if (instruction.op != Op::QElement ||
+        arrays_.contains(places.Base(as::QElement(instruction).buffer_array())))
+      continue;
     // The array itself has flowed here.
-    const Origins& origins = provenance.Of(instruction[0]);
+    const Origins& origins = provenance.Of(as::QElement(instruction).buffer_array());
     const Targets targets = origins.Has(Origins::kCrowd)
                                 ? provenance.crowds().Expand({{origins.crowd, {}}})
                                 : origins.targets;

@@ -8,6 +8,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -83,13 +84,13 @@ class ConstantSinker {
   Id Null(Id type) {
     if (!IsMarked(type) || module_.Exhausted()) return builder_.Null(type);
     if (const auto found = copies_.find(type); found != copies_.end()) return found->second;
-    const Instruction definition = module_.Def(type);
+    const as::TypeArray definition(module_.Def(type));
     std::vector<Id> parts;
     if (definition.op == Op::TypeStruct) {
       for (const Id member : definition.operands()) parts.push_back(Null(member));
     } else if (definition.op == Op::TypeArray) {
-      const int64_t count = ConstantValue(module_, definition[1]).value_or(1 << 16);
-      parts.assign(std::clamp<int64_t>(count, 0, 1 << 16), Null(definition[0]));
+      const int64_t count = ConstantValue(module_, definition.length()).value_or(1 << 16);
+      parts.assign(std::clamp<int64_t>(count, 0, 1 << 16), Null(definition.element_type()));
     } else {
       return copies_[type] = builder_.FromAddress(builder_.Constant(0));
     }
@@ -104,7 +105,8 @@ class ConstantSinker {
       if (IsSunk(id)) operands[operand] = copies_[id];
     });
     if (constant.op == Op::SpecConstantOp) {
-      return builder_.Emit(static_cast<Op>(constant[0]), constant.type, Words(operands).subspan(1));
+      return builder_.Emit(as::SpecConstantOp(constant).opcode(), constant.type,
+                           Words(operands).subspan(1));
     }
     const bool is_composite =
         constant.op == Op::ConstantComposite || constant.op == Op::SpecConstantComposite;

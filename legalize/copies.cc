@@ -12,6 +12,7 @@
 #include "legalize/words.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -272,10 +273,10 @@ class CopyExpander {
     Sides sides = SidesOfCopy(copy);
     for (Access* side : {&sides.target, &sides.source})
       side->memory.alignment = std::max(side->memory.alignment, 1U);
-    const std::optional<int64_t> size = ConstantValue(module_, copy[2]);
+    const std::optional<int64_t> size = ConstantValue(module_, as::QCopyBytes(copy).size());
     if (size == 0) return;
     if (!size || *size < 0 || *size > int64_t{1} << 32) return ExpandDynamic(copy, sides);
-    for (const Id pointer : {copy[0], copy[1]}) {
+    for (const Id pointer : {as::QCopyBytes(copy).target(), as::QCopyBytes(copy).source()}) {
       const Id type = *size <= 4 * kMostUnrolledScalars ? DenseTypeAt(pointer, *size) : 0;
       if (type != 0) return Move(type, sides);
     }
@@ -295,8 +296,8 @@ class CopyExpander {
   }
 
   void ExpandDynamic(const Instruction& copy, const Sides& sides) {
-    const Offsets sizes = KnownValues(module_, copy[2]);
-    const Id outer_size = builder_.Resize(builder_.Uint(), copy[2], false);
+    const Offsets sizes = KnownValues(module_, as::QCopyBytes(copy).size());
+    const Id outer_size = builder_.Resize(builder_.Uint(), as::QCopyBytes(copy).size(), false);
     Outline outline(builder_, "qptr.copy", 0);
     const Sides inner = Passed(outline, sides);
     const Id size = outline.Pass(outer_size);

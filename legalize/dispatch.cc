@@ -6,6 +6,7 @@
 #include "absl/functional/function_ref.h"
 #include "qptr/function_builder.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -96,7 +97,7 @@ std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Or
 }
 
 Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
-  const Instruction typed = module_.Def(user[pointer.operand]);
+  const as::QTyped typed(module_.Def(user[pointer.operand]));
   const bool is_typed = typed.op == Op::QTyped;
   const Access access = AsAccess(module_, is_typed ? typed : user);
   const std::vector<Case> cases = CasesOf(access, pointer.origins);
@@ -138,7 +139,9 @@ Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
         reached = builder_.FromAddress(words);
       }
       operands[pointer.operand] =
-          is_typed ? builder_.Emit(Op::QTyped, typed.type, {reached, typed[1], typed[2]}) : reached;
+          is_typed ? builder_.Emit(Op::QTyped, typed.type,
+                                   {reached, typed.pointee(), typed.access_flags()})
+                   : reached;
       // Nothing writes a uniform buffer, whose layout may have no place for an atomic.
       if (user.op == Op::AtomicLoad && number < cases.size() &&
           IsUniformBuffer(homes_.RootOf(cases[number].target.root))) {
@@ -157,7 +160,7 @@ Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
 
 void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
   const Origins& origins = pointer.origins;
-  const Instruction typed = module_.Def(user[pointer.operand]);
+  const as::QTyped typed(module_.Def(user[pointer.operand]));
   std::vector<int64_t> key = {Word(user.op),
                               user.type,
                               user.count,
@@ -166,7 +169,7 @@ void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
                               origins.Has(Origins::kChosen)};
   const size_t first_operand = key.size();
   key.insert(key.end(), user.operands().begin(), user.operands().end());
-  key[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed[1] : 0;
+  key[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed.pointee() : 0;
   Operands call = {0, pointer.words};
   ForEachId(module_, user, [&](size_t number, Id id) {
     const bool is_value = number == 1 && user.op == Op::QStore;
@@ -194,7 +197,7 @@ void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
 
   Id& function = functions_[std::move(key)];
   if (function == 0) function = Generate(user, pointer);
-  call[0] = function;
+  call[as::FunctionCall::kFunction] = function;
   const Id result = EmitGeneratedCall(builder_, user.type != 0 ? user.type : builder_.Void(), call);
   if (user.result != 0) builder_.DefineAs(user.result, result);
 }

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -138,9 +140,9 @@ Id Encodings::WithCarries(Place place) {
 }
 
 bool Encodings::IsNull(Id pointer) const {
-  const Instruction base = module_.Def(places_.Base(pointer));
+  const as::QFromAddress base(module_.Def(places_.Base(pointer)));
   return places_.IsBase(pointer) && base.op == Op::QFromAddress &&
-         ConstantValue(module_, base[0]) == 0;
+         ConstantValue(module_, base.address()) == 0;
 }
 
 Id Encodings::Flat(Id pointer) {
@@ -210,12 +212,13 @@ bool Encodings::BothMayBePacked(const Instruction& user) const {
     const Origins& origins = provenance_.Of(pointer);
     return !origins.Has(Origins::kNumber) && !origins.Has(Origins::kElement);
   };
-  return tags_.is_packed() && is_packed(user[0]) && is_packed(user[1]);
+  return tags_.is_packed() && is_packed(as::Binary(user).left()) &&
+         is_packed(as::Binary(user).right());
 }
 
 Id Encodings::Compare(const Instruction& comparison) {
-  const Id a = comparison[0];
-  const Id b = comparison[1];
+  const Id a = as::Binary(comparison).left();
+  const Id b = as::Binary(comparison).right();
   const bool is_equal = comparison.op == Op::PtrEqual;
   const Op op = is_equal ? Op::IEqual : Op::INotEqual;
   if (ShareTheirRoot(a, b)) {
@@ -248,18 +251,20 @@ Id Encodings::Compare(const Instruction& comparison) {
 }
 
 Id Encodings::Subtract(const Instruction& difference) {
-  if (ShareTheirRoot(difference[0], difference[1])) {
-    Linear bytes = OffsetOf(places_.Of(difference[0]));
-    bytes.Add(OffsetOf(places_.Of(difference[1])), -1);
-    const Id count = EmitQuotient(builder_, bytes, std::max(difference[2], 1U), true);
+  if (ShareTheirRoot(as::QDifference(difference).a(), as::QDifference(difference).b())) {
+    Linear bytes = OffsetOf(places_.Of(as::QDifference(difference).a()));
+    bytes.Add(OffsetOf(places_.Of(as::QDifference(difference).b())), -1);
+    const Id count =
+        EmitQuotient(builder_, bytes, std::max(as::QDifference(difference).stride(), 1U), true);
     return builder_.Resize(difference.type, count, true);
   }
   const auto address = [&](Id pointer) {
     return BothMayBePacked(difference) ? Carried(pointer) : builder_.FromAddress(Flat(pointer));
   };
-  const Id first = address(difference[0]);
-  return builder_.Emit(difference.op, difference.type,
-                       {first, address(difference[1]), difference[2]});
+  const Id first = address(as::QDifference(difference).a());
+  return builder_.Emit(
+      difference.op, difference.type,
+      {first, address(as::QDifference(difference).b()), as::QDifference(difference).stride()});
 }
 
 }  // namespace qptr::ir

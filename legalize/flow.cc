@@ -12,6 +12,7 @@
 #include "legalize/homes.h"
 #include "legalize/tags.h"
 #include "qptr/builder.h"
+#include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
 
 namespace qptr::ir {
@@ -22,11 +23,11 @@ namespace {
 bool RestartStepsOnNull(Module& module, const Provenance& provenance) {
   const auto leaves_base = [&](const Instruction& step) {
     if (step.op != Op::QStep && step.op != Op::QIndex) return false;
-    const Origins& base = provenance.Of(step[0]);
+    const Origins& base = provenance.Of(as::QStep(step).base());
     const Origins& result = provenance.Of(step.result);
     if (!result.IsLogical() || (!base.Has(Origins::kNull) && !base.Has(Origins::kSmall)))
       return false;
-    return (result.Has(Origins::kBlurred) && provenance.Of(step[1]).IsLogical()) ||
+    return (result.Has(Origins::kBlurred) && provenance.Of(as::QStep(step).index()).IsLogical()) ||
            result.Has(Origins::kNumber) != base.Has(Origins::kNumber);
   };
   if (std::ranges::none_of(module.code, leaves_base)) return false;
@@ -35,7 +36,8 @@ bool RestartStepsOnNull(Module& module, const Provenance& provenance) {
   for (const Instruction& step : module.code) {
     builder.origin = step.origin;
     if (leaves_base(step)) {
-      const Id moved = builder.Step(step[0], step[1], step[2]);
+      const Id moved =
+          builder.Step(as::QStep(step).base(), as::QStep(step).index(), as::QStep(step).stride());
       builder.EmitAs(step.result, Op::QFromAddress, step.type, {builder.ToWordPair(moved)});
     } else {
       builder.code.push_back(step);
@@ -105,7 +107,8 @@ class FlowRemover {
 
   void Choose(const Instruction& instruction) {
     if (IsAccess(module_, instruction)) {
-      if (Encoding* base = encodings_.Behind(instruction[0])) base->is_accessed = true;
+      if (Encoding* base = encodings_.Behind(as::PointerUse(instruction).pointer()))
+        base->is_accessed = true;
     }
     const Id result = instruction.result;
     if (!IsPointerType(module_, instruction.type) || IsDerivation(instruction.op) ||
@@ -115,7 +118,8 @@ class FlowRemover {
     const Encoding& encoding = encodings_.Choose(instruction);
     if (instruction.op == Op::Phi && encoding.type != 0) phis_.Add(instruction, encoding.value);
     module_.RemoveAnnotations(result, [](const Instruction& annotation) {
-      return annotation.op == Op::QDeclare || annotation[1] != Word(Decoration::NonUniform);
+      return annotation.op == Op::QDeclare ||
+             as::Decorate(annotation).decoration() != Decoration::NonUniform;
     });
     result_.forms[result] = FormOf(encoding);
   }
@@ -142,7 +146,7 @@ class FlowRemover {
   }
 
   void RewriteCall(const Instruction& call) {
-    Operands operands = {call[0]};
+    Operands operands = {as::FunctionCall(call).function()};
     for (size_t operand = 1; operand < call.count; ++operand) {
       const Encoding* parameter = Replacement(calls_.Parameter(call, operand));
       if (parameter == nullptr) {
@@ -163,8 +167,8 @@ class FlowRemover {
     if (encoding.type != 0) {
       Id value = encodings_.As(choice[choice.op == Op::Select ? 1 : 0], encoding);
       if (choice.op == Op::Select)
-        value =
-            builder_.Select(encoding.type, choice[0], value, encodings_.As(choice[2], encoding));
+        value = builder_.Select(encoding.type, as::Select(choice).condition(), value,
+                                encodings_.As(as::Select(choice).object_2(), encoding));
       builder_.DefineAs(encoding.value, value);
     }
     Define(choice);
@@ -213,10 +217,10 @@ class FlowRemover {
       uint32_t unit = 1;
       const Id words = encodings_.ForAccess(user[*dispatched], unit);
       dispatcher_.Emit(user, {*dispatched, provenance_.Of(user[*dispatched]), words, unit});
-    } else if (is_access && encodings_.Behind(user[0]) != nullptr) {
+    } else if (is_access && encodings_.Behind(as::PointerUse(user).pointer()) != nullptr) {
       const Instruction access = FromSumOfOffsets(user);
       builder_.code.push_back(access);
-    } else if (is_access && !provenance_.Of(user[0]).MayBeAddress()) {
+    } else if (is_access && !provenance_.Of(as::PointerUse(user).pointer()).MayBeAddress()) {
       EmitNoAccess(builder_, user);
     } else {
       builder_.code.push_back(user);
@@ -268,11 +272,14 @@ class FlowRemover {
         encoding = Replacement(function_);
         if (encoding == nullptr) break;
         if (encoding->type == 0) return builder_.EmitAs(0, Op::Return, 0, {});
-        return builder_.EmitAs(0, Op::ReturnValue, 0, {encodings_.As(instruction[0], *encoding)});
+        return builder_.EmitAs(0, Op::ReturnValue, 0,
+                               {encodings_.As(as::ReturnValue(instruction).value(), *encoding)});
       case Op::PtrEqual:
       case Op::PtrNotEqual:
       case Op::QDifference:
-        if (!encodings_.Behind(instruction[0]) && !encodings_.Behind(instruction[1])) break;
+        if (!encodings_.Behind(as::Binary(instruction).left()) &&
+            !encodings_.Behind(as::Binary(instruction).right()))
+          break;
         return builder_.DefineAs(instruction.result, instruction.op == Op::QDifference
                                                          ? encodings_.Subtract(instruction)
                                                          : encodings_.Compare(instruction));
@@ -293,7 +300,8 @@ class FlowRemover {
         if (module_.code[next].op == Op::FunctionParameter)
           signature.push_back(module_.code[next].type);
       }
-      function = module_.With(function, 1, builder_.Global(Op::TypeFunction, 0, signature));
+      function = module_.With(function, as::Function::kFunctionType,
+                              builder_.Global(Op::TypeFunction, 0, signature));
     }
   }
 

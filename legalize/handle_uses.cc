@@ -325,7 +325,7 @@ void HandleUses::EmitCall() {
       key.insert(key.end(), {one.kind, one.label, one.type, one.is_non_uniform ? 1U : 0U});
   }
   if (const auto known = functions_.find(key); known != functions_.end()) {
-    call[0] = known->second;
+    call[as::FunctionCall::kFunction] = known->second;
     return builder_.EmitAs(result, Op::FunctionCall, type, call);
   }
 
@@ -344,7 +344,7 @@ void HandleUses::EmitCall() {
   }
   EmitChoice(outline, 0);
   if (takes_pointer) return builder_.DefineAs(result, outline.Call());
-  call[0] = functions_[std::move(key)] = outline.Finish();
+  call[as::FunctionCall::kFunction] = functions_[std::move(key)] = outline.Finish();
   builder_.EmitAs(result, Op::FunctionCall, type, call);
 }
 

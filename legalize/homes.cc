@@ -48,7 +48,7 @@ void Homes::Pool(const Places& places) {
   Targets typed;
   for (const Instruction& instruction : module_.code) {
     if (!IsAccess(module_, instruction)) continue;
-    const Origins& origins = provenance_.Of(places.Base(instruction[0]));
+    const Origins& origins = provenance_.Of(places.Base(as::PointerUse(instruction).pointer()));
     Targets& list = instruction.op == Op::QTyped ? typed : accessed;
     if (origins.Has(Origins::kCrowd)) list.push_back({origins.crowd, {}});
     if (instruction.op == Op::QTyped)

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -238,19 +239,20 @@ Value Addresses::AsAny(Id pointer) {
 }
 
 void Addresses::LiftToAddress(const Instruction& conversion) {
-  const Place place = layouts_.places().Of(conversion[0]);
+  const Place place = layouts_.places().Of(as::QToAddress(conversion).pointer());
   const Value address = module_.TargetsKernel() || IsAtBase(place)
-                            ? AsAny(conversion[0])
+                            ? AsAny(as::QToAddress(conversion).pointer())
                             : ByIntegers(BaseOf(place.base), place);
-  const Instruction type = module_.Def(conversion.type);
-  if (module_.TargetsKernel() || type.op != Op::TypeInt || type[0] == 64)
+  const as::TypeInt type(module_.Def(conversion.type));
+  if (module_.TargetsKernel() || type.op != Op::TypeInt || type.width() == 64)
     return builder_.DefineAs(conversion.result, types_.Cast(address, conversion.type));
   const Id low = builder_.Extract(builder_.Uint(), types_.Cast(address, builder_.WordPair()), 0);
   builder_.DefineAs(conversion.result, builder_.Resize(conversion.type, low, false));
 }
 
 void Addresses::LiftFromAddress(const Instruction& conversion) {
-  Value integer{conversion[0], module_.TypeOf(conversion[0])};
+  Value integer{as::QFromAddress(conversion).address(),
+                module_.TypeOf(as::QFromAddress(conversion).address())};
   if (!module_.TargetsKernel() && module_.Def(integer.type).op == Op::TypeInt &&
       builder_.WidthOf(integer.id) < 64) {
     const Id type = types_.AddressInteger();
@@ -275,14 +277,15 @@ void Addresses::LiftFromAddress(const Instruction& conversion) {
 
 void Addresses::LiftComparison(const Instruction& comparison) {
   if (module_.TargetsKernel()) {
-    const Value first = AsAny(comparison[0]);
-    return builder_.EmitAs(comparison.result, comparison.op, comparison.type,
-                           {first.id, types_.Cast(AsAny(comparison[1]), first.type)});
+    const Value first = AsAny(as::Binary(comparison).left());
+    return builder_.EmitAs(
+        comparison.result, comparison.op, comparison.type,
+        {first.id, types_.Cast(AsAny(as::Binary(comparison).right()), first.type)});
   }
   const bool is_equal = comparison.op == Op::PtrEqual;
   const Op op = is_equal ? Op::IEqual : Op::INotEqual;
-  const Id first = As(comparison[0], {});
-  const Id second = As(comparison[1], {});
+  const Id first = As(as::Binary(comparison).left(), {});
+  const Id second = As(as::Binary(comparison).right(), {});
   if (module_.Def(types_.AddressInteger()).op == Op::TypeInt)
     return builder_.EmitAs(comparison.result, op, comparison.type, {first, second});
   const Id both = builder_.Emit(op, builder_.Vector(builder_.Bool(), 2), {first, second});
@@ -290,20 +293,20 @@ void Addresses::LiftComparison(const Instruction& comparison) {
 }
 
 void Addresses::LiftDifference(const Instruction& difference) {
-  const uint32_t stride = std::max(difference[2], 1U);
+  const uint32_t stride = std::max(as::QDifference(difference).stride(), 1U);
   if (module_.TargetsKernel()) {
-    const Base base = BaseOf(layouts_.places().Base(difference[0]));
+    const Base base = BaseOf(layouts_.places().Base(as::QDifference(difference).a()));
     Id pointee = 0;
     const Id type = base.type.step == stride
                         ? base.value.type
                         : StepType(StorageOf(base), std::gcd(stride, 4U), stride, pointee);
-    const Id first = types_.Cast(AsAny(difference[0]), type);
+    const Id first = types_.Cast(AsAny(as::QDifference(difference).a()), type);
     return builder_.EmitAs(difference.result, Op::PtrDiff, difference.type,
-                           {first, types_.Cast(AsAny(difference[1]), type)});
+                           {first, types_.Cast(AsAny(as::QDifference(difference).b()), type)});
   }
   Id type = types_.AddressInteger();
-  Id first = As(difference[0], {});
-  Id second = As(difference[1], {});
+  Id first = As(as::QDifference(difference).a(), {});
+  Id second = As(as::QDifference(difference).b(), {});
   if (module_.Def(type).op == Op::TypeVector) {
     type = builder_.Uint();
     first = builder_.Extract(type, first, 0);

@@ -9,6 +9,7 @@
 #include "lift/order.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -70,7 +71,8 @@ class Finisher {
       if (instruction.op == Op::Function)
         by_function_[function = instruction.result].begin =
             static_cast<uint32_t>(references_.size());
-      if (instruction.op == Op::FunctionCall) references_.push_back(instruction[0]);
+      if (instruction.op == Op::FunctionCall)
+        references_.push_back(as::FunctionCall(instruction).function());
       ForEachId(module_, instruction, [&](size_t, Id id) {
         if (id >= marks.size()) return;
         marks[id] |= kUsed;
@@ -88,7 +90,7 @@ class Finisher {
   void CompleteInterface(Instruction& entry) {
     const uint32_t visit = ++latest_visit_;
     const size_t header =
-        std::min<size_t>(2 + DecodeString(entry.operands(2)).size() / 4 + 1, entry.count);
+        std::min<size_t>(2 + as::EntryPoint(entry).name().size() / 4 + 1, entry.count);
     absl::InlinedVector<uint32_t, 32> operands(entry.words, entry.words + header);
     absl::InlinedVector<Id, 16> pending;
     const auto reach = [&](Id id) {
@@ -103,7 +105,7 @@ class Finisher {
     // Each entry point goes through all that it reaches, which the limit on growth has to bound.
     constexpr uint32_t kStepsPerInstruction = 2;
     uint64_t steps = 0;
-    for (reach(entry[1]); !pending.empty();) {
+    for (reach(as::EntryPoint(entry).entry_point()); !pending.empty();) {
       const References function = by_function_.ValueOr(pending.back());
       pending.pop_back();
       for (uint32_t at = function.begin; at < function.end; ++at) reach(references_[at]);
@@ -123,7 +125,8 @@ class Finisher {
 
   void DropUnusedGlobals() {
     for (const Instruction& name : module_.names) {
-      if (name.op == Op::Name && name[0] < marks_.size()) marks_[name[0]] |= kNamed;
+      if (name.op == Op::Name && as::Annotation(name).target() < marks_.size())
+        marks_[as::Annotation(name).target()] |= kNamed;
     }
     for (const Instruction& entry : module_.entry_points) UseOperands(entry);
     for (const Instruction& annotation : module_.annotations()) {
@@ -151,14 +154,14 @@ class Finisher {
       return id >= marks_.size() || (marks_[id] & kDefined) == 0;
     };
     std::erase_if(module_.names, [&](const Instruction& name) {
-      return name.op != Op::ModuleProcessed && is_undefined(name[0]);
+      return name.op != Op::ModuleProcessed && is_undefined(as::Annotation(name).target());
     });
     for (const Instruction& annotation : module_.annotations()) {
       if (annotation.op == Op::Nop ||
-          (annotation.op != Op::QDeclare && !is_undefined(annotation[0])))
+          (annotation.op != Op::QDeclare && !is_undefined(as::Annotation(annotation).target())))
         continue;
-      module_.RemoveAnnotations(annotation[0], [&](const Instruction& other) {
-        return other.op == Op::QDeclare || is_undefined(other[0]);
+      module_.RemoveAnnotations(as::Annotation(annotation).target(), [&](const Instruction& other) {
+        return other.op == Op::QDeclare || is_undefined(as::Annotation(other).target());
       });
     }
   }
@@ -177,8 +180,8 @@ class Finisher {
       }
       if (type.op != Op::TypePointer && type.op != Op::TypeUntypedPointerKHR) continue;
       has_untyped |= type.op == Op::TypeUntypedPointerKHR;
-      has_addresses |= type[0] == Word(StorageClass::PhysicalStorageBuffer);
-      has_storage_buffers |= type[0] == Word(StorageClass::StorageBuffer);
+      has_addresses |= as::TypePointer(type).storage_class() == StorageClass::PhysicalStorageBuffer;
+      has_storage_buffers |= as::TypePointer(type).storage_class() == StorageClass::StorageBuffer;
     }
     if (has_addresses) module_.addressing = spv::AddressingModel::PhysicalStorageBuffer64;
     if (module_.addressing == spv::AddressingModel::PhysicalStorageBuffer64) {

@@ -10,6 +10,7 @@
 #include "lift/variables.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
 
 namespace qptr::ir {
@@ -115,7 +116,9 @@ class Lifter {
                                ? allocation->is_untyped && IsDebugInfo(module_, global)
                                : NamesLostPointer(global, id);
       constexpr uint32_t kDebugInfoNone = 0;
-      return is_lost ? builder_.Emit(Op::ExtInst, global.type, {global[0], kDebugInfoNone}) : id;
+      return is_lost ? builder_.Emit(Op::ExtInst, global.type,
+                                     {as::ExtInst(global).set(), kDebugInfoNone})
+                     : id;
     }));
   }
 
@@ -177,20 +180,22 @@ class Lifter {
 
   void LiftStore(const Instruction& store) {
     const Access access = AsAccess(module_, store);
-    const Shape& shape = ShapeOf(access, store[1]);
+    const Shape& shape = ShapeOf(access, as::QStore(store).value());
     const auto [pointer, node, qualifiers] = Reach(store, access.pointer, shape);
-    Operands operands = {pointer.id,
-                         shape.kind == Shape::kPointer
-                             ? addresses_.As(store[1], layouts_.regions().TypeOf(*node.shape))
-                             : types_.Convert(store[1], {&shape}, node)};
+    Operands operands = {
+        pointer.id,
+        shape.kind == Shape::kPointer
+            ? addresses_.As(as::QStore(store).value(), layouts_.regions().TypeOf(*node.shape))
+            : types_.Convert(as::QStore(store).value(), {&shape}, node)};
     MemoryOperandsOf(access, shape, qualifiers).AppendTo(operands);
     builder_.Emit(Op::Store, 0, operands);
   }
 
   void LiftKernelCopy(const Instruction& copy) {
-    const Id target = addresses_.AsAny(copy[0]).id;
-    Operands operands = {target, addresses_.AsAny(copy[1]).id, copy[2]};
-    const Words masks = copy.operands(3);
+    const Id target = addresses_.AsAny(as::QCopyBytes(copy).target()).id;
+    Operands operands = {target, addresses_.AsAny(as::QCopyBytes(copy).source()).id,
+                         as::QCopyBytes(copy).size()};
+    const Words masks = as::QCopyBytes(copy).memory_accesses();
     const MemoryOperands written = MemoryOperands::Parse(masks);
     const MemoryOperands read = MemoryOperands::Parse(masks.subspan(MemoryAccessLength(masks)));
     const bool has_two = module_.version >= kSpirv14 &&
@@ -211,9 +216,11 @@ class Lifter {
                               : function.type};
     for (const Id parameter : calls_.Find(function_).parameters)
       signature.push_back(TypeOfParameter(parameter));
-    const bool is_same = std::ranges::equal(signature, module_.Def(function[1]).operands());
+    const bool is_same = std::ranges::equal(
+        signature, module_.Def(as::Function(function).function_type()).operands());
     if (is_same) return Keep(function);
-    KeepWith(function, Operands{function[0], builder_.Global(Op::TypeFunction, 0, signature)});
+    KeepWith(function, Operands{as::Function(function).function_control(),
+                                builder_.Global(Op::TypeFunction, 0, signature)});
   }
 
   void LiftParameter(const Instruction& parameter) {
@@ -244,7 +251,7 @@ class Lifter {
       }
     }
     if (!IsPointer(module_, call.result)) return KeepWith(call, operands);
-    const Id type = types_.OfAddress(addresses_.TypeOf(call[0]));
+    const Id type = types_.OfAddress(addresses_.TypeOf(as::FunctionCall(call).function()));
     EmitLifted(builder_, call.result, call.op, type, operands);
     addresses_.Bind(call.result, {call.result, type}, addresses_.TypeOf(call.result));
   }
@@ -268,11 +275,11 @@ class Lifter {
     bool is_lost = false;
     ForEachId(module_, instruction, [&](size_t operand, Id id) {
       is_lost |= NamesLostPointer(instruction, id);
-      const Instruction typed = module_.Def(id);
+      const as::QTyped typed(module_.Def(id));
       if (typed.op != Op::QTyped) return;
       if (operands.empty())
         operands.assign(instruction.operands().begin(), instruction.operands().end());
-      const Shape& shape = shapes_.Of(typed[1]);
+      const Shape& shape = shapes_.Of(typed.pointee());
       const Allocation* allocation = AllocationBehind(id);
       const Reached reached = Reach(instruction, id, shape);
       operands[operand] = reached.pointer.id;
@@ -300,7 +307,7 @@ class Lifter {
       case Op::QStep:
       case Op::QElement:
       case Op::QView:
-        return variables_.Mention(instruction[0]);
+        return variables_.Mention(as::PointerUse(instruction).pointer());
       case Op::QVariable:
       case Op::QHeapBuffer:
         return LiftVariable(instruction);
@@ -311,7 +318,7 @@ class Lifter {
       case Op::QCopyBytes:
         return LiftKernelCopy(instruction);
       case Op::QLength:
-        if (const Allocation* allocation = AllocationBehind(instruction[0]))
+        if (const Allocation* allocation = AllocationBehind(as::PointerUse(instruction).pointer()))
           return variables_.LiftLength(instruction, *allocation);
         return reporter_.Error(Problem::kInexpressible, instruction,
                                "only a storage buffer has a length");
@@ -323,8 +330,9 @@ class Lifter {
         return addresses_.LiftDifference(instruction);
       case Op::PtrEqual:
       case Op::PtrNotEqual:
-        return IsPointer(module_, instruction[0]) ? addresses_.LiftComparison(instruction)
-                                                  : Keep(instruction);
+        return IsPointer(module_, as::Binary(instruction).left())
+                   ? addresses_.LiftComparison(instruction)
+                   : Keep(instruction);
       case Op::Function:
         has_typed_uses_ = false;
         return LiftFunction(instruction);
@@ -336,16 +344,17 @@ class Lifter {
         variables_.StartBlock();
         return builder_.code.push_back(instruction);
       case Op::ReturnValue:
-        if (!IsPointer(module_, instruction[0])) return Keep(instruction);
-        return KeepWith(instruction,
-                        Operands{addresses_.As(instruction[0], addresses_.TypeOf(function_))});
+        if (!IsPointer(module_, as::ReturnValue(instruction).value())) return Keep(instruction);
+        return KeepWith(instruction, Operands{addresses_.As(as::ReturnValue(instruction).value(),
+                                                            addresses_.TypeOf(function_))});
       case Op::Select:
       case Op::CopyObject:
         return IsPointer(module_, result) ? LiftChoice(instruction) : Keep(instruction);
       case Op::CompositeExtract: {
         if (!IsPointer(module_, result)) return builder_.code.push_back(instruction);
         const Shape& slot =
-            shapes_.Of(module_.TypeOf(instruction[0])).PartAt(instruction.operands(1));
+            shapes_.Of(module_.TypeOf(as::CompositeExtract(instruction).composite()))
+                .PartAt(as::CompositeExtract(instruction).indexes());
         EmitLifted(builder_, result, instruction.op, types_.Of({&slot}), instruction.operands());
         return BindResult(result, {result, types_.Of({&slot})}, slot);
       }
@@ -356,13 +365,14 @@ class Lifter {
       case Op::CopyLogical:
         if (!shapes_.Of(instruction.type).has_pointer) return Keep(instruction);
         return builder_.Rename(
-            types_.Convert(instruction[0], {&shapes_.Of(module_.TypeOf(instruction[0]))},
+            types_.Convert(as::Unary(instruction).operand(),
+                           {&shapes_.Of(module_.TypeOf(as::Unary(instruction).operand()))},
                            {&shapes_.Of(instruction.type)}),
             result);
       default:
         if (const auto atomic = DecodeAccess(module_, instruction)) {
           const Id pointer = Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;
-          return Keep(module_.With(instruction, 0, pointer));
+          return Keep(module_.With(instruction, as::PointerUse::kPointer, pointer));
         }
         return has_typed_uses_ || instruction.op == Op::ExtInst ? LiftForeign(instruction)
                                                                 : Keep(instruction);
@@ -374,7 +384,8 @@ class Lifter {
     const Id lifted = types_.OfAddress(type);
     Id value = addresses_.As(choice[choice.op == Op::Select ? 1 : 0], type);
     if (choice.op == Op::Select)
-      value = builder_.Select(lifted, choice[0], value, addresses_.As(choice[2], type));
+      value = builder_.Select(lifted, as::Select(choice).condition(), value,
+                              addresses_.As(as::Select(choice).object_2(), type));
     addresses_.Bind(choice.result, {value, lifted}, type);
   }
 

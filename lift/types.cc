@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -44,7 +45,8 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::QDeclared) continue;
-    Id& type = Interned(Op::TypePointer, global[0], global[1], 0);
+    Id& type = Interned(Op::TypePointer, Word(as::QDeclared(global).storage_class()),
+                        as::QDeclared(global).pointee(), 0);
     if (type == 0) type = global.result;
     OfAddress(layouts.regions().TypeOf(layouts.shapes().Of(global.result)));
   }
@@ -93,17 +95,19 @@ Id LiftedTypes::BuildStruct(Held held) {
   const Id type = builder_.NewGlobal(Op::TypeStruct, 0, members);
   if (shape.type != 0) {
     module_.ForEachAnnotation(shape.type, [&](const Instruction& annotation) {
-      if (!IsLayoutDecoration(annotation)) module_.Annotate(module_.With(annotation, 0, type));
+      if (!IsLayoutDecoration(annotation))
+        module_.Annotate(module_.With(annotation, as::Annotation::kTarget, type));
     });
     if (names_.empty()) {
       names_[0] = {};
       for (const Instruction& name : module_.names) {
-        if (name.op != Op::ModuleProcessed && module_.Def(name[0]).op == Op::TypeStruct)
-          names_[name[0]].push_back(name);
+        if (name.op != Op::ModuleProcessed &&
+            module_.Def(as::Annotation(name).target()).op == Op::TypeStruct)
+          names_[as::Annotation(name).target()].push_back(name);
       }
     }
     for (const Instruction& name : names_[shape.type])
-      module_.names.push_back(module_.With(name, 0, type));
+      module_.names.push_back(module_.With(name, as::Annotation::kTarget, type));
   }
   if (held.flavor != Flavor::kExplicit) return type;
   if (shape.block != Shape::kNoBlock)
@@ -208,19 +212,20 @@ void LiftedTypes::CloseArray(const Shape& view, const Shape& declared) {
 Id LiftedTypes::Cast(Value address, Id type) {
   if (address.type == type) return address.id;
   const bool from_scalar = module_.Def(address.type).op == Op::TypeInt;
-  const Instruction to = module_.Def(type);
+  const as::TypeInt to(module_.Def(type));
   if (from_scalar && !IsAddressInteger(type))
     return builder_.Emit(Op::ConvertUToPtr, type, {address.id});
   if (to.op == Op::TypeInt && !IsAddressInteger(address.type)) {
-    return builder_.Bitcast(type,
-                            builder_.Emit(Op::ConvertPtrToU, builder_.Uint(to[0]), {address.id}));
+    return builder_.Bitcast(
+        type, builder_.Emit(Op::ConvertPtrToU, builder_.Uint(to.width()), {address.id}));
   }
   if (casts_through_integers_ && !from_scalar && to.op != Op::TypeInt) {
     const Id integer = builder_.Uint(64);
     return Cast({Cast(address, integer), integer}, type);
   }
-  const Instruction definition = module_.Def(address.id);
-  if (definition.op == Op::Bitcast && module_.TypeOf(definition[0]) == type) return definition[0];
+  const as::Unary definition(module_.Def(address.id));
+  if (definition.op == Op::Bitcast && module_.TypeOf(definition.operand()) == type)
+    return definition.operand();
   return builder_.Emit(Op::Bitcast, type, {address.id});
 }
 

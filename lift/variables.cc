@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr size_t kMostIndices = 128;  // SPIR-V allows 255 in a chain, with thos
 
 void RemoveDecoration(Module& module, Id target, Decoration decoration) {
   module.RemoveAnnotations(target, [&](const Instruction& annotation) {
-    return annotation.op == Op::Decorate && annotation[1] == Word(decoration);
+    return annotation.op == Op::Decorate && as::Decorate(annotation).decoration() == decoration;
   });
 }
 
@@ -104,7 +106,8 @@ void Variables::LiftView(const Instruction& variable, const Allocation& allocati
   const Id type = PointerType(allocation, data);
   if (view != 0 || !allocation.is_kept) Hoist(allocation, result);
   if (variable.op == Op::QHeapBuffer)
-    return EmitLifted(builder_, result, Op::BufferPointerEXT, type, Operands{variable[4]});
+    return EmitLifted(builder_, result, Op::BufferPointerEXT, type,
+                      Operands{as::QHeapBuffer(variable).heap_slot()});
   Operands operands = {Word(StorageOf(allocation))};
   if (allocation.is_untyped) operands.push_back(data);
   if (const Id initializer = VariableOp(variable).initializer) {
@@ -124,7 +127,7 @@ void Variables::Lift(const Instruction& variable) {
   for (uint32_t view = 1; has_aliases && view < allocation.views.size(); ++view) {
     const Id alias = views_[{variable.result, view}] = module_.NewId();
     module_.ForEachAnnotation(variable.result, [&](const Instruction& annotation) {
-      module_.Annotate(module_.With(annotation, 0, alias));
+      module_.Annotate(module_.With(annotation, as::Annotation::kTarget, alias));
     });
   }
   LiftView(variable, allocation, 0, variable.result);
@@ -222,7 +225,7 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
 }
 
 void Variables::LiftLength(const Instruction& length, const Allocation& allocation) {
-  const Place place = layouts_.places().Of(length[0]);
+  const Place place = layouts_.places().Of(as::QLength(length).pointer());
   const Shape& view = *allocation.views[place.view < allocation.views.size() ? place.view : 0];
   const Id block = types_.Of({&view, allocation.flavor, true});
   const Id pointer = EmitChain(place, allocation, {}, block, 0).id;

@@ -6,6 +6,7 @@
 
 #include "lower/chain_operands.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {
@@ -54,14 +55,14 @@ void Chains::Step(Walk& walk, Id index, uint32_t stride) {
   if (stride == 0) return;
   // Front ends that count in bytes scale the index themselves. Where that cannot wrap, the scale
   // is the stride that they mean.
-  const Instruction scaled = module_.Def(index);
+  const as::Binary scaled(module_.Def(index));
   if ((scaled.op == Op::IMul || scaled.op == Op::ShiftLeftLogical) &&
       !module_.HasPhysicalPointers() &&
       (builder_.WidthOf(index) == 64 || module_.Has(index, Decoration::NoSignedWrap))) {
-    int64_t factor = ConstantValue(module_, scaled[1]).value_or(-1);
+    int64_t factor = ConstantValue(module_, scaled.right()).value_or(-1);
     if (scaled.op == Op::ShiftLeftLogical) factor = factor >= 0 && factor < 16 ? 1 << factor : -1;
     if (factor > 0 && factor <= 0xFFFF && stride <= 0x7FFF) {
-      index = scaled[0];
+      index = scaled.left();
       stride *= static_cast<uint32_t>(factor);
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -31,23 +32,28 @@ void PointerTypes::ConvertPointerTypes() {
     if (type.op != Op::TypePointer && type.op != Op::TypeUntypedPointerKHR) continue;
     const bool is_heap_pointer =
         has_heaps && type.op == Op::TypeUntypedPointerKHR &&
-        (type[0] == Word(StorageClass::UniformConstant) || type[0] == Word(StorageClass::Image));
+        (as::TypePointer(type).storage_class() == StorageClass::UniformConstant ||
+         as::TypePointer(type).storage_class() == StorageClass::Image);
     if (is_heap_pointer) continue;
-    type = module_.Make(Op::QDeclared, 0, type.result, {type[0], type[1]}, type.origin);
+    type =
+        module_.Make(Op::QDeclared, 0, type.result,
+                     {Word(as::TypePointer(type).storage_class()), as::TypePointer(type).pointee()},
+                     type.origin);
   }
   module_.globals.insert(module_.globals.begin(), module_.Make(Op::QType, 0, quasi_, {}));
 }
 
 void PointerTypes::MarkFixedTypes() {
   const auto is_address = [](const Instruction& type) {
-    return type.op == Op::QDeclared && type[0] == Word(StorageClass::PhysicalStorageBuffer);
+    return type.op == Op::QDeclared &&
+           as::QDeclared(type).storage_class() == StorageClass::PhysicalStorageBuffer;
   };
   // Being fixed matters only for what holds an address.
   if (std::ranges::none_of(module_.globals, is_address)) return;
   std::vector<Id> pending;
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::Variable) continue;
-    const auto storage = static_cast<StorageClass>(global[0]);
+    const StorageClass storage = as::Variable(global).storage_class();
     const bool is_ours = IsBufferClass(storage) || IsLocalClass(storage) ||
                          storage == StorageClass::Workgroup || storage == StorageClass::Generic;
     if (!is_ours || module_.Has(global.result, Decoration::LinkageAttributes)) {
@@ -55,9 +61,10 @@ void PointerTypes::MarkFixedTypes() {
     }
   }
   for (const Instruction& annotation : module_.annotations()) {
-    const Instruction target = module_.Def(annotation[0]);
-    if (target.op == Op::Function && annotation[1] == Word(Decoration::LinkageAttributes)) {
-      pending.push_back(target[1]);
+    const as::Function target(module_.Def(as::Annotation(annotation).target()));
+    if (target.op == Op::Function &&
+        as::Decorate(annotation).decoration() == Decoration::LinkageAttributes) {
+      pending.push_back(target.function_type());
     }
   }
   fixed_ = Closure(std::move(pending));
@@ -79,13 +86,14 @@ std::vector<bool> PointerTypes::Closure(std::vector<Id> types) const {
 // A pointer in a buffer is an address, so the struct that it names is part of the interface.
 void PointerTypes::FindAddressTypes() {
   const auto names_struct = [&](const Instruction& type) {
-    return type.op == Op::QDeclared && type[0] == Word(StorageClass::Generic) &&
-           module_.Def(type[1]).op == Op::TypeStruct;
+    return type.op == Op::QDeclared &&
+           as::QDeclared(type).storage_class() == StorageClass::Generic &&
+           module_.Def(as::QDeclared(type).pointee()).op == Op::TypeStruct;
   };
   if (std::ranges::none_of(module_.globals, names_struct)) return;
   std::vector<Id> blocks;
   for (const Instruction& global : module_.globals) {
-    if (global.op == Op::Variable && IsBufferClass(static_cast<StorageClass>(global[0])))
+    if (global.op == Op::Variable && IsBufferClass(as::Variable(global).storage_class()))
       blocks.push_back(Pointee(global.result));
   }
   const std::vector<bool> in_buffers = Closure(std::move(blocks));
@@ -93,15 +101,16 @@ void PointerTypes::FindAddressTypes() {
   for (Instruction& type : module_.globals) {
     if (!names_struct(type) || !in_buffers[type.result]) continue;
     was_generic_[type.result] = true;
-    type = module_.With(type, 0, Word(StorageClass::PhysicalStorageBuffer));
+    type =
+        module_.With(type, as::QDeclared::kStorageClass, Word(StorageClass::PhysicalStorageBuffer));
   }
 }
 
 bool PointerTypes::IsAlwaysKept(Id type) const {
-  const Instruction declared = module_.Def(type);
+  const as::QDeclared declared(module_.Def(type));
   return module_.HasPhysicalPointers() ||
-         (interface_ == Interface::kKeep && declared[1] != 0 &&
-          declared[0] == Word(StorageClass::PhysicalStorageBuffer));
+         (interface_ == Interface::kKeep && declared.pointee() != 0 &&
+          declared.storage_class() == StorageClass::PhysicalStorageBuffer);
 }
 
 void PointerTypes::RewriteMembers() {
@@ -135,7 +144,7 @@ void PointerTypes::Finish() {
     return id < kept_.size() && !kept_[id] && IsPointerType(id);
   };
   std::erase_if(module_.names, [&](const Instruction& name) {
-    return name.op == Op::Name && is_dropped(name[0]);
+    return name.op == Op::Name && is_dropped(as::Annotation(name).target());
   });
   std::erase_if(module_.globals, [&](const Instruction& global) {
     if (!is_dropped(global.result)) return false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 #include "qptr/options.h"
 
 namespace qptr::ir {
@@ -23,9 +24,9 @@ class PointerTypes {
   Id Of(Id value) const { return value < of_value_.size() ? of_value_[value] : 0; }
   bool IsPointer(Id value) const { return Of(value) != 0; }
   // Zero for an untyped pointer.
-  Id Pointee(Id value) const { return module_.Def(Of(value))[1]; }
+  Id Pointee(Id value) const { return as::QDeclared(module_.Def(Of(value))).pointee(); }
   StorageClass Storage(Id value) const {
-    return static_cast<StorageClass>(module_.Def(Of(value))[0]);
+    return as::QDeclared(module_.Def(Of(value))).storage_class();
   }
 
   // Takes in a new value, of the type that `original` had.

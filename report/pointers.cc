@@ -9,6 +9,8 @@
 namespace qptr::report {
 namespace {
 
+namespace as = ir::as;
+
 using ir::Id;
 using ir::Op;
 using ir::Origins;
@@ -70,7 +72,7 @@ void PointerFacts::AddEntry(const ir::Instruction& definition) {
 
 void PointerFacts::AddUses(const ir::Instruction& instruction, Id function) {
   if (instruction.op == Op::ReturnValue &&
-      ir::IsPointer(module_, ir::as::ReturnValue(instruction).value())) {
+      ir::IsPointer(module_, as::ReturnValue(instruction).value())) {
     source_.Cite(instruction, returns_[function]);
   }
   for (size_t at = 1; instruction.op == Op::FunctionCall && at < instruction.count; ++at) {
@@ -89,7 +91,7 @@ void PointerFacts::AddUses(const ir::Instruction& instruction, Id function) {
         pointer->alignment == 0 ? promised : std::min(pointer->alignment, promised);
   }
   if (access->kind != ir::Access::kStore ||
-      std::ranges::none_of(provenance_.OfParts(ir::as::QStore(instruction).value()),
+      std::ranges::none_of(provenance_.OfParts(as::QStore(instruction).value()),
                            &Origins::IsLogical)) {
     return;
   }
@@ -103,24 +105,23 @@ void PointerFacts::AddSources(Entry& entry) {
   const ir::Instruction& definition = entry.definition;
   Citations& sources = entry.pointer.sources;
   if (definition.op == Op::FunctionCall) {
-    sources = returns_[ir::as::FunctionCall(definition).function()];
+    sources = returns_[as::FunctionCall(definition).function()];
   } else if (definition.op == Op::QLoad) {
-    for (const ir::PointerTarget& read :
-         provenance_.Of(ir::as::QLoad(definition).pointer()).targets) {
+    for (const ir::PointerTarget& read : provenance_.Of(as::QLoad(definition).pointer()).targets) {
       const Id group = pointers_.roots.Group(read.root);
       for (const Store& store : stores_[group]) {
         const auto overlaps = [&](const ir::PointerTarget& written) {
           return pointers_.roots.Group(written.root) == group &&
                  written.offsets.MayOverlap(store.size, read.offsets, shapes_.pointer_size());
         };
-        if (std::ranges::any_of(provenance_.Of(ir::as::QStore(store.instruction).pointer()).targets,
+        if (std::ranges::any_of(provenance_.Of(as::QStore(store.instruction).pointer()).targets,
                                 overlaps)) {
           source_.Cite(store.instruction, sources);
         }
       }
     }
   } else if (definition.op == Op::QFromAddress || definition.op == Op::CompositeExtract) {
-    source_.Cite(module_.Def(ir::as::Unary(definition).operand()), sources);
+    source_.Cite(module_.Def(as::Unary(definition).operand()), sources);
   } else {
     ir::ForEachPointerValue(module_, definition, [&](size_t operand) {
       source_.Cite(module_.Def(definition[operand]), sources);
@@ -180,7 +181,7 @@ void PointerFacts::AddEdges(const Memories& memories, Report& report) const {
     };
     const Store* of_crowd = nullptr;
     for (const Store& store : stores) {
-      for (const Origins& part : provenance_.OfParts(ir::as::QStore(store.instruction).value())) {
+      for (const Origins& part : provenance_.OfParts(as::QStore(store.instruction).value())) {
         if (part.Has(Origins::kCrowd)) of_crowd = &store;
         for (const ir::PointerTarget& target : part.targets) add(target.root, store);
       }
