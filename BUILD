@@ -2,6 +2,57 @@ load("//api:version.bzl", "VERSION")
 
 exports_files(["LICENSE"])
 
+# The layers. A released target is open to every workspace, but not to the folders that must do
+# without it. The other targets list their users.
+
+# These need only the IR.
+package_group(
+    name = "may_use_analyze",
+    packages = [
+        "-//audit",
+        "-//io",
+        "-//lower",
+        "-//qptr",
+        "-//structure",
+        "public",
+    ],
+)
+
+# Nor may the other stages use it.
+package_group(
+    name = "may_use_legalize",
+    packages = [
+        "-//analyze",
+        "-//audit",
+        "-//io",
+        "-//lift",
+        "-//lower",
+        "-//qptr",
+        "-//simplify",
+        "-//structure",
+        "public",
+    ],
+)
+
+# Only the ways in put the stages together.
+package_group(
+    name = "may_use_any_stage",
+    packages = [
+        "-//analyze",
+        "-//audit",
+        "-//interpret",
+        "-//io",
+        "-//legalize",
+        "-//lift",
+        "-//lower",
+        "-//qptr",
+        "-//report",
+        "-//simplify",
+        "-//structure",
+        "public",
+    ],
+)
+
 # A relocatable archive of the command, the libraries and their headers.
 genrule(
     name = "package",

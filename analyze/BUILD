@@ -1,18 +1,57 @@
+PUBLIC_HEADERS = [
+    "crowds.h",
+    "layouts.h",
+    "offsets.h",
+    "origins.h",
+    "paths.h",
+    "places.h",
+    "provenance.h",
+    "recovery.h",
+    "regions.h",
+    "roots.h",
+    "solver.h",
+    "stages.h",
+    "uniformity.h",
+]
+
 cc_library(
     name = "analyze",
     srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["*_test.cc"] + PUBLIC_HEADERS,
     ),
-    hdrs = glob(["*.h"]),
-    visibility = ["//visibility:public"],
+    hdrs = PUBLIC_HEADERS,
+    visibility = ["//:may_use_analyze"],
     deps = [
         "//qptr",
+        "//qptr:internal",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/functional:function_ref",
     ],
+)
+
+# The other headers, for qptr's own stages.
+cc_library(
+    name = "internal",
+    hdrs = glob(
+        ["*.h"],
+        exclude = PUBLIC_HEADERS,
+    ),
+    visibility = [
+        "//api:__pkg__",
+        "//interpret:__pkg__",
+        "//legalize:__pkg__",
+        "//lift:__pkg__",
+        "//report:__pkg__",
+        "//simplify:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [":analyze"],
 )
 
 cc_test(

@@ -42,6 +42,7 @@ cc_library(
     deps = [
         "//io",
         "//legalize",
+        "//legalize:internal",
         "//lift",
         "//lower",
         "//qptr",

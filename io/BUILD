@@ -13,6 +13,7 @@ cc_library(
     ],
     deps = [
         "//qptr",
+        "//qptr:internal",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/functional:function_ref",
@@ -28,6 +29,7 @@ cc_test(
     deps = [
         ":io",
         "//qptr",
+        "//qptr:internal",
         "//tests/support:shader",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

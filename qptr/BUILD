@@ -1,5 +1,19 @@
 package(default_visibility = ["//visibility:public"])
 
+INTERNAL_HEADERS = [
+    "decoration_groups.h",
+    "default_values.h",
+    "function_builder.h",
+    "grammar_tables.h",
+    "keywords.h",
+    "member_qualifiers.h",
+    "number_text.h",
+    "operands.h",
+    "storage_only.h",
+    "structure.h",
+    "structure_rules.h",
+]
+
 cc_library(
     name = "qptr",
     srcs = glob(
@@ -8,8 +22,11 @@ cc_library(
             "*_test.cc",
             "generate_*.cc",
         ],
-    ) + ["grammar_tables.cc"],
-    hdrs = glob(["*.h"]) + ["op.h"],
+    ) + ["grammar_tables.cc"] + INTERNAL_HEADERS,
+    hdrs = glob(
+        ["*.h"],
+        exclude = INTERNAL_HEADERS,
+    ) + ["op.h"],
     textual_hdrs = ["named_operands.inc"],
     deps = [
         "@com_google_absl//absl/base:no_destructor",
@@ -24,11 +41,22 @@ cc_library(
     ],
 )
 
+# For qptr's own folders.
+cc_library(
+    name = "internal",
+    hdrs = INTERNAL_HEADERS,
+    visibility = [
+        "//:__subpackages__",
+    ],
+    deps = [":qptr"],
+)
+
 cc_test(
     name = "qptr_test",
     size = "small",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":internal",
         ":qptr",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

@@ -1,4 +1,4 @@
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:may_use_any_stage"])
 
 # A report as plain data, and its four forms. Neither knows the IR.
 cc_library(

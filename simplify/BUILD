@@ -5,6 +5,7 @@ cc_library(
     visibility = ["//legalize:__pkg__"],
     deps = [
         "//analyze",
+        "//analyze:internal",
         "//qptr",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

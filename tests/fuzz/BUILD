@@ -83,6 +83,7 @@ cc_library(
     deps = [
         ":option_bits",
         "//qptr",
+        "//qptr:internal",
         "//tests/support:words",
         "@com_google_absl//absl/strings",
         "@spirv_headers//:spirv_cpp11_headers",
@@ -111,6 +112,7 @@ cc_library(
         "//api:pipeline",
         "//io",
         "//qptr",
+        "//qptr:internal",
         "//tests/support:audit",
         "//tests/support:words",
         "@com_google_absl//absl/strings",

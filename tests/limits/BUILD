@@ -32,6 +32,7 @@ cc_test(
         ":inputs",
         "//api:pipeline",
         "//qptr",
+        "//qptr:internal",
         "//tests/support:is_ok",
         "//tests/support:shader",
         "@com_google_googletest//:gtest_main",
