@@ -256,10 +256,10 @@ const HandleSource* HandleSources::MadeBy(Id value) const {
   return first != nullptr ? &sources_[*first] : nullptr;
 }
 
-bool MarksMadeIndex(const Module& module, const Instruction& instruction) {
-  if (instruction.op != Op::Select) return false;
-  const as::Select select(instruction);
-  return select.object_1() == select.object_2() && module.Def(select.condition()).op == Op::Undef;
+bool MarksMadeIndex(const Module& module, const Instruction& select) {
+  if (select.op != Op::Select) return false;
+  const as::Select choice(select);
+  return choice.object_1() == choice.object_2() && module.Def(choice.condition()).op == Op::Undef;
 }
 
 }  // namespace qptr::ir

@@ -70,7 +70,7 @@ class LeafGraph {
   };
 
   void Connect(Range to, Range from);
-  void ConnectInsert(const Instruction& insert);
+  void ConnectInsert(const Instruction& instruction);
   // The nodes of a part, and whether they stand for nothing else.
   std::pair<Range, bool> Within(Id value, Words indices);
 

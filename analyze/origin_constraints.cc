@@ -4,7 +4,9 @@
 #include <bit>
 #include <limits>
 #include <optional>
+#include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "analyze/moves.h"
 #include "qptr/effects.h"
@@ -22,6 +24,30 @@ constexpr int64_t kLargestMask = 0xFFFF;
 // No device has memory at an address below this.
 constexpr int64_t kFirstPage = 4096;
 
+// The functions that may learn of one another's pointers without lending an entry point any that it
+// does not use: all of a library's, those that the only entry point reaches, or else none.
+absl::flat_hash_set<Id> FindLoneProgram(const Module& module, const CallGraph& calls) {
+  std::vector<Id> pending;
+  for (const Instruction& entry : module.entry_points) {
+    if (entry.op == Op::EntryPoint) pending.push_back(as::EntryPoint(entry).entry_point());
+  }
+  if (pending.size() > 1) return {};
+  const bool is_library = pending.empty();
+  for (const Function& function : calls.functions()) {
+    if (is_library || module.Has(function.id, Decoration::LinkageAttributes))
+      pending.push_back(function.id);
+  }
+  absl::flat_hash_set<Id> reached;
+  while (!pending.empty()) {
+    const Id function = pending.back();
+    pending.pop_back();
+    if (!reached.insert(function).second) continue;
+    for (const Instruction& call : calls.Find(function).calls)
+      pending.push_back(as::FunctionCall(call).function());
+  }
+  return reached;
+}
+
 class Constrainer {
  public:
   Constrainer(const Module& module, const CallGraph& calls, const Roots& roots, Shapes& shapes,
@@ -34,9 +60,9 @@ class Constrainer {
         memory_(memory),
         values_(values),
         moves_(module, shapes),
-        exposed_(graph.AddNodes(1)),
-        has_several_entry_points_(
-            std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) > 1),
+        lone_program_(FindLoneProgram(module, calls)),
+        exposed_by_program_(graph.AddNodes(1)),
+        exposed_(exposed_by_program_),
         pointer_size_(shapes.pointer_size()),
         declares_addresses_(module.Has(Capability::PhysicalStorageBufferAddresses)) {}
 
@@ -388,7 +414,7 @@ class Constrainer {
     switch (instruction.op) {
       case Op::Function:
         function_ = result;
-        if (has_several_entry_points_) exposed_ = graph_.AddNodes(1);
+        exposed_ = lone_program_.contains(result) ? exposed_by_program_ : graph_.AddNodes(1);
         is_linked_ = module_.Has(result, Decoration::LinkageAttributes);
         if (is_linked_) SeedNumber(result);
         return;
@@ -480,10 +506,9 @@ class Constrainer {
   OriginMemory& memory_;
   OriginValues& values_;
   Moves moves_;
-  // The pointers that become integers. With several entry points, those of this function, so that
-  // none gets another's variables.
-  Node exposed_;
-  const bool has_several_entry_points_;
+  const absl::flat_hash_set<Id> lone_program_;
+  const Node exposed_by_program_;
+  Node exposed_;  // The pointers that become integers in the lone program, or else this function.
   const uint32_t pointer_size_;
   const bool declares_addresses_;
   IdMap<Node> contents_;  // What lies behind each qptr.typed.

@@ -344,21 +344,27 @@ class ViewPlanner {
     }
   }
 
+  bool WantsPlaces(const Request& request) const {
+    return std::ranges::any_of(request.divergent, [&](const Term& term) {
+      return term.is_step || as::QIndex(module_.Def(term.source)).within() == 0;
+    });
+  }
+
   // A block is rebuilt for the accesses that an array can serve. The others search it.
   void PlanPushConstants(const Requests& requests) {
     const PushRange range = PushRangeOf(layouts_.InterfaceOf(allocation_), allocation_.size);
     const auto wants_other_type = [&](const Request* request) {
-      return !request->IsDivergent() && !Serves(*allocation_.views[0], *request, true);
+      const Shape& kept = *allocation_.views[0];
+      if (!request->IsDivergent()) return !Serves(kept, *request, true);
+      // A search finds only members, and a step may end in the padding between them.
+      return kept.bytes < range.end - range.begin && WantsPlaces(*request);
     };
     if (!allocation_.is_kept ||
         (!allocation_.views[0]->specialized && std::ranges::any_of(requests, wants_other_type))) {
       allocation_.is_kept = false;
       std::vector<Request> inside;
       for (const Request* request : requests) {
-        const bool wants_places = std::ranges::any_of(request->divergent, [&](const Term& term) {
-          return term.is_step || as::QIndex(module_.Def(term.source)).within() == 0;
-        });
-        for (Site& site : SitesWithin(range, request->site, *request->shape, wants_places))
+        for (Site& site : SitesWithin(range, request->site, *request->shape, WantsPlaces(*request)))
           inside.emplace_back(*request).site = std::move(site);
       }
       Requests demands;
@@ -396,12 +402,23 @@ class ViewPlanner {
       }
       allocation_.is_kept = false;
       const Shape* view = &RecoverView(requests, /*carriers=*/true, std::move(room));
-      if (!serves_all(*view, true)) view = &Top(OnlyWords(requests));
+      if (!serves_all(*view, true)) {
+        view = &Top(OnlyWords(requests));
+      } else if (OutgrowsWorkgroupVariable(*view)) {
+        const Shape& words = Top(OnlyWords(requests));
+        if (serves_all(words, true)) view = &words;
+      }
       allocation_.views = {view};
     }
     for (const Request* request : requests) {
       Serves(*allocation_.views[0], *request, true) ? Settle(*request, 0) : Refuse(*request);
     }
+  }
+
+  // An array's last element may stick out of the variable, and devices limit this memory.
+  bool OutgrowsWorkgroupVariable(const Shape& view) const {
+    return allocation_.root.storage == StorageClass::Workgroup && !view.specialized &&
+           view.bytes > allocation_.size;
   }
 
   static bool EndsInItsOnlySpecializedArray(const Shape& shape) {

@@ -144,11 +144,12 @@ void CheckWorkgroupMemory(const Case& audit) {
     return;
   }
   // Where pointers into matrices of several layouts are kept, a variable may get a shadow.
-  const bool has_shadows =
-      std::ranges::any_of(audit.output.module.names, [](const Instruction& name) {
-        return name.op == Op::Name && ir::DecodeString(name.operands(1)) == "qptr.shadow";
+  const bool has_matrix_layouts =
+      std::ranges::any_of(audit.input.module.annotations(), [](const Instruction& annotation) {
+        return annotation.op == Op::MemberDecorate &&
+               as::MemberDecorate(annotation).decoration() == Decoration::MatrixStride;
       });
-  const int copies = has_shadows ? 2 : 1;
+  const int copies = has_matrix_layouts ? 2 : 1;
   ForEachEntryPoint(audit, [&](const EntryPoint& before, const EntryPoint& after) {
     double room = 0, needed = 0;
     for (const Id variable : VariablesIn(audit.input, before, StorageClass::Workgroup)) {

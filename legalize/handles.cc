@@ -34,6 +34,7 @@ class HandleNumberer {
 
   void Run() {
     // The builder adds to the globals meanwhile.
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (size_t at = 0, end = module_.globals.size(); at < end; ++at) {
       const Instruction global = Retyped(Instruction(module_.globals[at]));
       module_.globals[at] = global;

@@ -66,7 +66,7 @@ class Measures {
                    Measure by_rows);
   Measure MatrixStride(Id layout_code, uint32_t times);
   std::vector<bool> PlacedMembers(const Shape& record) const;
-  const Record& RecordOf(const Shape& record);
+  const Record& RecordOf(const Shape& shape);
 
   Builder& builder_;
   Module& module_;

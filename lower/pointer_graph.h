@@ -108,10 +108,10 @@ class PointerGraph {
   void Visit(const Instruction& instruction);
   void VisitVariable(const Instruction& variable);
   void VisitParameter(Id parameter);
-  void VisitChain(const Instruction& chain);
+  void VisitChain(const Instruction& instruction);
   void VisitCast(Id result, Id operand);
   void VisitCall(const Instruction& call);
-  void VisitCopy(const Instruction& copy);
+  void VisitCopy(const Instruction& instruction);
   void VisitOther(const Instruction& instruction);
   void Access(Id pointer, Id type);
   void Store(Id pointer, Id value);

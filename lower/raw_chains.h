@@ -19,7 +19,7 @@ class RawChains {
 
   // The qptr.declared type of one that stays, or else 0.
   Id DeclaredTypeOf(Id result) const { return declared_.ValueOr(result); }
-  void LowerToSteps(const Instruction& chain);
+  void LowerToSteps(const Instruction& instruction);
 
  private:
   Lowering& lowering_;

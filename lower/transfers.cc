@@ -86,6 +86,7 @@ class Transfers {
       return function.Call();
     }
     std::vector<Id> parts;
+    parts.reserve(shape.parts());
     for (uint32_t number = 0; number < shape.parts(); ++number)
       parts.push_back(Load(Part(from, number)));
     return EmitComposite(builder_, shape.type, parts);

@@ -14,7 +14,7 @@ void LowerLoad(Lowering& lowering, const as::Load& load);
 // `at` is the instruction to blame.
 void LowerStore(Lowering& lowering, const Instruction& at, Id pointer, Id value, Words memory);
 // Takes OpCopyMemory or OpCopyMemorySized.
-void LowerCopy(Lowering& lowering, const Instruction& copy);
+void LowerCopy(Lowering& lowering, const Instruction& instruction);
 
 }  // namespace qptr::ir
 

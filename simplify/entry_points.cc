@@ -119,7 +119,7 @@ class Separator {
     }
     for (std::vector<Id>* ids : {&summary.named, &summary.targets}) {
       std::ranges::sort(*ids);
-      ids->erase(std::unique(ids->begin(), ids->end()), ids->end());
+      ids->erase(std::ranges::unique(*ids).begin(), ids->end());
     }
     summaries_[module_.code[range.begin].result] = std::move(summary);
   }

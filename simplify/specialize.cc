@@ -237,7 +237,7 @@ class Specializer {
       }
     }
     std::ranges::sort(set);
-    set.erase(std::unique(set.begin(), set.end()), set.end());
+    set.erase(std::ranges::unique(set).begin(), set.end());
     const bool is_many =
         set.size() > kMostVariables || (!set.empty() && set.back().kind == Origin::kMany);
     return is_many ? OriginSet(1) : set;

@@ -31,9 +31,9 @@ namespace qptr::test {
 namespace {
 
 // Lavapipe loads through null or stray addresses on paths that these do not take.
-constexpr std::string_view kCrashTheDriver[] = {"any-length-matrices-of-two-layouts",
-                                                "flow-select-three-classes",
-                                                "layout-helper-for-two-layouts"};
+constexpr std::string_view kCrashTheDriver[] = {
+    "any-length-matrices-of-two-layouts", "flow-select-three-classes",
+    "integer-min-max-of-pointer-and-address", "layout-helper-for-two-layouts"};
 
 std::set<std::string> Capabilities(const Words& spirv) {
   const absl::StatusOr<std::string> text = Disassemble(spirv);

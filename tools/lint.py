@@ -34,6 +34,9 @@ def main() -> int:
     cpp = [path for path in files if path.suffix in (".c", ".cc", ".h")]
     starlark = [path for path in files if is_starlark(path)]
     python = [path for path in files if path.suffix == ".py"]
+    # A released program has the name of the example that it was copied from.
+    released = [path for path in python if path.is_relative_to("tests/released/programs")]
+    mypy = ["--strict", "--no-error-summary", f"--cache-dir={CACHE}/mypy"]
     warnings = "-warnings=" + ",".join(f"-native-{rule}" for rule in BUILT_IN_RULES)
 
     if arguments.fix:
@@ -47,9 +50,8 @@ def main() -> int:
         "buildifier": run("buildifier", ["-mode=check", "-lint=warn", warnings], starlark),
         "ruff format": run("ruff", ["format", "--no-cache", "--quiet", "--diff"], python),
         "ruff check": run("ruff", ["check", "--no-cache", "--quiet"], python),
-        "mypy": run(
-            "mypy", ["--strict", "--no-error-summary", f"--cache-dir={CACHE}/mypy"], python
-        ),
+        "mypy": run("mypy", mypy, [path for path in python if path not in released]),
+        "mypy of released programs": run("mypy", mypy, released),
         "clang-tidy": tidy.check(cpp),
     }
     failed = [name for name, passed in results.items() if not passed]

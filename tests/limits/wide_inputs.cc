@@ -181,7 +181,7 @@ void AddWideInputs(std::vector<ExtremeInput>& inputs) {
           {"members_after_empty_ones", MembersAfterEmptyOnes, kWide, module},
           {"constant_indices", ConstantIndices, kWide, module},
           {"chained_indices", ChainedIndices, kWide, module},
-          {"buffers_into_one_pointer", BuffersIntoOnePointer, kWide, PastLimit("16383 cases")},
+          {"buffers_into_one_pointer", BuffersIntoOnePointer, kWide, too_large},
           {"pointers_in_one_value", PointersInOneValue, kWide, module},
           {"null_pointers_in_each_function", NullPointersInEachFunction, kWide, too_large},
           {"unaligned_loads", UnalignedLoads, 100'000, too_large},

@@ -78,6 +78,7 @@ void Generator::WideValue() {
   for (int count = 0; count < 3; ++count) samples.push_back(AnyPointer());
   const auto record = [&](const std::vector<Value>& parts) {
     std::vector<Member> members;
+    members.reserve(parts.size());
     for (const Value& part : parts) members.push_back({part.type});
     size_t next = 0;
     return Construct(types_.Struct(members), own_life_, [&](const Type*) { return parts[next++]; });
