@@ -5,7 +5,10 @@ package(default_visibility = ["//visibility:public"])
 # The C++ API, included as "qptr/qptr.h", which is also where it is installed.
 cc_library(
     name = "qptr",
-    hdrs = ["qptr.h"],
+    hdrs = [
+        "qptr.h",
+        "reflection.h",
+    ],
     include_prefix = "qptr",
     strip_include_prefix = "/api",
     deps = [":pipeline"],
@@ -21,6 +24,7 @@ cc_library(
     deps = [
         ":pipeline",
         "//io",
+        "//qptr:internal",
     ],
     alwayslink = True,
 )
@@ -32,6 +36,7 @@ cc_library(
         "passes.cc",
         "pipeline.cc",
         "qptr.cc",
+        "reflection_json.cc",
     ],
     hdrs = [
         "passes.h",
@@ -40,7 +45,9 @@ cc_library(
     ],
     local_defines = ['QPTR_VERSION=\\"{}\\"'.format(VERSION)],
     deps = [
+        ":reflection",
         "//io",
+        "//kernel",
         "//legalize",
         "//legalize:internal",
         "//lift",
@@ -49,7 +56,15 @@ cc_library(
         "//structure",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
+        "@nlohmann_json//:json",
     ],
+)
+
+# Plain data, which //io fills.
+cc_library(
+    name = "reflection",
+    hdrs = ["reflection.h"],
+    visibility = ["//:__subpackages__"],
 )
 
 filegroup(
@@ -57,6 +72,7 @@ filegroup(
     srcs = [
         "qptr.h",
         "qptr_c.h",
+        "reflection.h",
     ],
     visibility = ["//packaging:__pkg__"],
 )

@@ -4,7 +4,18 @@
 #include <ranges>
 
 #include "absl/strings/str_split.h"
+#include "kernel/aborts.h"
+#include "kernel/dialect.h"
+#include "kernel/groups.h"
+#include "kernel/images.h"
+#include "kernel/interface.h"
+#include "kernel/library.h"
+#include "kernel/loosen.h"
+#include "kernel/printf.h"
+#include "kernel/reach.h"
+#include "kernel/widths.h"
 #include "legalize/local_size.h"
+#include "qptr/capabilities.h"
 #include "structure/structurize.h"
 
 namespace qptr {
@@ -12,17 +23,51 @@ namespace {
 
 using ir::Pass;
 using ir::PassContext;
+using enum ir::Pass::Scope;
 
 // To add a pass, give it a line here, or in legalize/legalize.cc if it is one of those, and file
 // tests in tests/files/opt. A pass that returns diagnostics is `return c.StopOn(...)`.
 constexpr Pass kPreparingPasses[] = {
     {"local-size", "Give --local-size to the entry points that have none",
      [](PassContext& c) { return ir::SupplyLocalSize(c.module, c.target); }},
+    {"reach",
+     "Drop what no kernel reaches",
+     [](PassContext& c) { return c.StopOn(ir::DropUnreached(c.module)); },
+     {},
+     kKernelToShader},
+    {"loosen", "Forget the classes and types that a Kernel's pointers declare",
+     [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); }, "reach",
+     kKernelToShader},
+    {"aborts", "Turn calls of imports that never return into traps",
+     [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module)); }, "loosen", kKernelToShader},
+    {"printf", "Write what printf is given to a buffer",
+     [](PassContext& c) { return c.StopOn(ir::ConvertPrintf(c.module, c.target)); }, "loosen",
+     kKernelToShader},
+    {"images", "Turn OpenCL's images and samplers into Vulkan's",
+     [](PassContext& c) { return c.StopOn(ir::ConvertImages(c.module, c.target)); }, "loosen",
+     kKernelToShader},
+    {"groups", "Give work-group and subgroup functions their Vulkan forms",
+     [](PassContext& c) { return c.StopOn(ir::ConvertGroupFunctions(c.module, c.target)); },
+     "loosen", kKernelToShader},
+    {"library", "Replace OpenCL.std by instructions and library functions",
+     [](PassContext& c) { return c.StopOn(ir::LinkLibrary(c.module, c.target)); }, "loosen",
+     kKernelToShader},
+    {"widths", "Replace the vectors and integers that Vulkan lacks",
+     [](PassContext& c) { return c.StopOn(ir::RemoveOddWidths(c.module)); }, "loosen",
+     kKernelToShader},
+    {"dialect", "Translate or refuse the instructions that only Kernels have",
+     [](PassContext& c) { return c.StopOn(ir::TranslateDialect(c.module)); },
+     "aborts,printf,images,groups,library,widths", kKernelToShader},
+    {"interface", "Give each kernel a compute shader's interface, and describe it",
+     [](PassContext& c) { return c.StopOn(ir::BuildInterface(c.module, c.target)); }, "dialect",
+     kKernelToShader},
+    {"capabilities", "Declare the capabilities that --allow-capabilities names",
+     [](PassContext& c) { return ir::OfferAllowed(c.module, c.target.allowed_capabilities); }},
     {"structurize",
      "Give merge instructions to the functions that have none",
      [](PassContext& c) { return c.StopOn(ir::Structurize(c.module)); },
      {},
-     Pass::kAnyModule},
+     kAnyModule},
 };
 
 }  // namespace

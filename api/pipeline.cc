@@ -11,10 +11,12 @@
 #include "io/assembly.h"
 #include "io/dominance.h"
 #include "io/input.h"
+#include "io/reflection.h"
 #include "io/validate.h"
 #include "legalize/local_size.h"
 #include "lift/lift.h"
 #include "lower/lower.h"
+#include "qptr/capabilities.h"
 #include "qptr/dead_code.h"
 #include "qptr/reader.h"
 #include "qptr/text.h"
@@ -59,14 +61,26 @@ ir::Target StageTarget(const Environment& environment, const Options& options) {
   const bool after_vulkan_1_0 = environment.vulkan && environment.version > 0x10000;
   // Skipping the block rules leaves Vulkan's others, such as where a layout is forbidden. So it
   // stands for the loosest of them.
-  return {.vulkan = environment.vulkan,
-          .relaxed_block_layout = flags.relax_block_layout || after_vulkan_1_0,
-          .uniform_buffer_standard_layout = flags.uniform_buffer_standard_layout,
-          .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
-          .workgroup_scalar_block_layout =
-              flags.workgroup_scalar_block_layout || flags.skip_block_layout,
-          .untyped_pointers = options.pointers == Pointers::kUntyped,
-          .local_size = options.local_size};
+  ir::Target target{.vulkan = environment.vulkan,
+                    .relaxed_block_layout = flags.relax_block_layout || after_vulkan_1_0,
+                    .uniform_buffer_standard_layout = flags.uniform_buffer_standard_layout,
+                    .scalar_block_layout = flags.scalar_block_layout || flags.skip_block_layout,
+                    .workgroup_scalar_block_layout =
+                        flags.workgroup_scalar_block_layout || flags.skip_block_layout,
+                    .untyped_pointers = options.pointers == Pointers::kUntyped,
+                    .local_size = options.local_size,
+                    .version = environment.version,
+                    .converts_kernels = after_vulkan_1_0,
+                    .arguments = options.arguments == Arguments::kAddresses
+                                     ? ir::Arguments::kAddresses
+                                     : ir::Arguments::kBindings,
+                    .stack_size = options.stack_size};
+  for (const std::string& name : options.allowed_capabilities) {
+    if (const auto capability = ir::CapabilityNamed(name))
+      target.allowed_capabilities.push_back(ir::Word(*capability));
+  }
+  if (const auto& buffer = options.trap_buffer) target.trap_buffer = {buffer->set, buffer->binding};
+  return target;
 }
 
 ValidatorFlags ToValidatorFlags(const Target& target) {
@@ -91,6 +105,9 @@ std::string CheckOptions(const Options& options) {
   }
   if (options.local_size && std::ranges::count(*options.local_size, 0U) != 0) {
     return "each dimension of the local size must be at least 1";
+  }
+  for (const std::string& name : options.allowed_capabilities) {
+    if (!ir::CapabilityNamed(name)) return absl::StrCat("there is no capability '", name, "'");
   }
   if (options.limits.type_depth > Limits::kMaxTypeDepth) {
     return absl::StrCat("the limit on type depth can be ", Limits::kMaxTypeDepth, " at most");
@@ -223,6 +240,10 @@ bool Pipeline::RunPasses(absl::FunctionRef<void()> run) {
     run();
     return passes_->Finish();
   });
+  for (ir::Diagnostic& warning : std::exchange(legalized_.warnings, {})) {
+    result_.diagnostics.push_back(ToPublic(std::move(warning)));
+    result_.diagnostics.back().problem = Problem::kWarning;
+  }
   if (options_.statistics) {
     const ir::Statistics& counted = legalized_.statistics;
     statistics.legalize -= counted.analyze_seconds - statistics.analyze;
@@ -260,10 +281,14 @@ Result Pipeline::Finish() {
     result_.statistics.instructions_out = CountInstructions();
     return ir::Diagnostics();
   };
-  if (Lift() && CheckCost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
+  if (Lift() && Attempt(result_.statistics.write, [&] { return Describe(); }) &&
+      CheckCost(Checked::kOutput) && Attempt(result_.statistics.write, write)) {
     IfValidating([&] { return Validate(); });
   }
-  if (failed_) result_.words.clear();
+  if (failed_) {
+    result_.words.clear();
+    result_.reflection = {};
+  }
   if (environment_ != nullptr) result_.environment = environment_->name;
   return std::move(result_);
 }
@@ -358,14 +383,23 @@ ir::Diagnostics Pipeline::ReadBytes(std::string_view bytes) {
 ir::Diagnostics Pipeline::ChooseTarget() {
   const Environment& oldest = OldestEnvironment(module_);
   if (environment_ == nullptr) environment_ = &oldest;
-  if (module_.version > environment_->version) {
+  target_ = StageTarget(*environment_, options_);
+  // Converting a Kernel gives it the target's version.
+  if (module_.version > environment_->version &&
+      !(module_.TargetsKernel() && target_.converts_kernels)) {
     return {
         {.message = absl::StrCat("the module is SPIR-V ", VersionName(module_.version), ", and ",
                                  environment_->name, " takes nothing later than ",
                                  VersionName(environment_->version)),
          .hint = environment_ == &oldest ? "" : absl::StrCat("use --target-env=", oldest.name)}};
   }
-  target_ = StageTarget(*environment_, options_);
+  return {};
+}
+
+ir::Diagnostics Pipeline::Describe() {
+  result_.reflection = ReadReflection(module_);
+  if (!options_.strip_reflection) return CheckReflectionFits(module_);
+  StripReflection(module_);
   return {};
 }
 

@@ -103,6 +103,7 @@ class Pipeline {
   bool Fail(Diagnostic diagnostic);
   ir::Diagnostics ReadBytes(std::string_view bytes);
   ir::Diagnostics ChooseTarget();
+  ir::Diagnostics Describe();
   ir::Diagnostics Validate();
   uint64_t CountInstructions() const;
 

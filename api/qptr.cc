@@ -1,6 +1,7 @@
 #include "api/qptr.h"
 
 #include "api/pipeline.h"
+#include "io/reflection.h"
 
 namespace qptr {
 
@@ -14,6 +15,12 @@ Result LegalizeBytes(std::string_view bytes, const Options& options) {
   Pipeline pipeline(options);
   pipeline.LoadBytes(bytes);
   return pipeline.Finish();
+}
+
+std::optional<Reflection> Reflect(std::span<const uint32_t> words) {
+  Pipeline pipeline({});
+  if (!pipeline.Load(words)) return std::nullopt;
+  return ReadReflection(pipeline.module());
 }
 
 const char* Version() { return QPTR_VERSION; }

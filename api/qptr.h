@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include "reflection.h"  // IWYU pragma: export
+
 namespace qptr {
 
 // Whether buffers keep their declared types, or get them from their accesses.
@@ -22,6 +24,9 @@ enum class Interface : uint8_t { kKeep, kRecover };
 enum class Pointers : uint8_t { kTyped, kUntyped };
 
 enum class DefaultLayout : uint8_t { kC, kStd430, kStd140 };
+
+// How a shader that was a kernel gets its global and constant pointers.
+enum class Arguments : uint8_t { kBindings, kAddresses };
 
 // What the bytes of the input's memory mean.
 struct PointerModel {
@@ -67,6 +72,17 @@ struct Options {
   bool statistics = false;  // Fills Result::statistics.
   // The workgroup size of each compute, task or mesh entry point that declares none.
   std::optional<std::array<uint32_t, 3>> local_size = {};
+  // Capabilities that the device has, such as "StorageBuffer8BitAccess". The output may use them.
+  std::vector<std::string> allowed_capabilities = {};
+
+  // With Vulkan 1.1 or later as the environment, each kernel becomes a compute shader.
+  Arguments arguments = Arguments::kBindings;
+  bool strip_reflection = false;  // Leaves the reflection out of the module, but not the result.
+
+  // Bytes of stack for each invocation. Without one, recursion and arrays of run-time length are
+  // refused.
+  std::optional<uint32_t> stack_size = {};
+  std::optional<Descriptor> trap_buffer = {};  // A storage buffer that records the first trap.
 };
 
 enum class Problem : uint8_t {
@@ -104,6 +120,7 @@ struct Result {
   std::vector<Diagnostic> diagnostics;
   std::string environment;  // The target environment that the module is for.
   Statistics statistics;
+  Reflection reflection;  // Empty for a shader that was no kernel and cannot trap.
 
   bool ok() const { return !words.empty(); }
 };
@@ -113,6 +130,12 @@ Result Legalize(std::span<const uint32_t> words, const Options& options = {});
 
 // Legalizes the contents of a file: a binary module, SPIR-V assembly or qptr's IR as text.
 Result LegalizeBytes(std::string_view bytes, const Options& options = {});
+
+// The reflection that a binary module holds. Nothing if the words are no module.
+std::optional<Reflection> Reflect(std::span<const uint32_t> words);
+
+// What `--reflection` writes.
+std::string ReflectionJson(const Reflection& reflection);
 
 // The library's version, as MAJOR.MINOR.PATCH.
 const char* Version();

@@ -1,11 +1,16 @@
 #include "api/qptr_c.h"
 
+#include <memory>
+#include <mutex>
 #include <new>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "api/qptr.h"
 #include "io/environment.h"
+#include "qptr/capabilities.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
 
@@ -20,6 +25,9 @@ struct qptr_diagnostic {
 struct qptr_result {
   qptr::Result value;
   std::vector<qptr_diagnostic> diagnostics;
+  // The JSON is made when it is first asked for, by whichever thread asks.
+  mutable std::mutex reflection_mutex;
+  mutable std::string reflection;
 };
 
 // NOLINTEND(readability-identifier-naming)
@@ -28,6 +36,7 @@ namespace {
 
 static_assert(QPTR_INTERFACE_RECOVER == static_cast<int>(qptr::Interface::kRecover));
 static_assert(QPTR_POINTERS_UNTYPED == static_cast<int>(qptr::Pointers::kUntyped));
+static_assert(QPTR_ARGUMENTS_ADDRESSES == static_cast<int>(qptr::Arguments::kAddresses));
 static_assert(QPTR_LAYOUT_STD430 == static_cast<int>(qptr::DefaultLayout::kStd430));
 static_assert(QPTR_LAYOUT_STD140 == static_cast<int>(qptr::DefaultLayout::kStd140));
 static_assert(QPTR_PROBLEM_INEXPRESSIBLE == static_cast<int>(qptr::Problem::kInexpressible));
@@ -63,6 +72,13 @@ bool Set(qptr::Options& options, int option, uint32_t value) {
       return SetSwitch(options.validate, value);
     case QPTR_OPTION_STATISTICS:
       return SetSwitch(options.statistics, value);
+    case QPTR_OPTION_ARGUMENTS:
+      return SetUpTo(options.arguments, value, QPTR_ARGUMENTS_ADDRESSES);
+    case QPTR_OPTION_STRIP_REFLECTION:
+      return SetSwitch(options.strip_reflection, value);
+    case QPTR_OPTION_STACK_SIZE:
+      options.stack_size = value == 0 ? std::nullopt : std::optional(value);
+      return true;
     case QPTR_OPTION_RELAX_BLOCK_LAYOUT:
       return SetSwitch(options.target.relax_block_layout, value);
     case QPTR_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT:
@@ -96,11 +112,12 @@ template <typename Input>
 qptr_result* Run(qptr::Result (*legalize)(Input, const qptr::Options&), Input input,
                  const qptr_options* options) {
   try {
-    qptr_result result{legalize(input, options == nullptr ? qptr::Options() : options->value), {}};
-    for (qptr::Diagnostic& diagnostic : result.value.diagnostics) {
-      result.diagnostics.push_back({std::move(diagnostic)});
+    auto result = std::make_unique<qptr_result>();
+    result->value = legalize(input, options == nullptr ? qptr::Options() : options->value);
+    for (qptr::Diagnostic& diagnostic : result->value.diagnostics) {
+      result->diagnostics.push_back({std::move(diagnostic)});
     }
-    return new qptr_result(std::move(result));
+    return result.release();
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -137,6 +154,22 @@ int qptr_options_set_local_size(qptr_options* options, uint32_t x, uint32_t y, u
   return 1;
 }
 
+int qptr_options_allow_capability(qptr_options* options, const char* name) {
+  if (options == nullptr || name == nullptr || !qptr::ir::CapabilityNamed(name)) return 0;
+  try {
+    options->value.allowed_capabilities.emplace_back(name);
+    return 1;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+int qptr_options_set_trap_buffer(qptr_options* options, uint32_t set, uint32_t binding) {
+  if (options == nullptr) return 0;
+  options->value.trap_buffer = {set, binding};
+  return 1;
+}
+
 qptr_result* qptr_legalize(const uint32_t* words, size_t word_count, const qptr_options* options) {
   return Run(qptr::Legalize, std::span(words, words == nullptr ? 0 : word_count), options);
 }
@@ -160,6 +193,19 @@ size_t qptr_result_word_count(const qptr_result* result) {
 
 const char* qptr_result_target_env(const qptr_result* result) {
   return result == nullptr ? "" : result->value.environment.c_str();
+}
+
+const char* qptr_result_reflection(const qptr_result* result) {
+  if (!qptr_result_ok(result)) return "";
+  const std::scoped_lock lock(result->reflection_mutex);
+  try {
+    if (result->reflection.empty()) {
+      result->reflection = qptr::ReflectionJson(result->value.reflection);
+    }
+    return result->reflection.c_str();
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 
 double qptr_result_statistic(const qptr_result* result, int statistic) {

@@ -24,13 +24,16 @@ const char* qptr_version(void);
 
 // What qptr_options_set sets. A switch takes 0 or 1.
 enum {
-  QPTR_OPTION_INTERFACE = 0,       // QPTR_INTERFACE_*.
-  QPTR_OPTION_POINTERS = 1,        // QPTR_POINTERS_*.
-  QPTR_OPTION_POINTER_SIZE = 2,    // 8 or 4.
-  QPTR_OPTION_BOOL_SIZE = 3,       // 4 or 1.
-  QPTR_OPTION_DEFAULT_LAYOUT = 4,  // QPTR_LAYOUT_*.
-  QPTR_OPTION_VALIDATE = 5,        // A switch, on by default.
-  QPTR_OPTION_STATISTICS = 6,      // A switch.
+  QPTR_OPTION_INTERFACE = 0,         // QPTR_INTERFACE_*.
+  QPTR_OPTION_POINTERS = 1,          // QPTR_POINTERS_*.
+  QPTR_OPTION_POINTER_SIZE = 2,      // 8 or 4.
+  QPTR_OPTION_BOOL_SIZE = 3,         // 4 or 1.
+  QPTR_OPTION_DEFAULT_LAYOUT = 4,    // QPTR_LAYOUT_*.
+  QPTR_OPTION_VALIDATE = 5,          // A switch, on by default.
+  QPTR_OPTION_STATISTICS = 6,        // A switch.
+  QPTR_OPTION_ARGUMENTS = 7,         // QPTR_ARGUMENTS_*.
+  QPTR_OPTION_STRIP_REFLECTION = 8,  // A switch. The result has the reflection all the same.
+  QPTR_OPTION_STACK_SIZE = 9,        // Bytes for each invocation. 0 is no stack, the default.
 
   // Switches, which mean what spirv-val's flags do.
   QPTR_OPTION_RELAX_BLOCK_LAYOUT = 100,
@@ -51,6 +54,7 @@ enum {
 enum { QPTR_INTERFACE_KEEP = 0, QPTR_INTERFACE_RECOVER = 1 };
 enum { QPTR_POINTERS_TYPED = 0, QPTR_POINTERS_UNTYPED = 1 };
 enum { QPTR_LAYOUT_C = 0, QPTR_LAYOUT_STD430 = 1, QPTR_LAYOUT_STD140 = 2 };
+enum { QPTR_ARGUMENTS_BINDINGS = 0, QPTR_ARGUMENTS_ADDRESSES = 1 };
 
 // Makes the default options. NULL if memory ran out.
 qptr_options* qptr_options_create(void);
@@ -63,6 +67,11 @@ int qptr_options_set_target_env(qptr_options* options, const char* name);
 // The workgroup size of each compute, task or mesh entry point that declares none. Three zeros are
 // no size, which is the default. Returns 0 and changes nothing if only some are zero.
 int qptr_options_set_local_size(qptr_options* options, uint32_t x, uint32_t y, uint32_t z);
+// Says that the device has a capability, such as "StorageBuffer8BitAccess", for the output to use.
+// Returns 0 and changes nothing if there is no such capability.
+int qptr_options_allow_capability(qptr_options* options, const char* name);
+// The storage buffer that records the first trap. By default there is none.
+int qptr_options_set_trap_buffer(qptr_options* options, uint32_t set, uint32_t binding);
 
 // Legalizes a binary module of either byte order. `options` may be NULL, for the defaults.
 // Returns NULL only if memory ran out, which the functions below take as a failure.
@@ -79,6 +88,9 @@ const uint32_t* qptr_result_words(const qptr_result* result);
 size_t qptr_result_word_count(const qptr_result* result);
 // The environment that the module is for.
 const char* qptr_result_target_env(const qptr_result* result);
+// How to run the converted kernels, as the JSON that `--reflection` writes. "" if there is no
+// module, and NULL if memory ran out.
+const char* qptr_result_reflection(const qptr_result* result);
 
 enum {
   QPTR_STATISTIC_READ_SECONDS = 0,

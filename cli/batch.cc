@@ -80,9 +80,17 @@ bool MakeFolder(std::string_view folder, std::string& log) {
   return !error;
 }
 
-Outcome RunJob(const Conversion& conversion, const Job& job) {
+Outcome RunJob(const Conversion& conversion, const Job& job, const std::string& out_dir) {
   if (!job.fault.empty()) return {.log = Format({.message = job.fault}, job.input)};
   Outcome outcome = Convert(conversion, job.input);
+  if (outcome.output && !conversion.reflection.empty()) {
+    namespace fs = std::filesystem;
+    fs::path path = conversion.reflection / fs::path(job.output).lexically_relative(out_dir);
+    if (!MakeFolder(path.parent_path().native(), outcome.log) ||
+        !WriteFile(path.replace_extension(".json"), outcome.reflection, outcome.log)) {
+      outcome.output = {};
+    }
+  }
   if (!conversion.print_after.empty()) {
     outcome.log.insert(0, absl::StrCat("; ", Printable(job.input), "\n"));
   }
@@ -146,7 +154,7 @@ ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& 
   const auto work = [&] {
     Outbox outbox(writing, tally);
     for (size_t at = next++; at < jobs.size(); at = next++) {
-      outbox.Add(jobs[at], RunJob(conversion, jobs[at]));
+      outbox.Add(jobs[at], RunJob(conversion, jobs[at], out_dir));
     }
     outbox.Flush();
   };

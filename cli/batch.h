@@ -13,7 +13,8 @@
 namespace qptr::cli {
 
 // Goes on after a failure, and ends with a summary. A folder in `inputs` stands for the .spv and
-// .spvasm files under it, whose outputs keep their paths below it.
+// .spvasm files under it, whose outputs keep their paths below it. So do their reflections, below
+// their own folder.
 ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
                   const std::string& out_dir, uint32_t threads);
 

@@ -14,6 +14,7 @@
 #include "cli/report.h"
 #include "io/assembly.h"
 #include "io/input.h"
+#include "io/reflection.h"
 #include "qptr/text.h"
 
 namespace qptr::cli {
@@ -55,6 +56,13 @@ std::optional<std::string> Produce(Pipeline& pipeline, const Conversion& convers
     result.statistics.instructions_out = pipeline.module().code.size();
     return lowered ? std::optional(ir::PrintModule(pipeline.module())) : std::nullopt;
   }
+  if (conversion.options.strip_reflection && conversion.reflection.empty() && pipeline.Lift()) {
+    // The data would be in neither the module nor a file.
+    for (ir::Diagnostic& fault : CheckReflectionFits(pipeline.module())) {
+      result.diagnostics.push_back(ToPublic(std::move(fault)));
+    }
+    if (!result.diagnostics.empty()) return std::nullopt;
+  }
   result = pipeline.Finish();
   if (!result.ok()) return std::nullopt;
   if (conversion.emit == Emit::kBinary) {
@@ -72,6 +80,15 @@ std::optional<std::string> Produce(Pipeline& pipeline, const Conversion& convers
 void AddEmitFlag(Flags& flags, Conversion& conversion) {
   flags.Choice({"--emit", "The form of the output"}, conversion.emit,
                {{"binary", Emit::kBinary}, {"assembly", Emit::kAssembly}});
+}
+
+void AddReflectionFlags(Flags& flags, Conversion& conversion) {
+  Flags group = flags.Group("REFLECTION");
+  group.Text(
+      {"--reflection", "Write how to run the kernels as JSON. With --out-dir, a folder", "FILE"},
+      conversion.reflection);
+  group.Switch({"--strip-reflection", "Leave the reflection out of the module"},
+               conversion.options.strip_reflection);
 }
 
 void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last) {
@@ -109,6 +126,9 @@ Outcome Convert(const Conversion& conversion, const std::string& input) {
   }
   Result result;
   outcome.output = Produce(pipeline, conversion, result);
+  if (outcome.output && !conversion.reflection.empty()) {
+    outcome.reflection = ReflectionJson(result.reflection);
+  }
   outcome.log += Format(result.diagnostics, input);
   outcome.statistics = result.statistics;
   return outcome;
@@ -117,7 +137,11 @@ Outcome Convert(const Conversion& conversion, const std::string& input) {
 ExitCode ConvertAndReport(const Conversion& conversion, const std::string& input,
                           const std::string& output) {
   Outcome outcome = Convert(conversion, input);
-  const bool ok = outcome.output && WriteFile(output, *outcome.output, outcome.log);
+  // The module comes last, so that it is never there without its reflection.
+  const bool ok = outcome.output &&
+                  (conversion.reflection.empty() ||
+                   WriteFile(conversion.reflection, outcome.reflection, outcome.log)) &&
+                  WriteFile(output, *outcome.output, outcome.log);
   Print(outcome.log);
   if (ok && conversion.options.statistics) Print(Format(outcome.statistics));
   return ok ? kSuccess : kFailure;

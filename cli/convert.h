@@ -22,17 +22,22 @@ struct Conversion {
   Emit emit = Emit::kBinary;
   std::vector<std::string> passes;       // To run before IR is written.
   std::vector<std::string> print_after;  // Stages and passes.
+  std::string reflection;                // The file to write it to, or for a batch the folder.
   bool takes_only_ir = false;
 };
 
 // --emit.
 void AddEmitFlag(Flags& flags, Conversion& conversion);
 
+// --reflection and --strip-reflection.
+void AddReflectionFlags(Flags& flags, Conversion& conversion);
+
 // --stats and --print-after, for the stages and passes up to `last`.
 void AddInspectionFlags(Flags& flags, Conversion& conversion, Stage last = Stage::kLift);
 
 struct Outcome {
   std::optional<std::string> output;  // Nothing on failure.
+  std::string reflection;             // As JSON, if it was asked for.
   std::string log;                    // For standard error.
   Statistics statistics;
 };

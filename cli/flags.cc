@@ -50,6 +50,31 @@ void Flags::Number(const Flag& flag, uint32_t& value, uint32_t least, uint32_t m
       ->check(CLI::Range(least, most).description(""));
 }
 
+void Flags::Number(const Flag& flag, std::optional<uint32_t>& value) {
+  Describe(app_->add_option(flag.names, value, flag.help), flag, heading_)
+      ->multi_option_policy(kLastCounts);
+}
+
+void Flags::List(const Flag& flag, std::vector<std::string>& values) {
+  Describe(app_->add_option(flag.names, values, flag.help), flag, heading_)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+void Flags::Pair(const Flag& flag, const std::function<void(uint32_t, uint32_t)>& take) {
+  const auto set = [take, name = flag.names](const CLI::results_t& given) {
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(given.back(), absl::MaxSplits(',', 1));
+    uint32_t first = 0, second = 0;
+    if (!absl::SimpleAtoi(parts.first, &first) || !absl::SimpleAtoi(parts.second, &second))
+      throw CLI::ValidationError(name, "it takes two numbers, such as 2,0");
+    take(first, second);
+    return true;
+  };
+  Describe(app_->add_option(flag.names, CLI::callback_t(set), flag.help), flag, heading_)
+      ->multi_option_policy(kLastCounts);
+}
+
 void Flags::Numbers(const Flag& flag, std::vector<uint32_t>& values) {
   Describe(app_->add_option(flag.names, values, flag.help), flag, heading_)
       ->default_str(absl::StrJoin(values, ","))

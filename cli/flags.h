@@ -38,6 +38,10 @@ class Flags {
   void Text(const Flag& flag, std::string& value);
   void Texts(const Flag& flag, std::vector<std::string>& values);
   void Number(const Flag& flag, uint32_t& value, uint32_t least = 0, uint32_t most = UINT32_MAX);
+  void Number(const Flag& flag, std::optional<uint32_t>& value);
+  // Any number of names, between commas.
+  void List(const Flag& flag, std::vector<std::string>& values);
+  void Pair(const Flag& flag, const std::function<void(uint32_t, uint32_t)>& take);
   // Exactly `values.size()` numbers, between commas.
   void Numbers(const Flag& flag, std::vector<uint32_t>& values);
 

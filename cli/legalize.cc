@@ -31,6 +31,7 @@ class LegalizeCommand : public Command {
     AddInterfaceFlag(flags, conversion_.options);
     AddTargetFlags(flags, conversion_.options);
     AddModelFlags(flags, conversion_.options);
+    AddReflectionFlags(flags, conversion_);
     AddValidationFlags(flags, conversion_.options);
     AddLimitFlags(flags, conversion_.options);
     AddInspectionFlags(flags, conversion_);
@@ -42,10 +43,15 @@ class LegalizeCommand : public Command {
     }
     if (out_dir_.empty()) {
       if (inputs_.size() > 1) return BadUsage("legalize", "several inputs need --out-dir, not -o");
+      if (conversion_.reflection == output_)
+        return BadUsage("legalize", "--reflection and -o name the same file");
       return ConvertAndReport(conversion_, inputs_.front(), output_);
     }
     if (std::ranges::find(inputs_, "-") != inputs_.end()) {
       return BadUsage("legalize", "standard input needs -o, not --out-dir");
+    }
+    if (conversion_.reflection == "-") {
+      return BadUsage("legalize", "with --out-dir, --reflection names a folder");
     }
     return RunBatch(conversion_, inputs_, out_dir_, jobs_);
   }

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/convert.h"
 #include "cli/option_groups.h"
+#include "cli/report.h"
 
 namespace qptr::cli {
 namespace {
@@ -18,12 +19,17 @@ class LiftCommand : public Command {
                output_);
     AddEmitFlag(flags, conversion_);
     AddTargetFlags(flags, conversion_.options);
+    AddReflectionFlags(flags, conversion_);
     AddValidationFlags(flags, conversion_.options);
     AddLimitFlags(flags, conversion_.options);
     AddInspectionFlags(flags, conversion_);
   }
 
-  ExitCode Run() override { return ConvertAndReport(conversion_, input_, output_); }
+  ExitCode Run() override {
+    if (conversion_.reflection == output_)
+      return BadUsage("lift", "--reflection and -o name the same file");
+    return ConvertAndReport(conversion_, input_, output_);
+  }
 
  private:
   std::string input_;

@@ -53,6 +53,17 @@ void AddTargetFlags(Flags& flags, Options& options) {
                {{"typed", Pointers::kTyped}, {"untyped", Pointers::kUntyped}});
   group.Extent({"--local-size", "The workgroup size of entry points that declare none", "X,Y,Z"},
                options.local_size);
+  group.List(
+      {"--allow-capabilities", "Capabilities that the device has, for the output to use", "A,B"},
+      options.allowed_capabilities);
+  group.Choice({"--arguments", "How a converted kernel gets its global pointers"},
+               options.arguments,
+               {{"bindings", Arguments::kBindings}, {"addresses", Arguments::kAddresses}});
+  group.Number(
+      {"--stack-size", "Each invocation's stack, for recursion and run-time arrays", "BYTES"},
+      options.stack_size);
+  group.Pair({"--trap-buffer", "The storage buffer that records the first trap", "SET,BINDING"},
+             [&options](uint32_t set, uint32_t binding) { options.trap_buffer = {set, binding}; });
 }
 
 void AddLimitFlags(Flags& flags, Options& options) {

@@ -12,12 +12,15 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//api:reflection",
         "//qptr",
         "//qptr:internal",
         "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
+        "@spirv_headers//:spirv_common_headers",
         "@spirv_tools",
     ],
 )

@@ -2,6 +2,7 @@
   global:
     extern "C++" {
       qptr::Legalize*;
+      qptr::Reflect*;
       "qptr::Version()";
     };
   local: *;
