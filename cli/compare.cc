@@ -2,6 +2,7 @@
 
 #include "interpret/compare.h"
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "cli/report.h"
 #include "interpret/inputs.h"
 #include "interpret/job_json.h"
+#include "interpret/launches.h"
 
 namespace qptr::cli {
 namespace {
@@ -45,10 +47,24 @@ class CompareCommand : public Command {
     Pipeline second({.limits = options.limits, .validate = false}, execution_.Specializer());
     if (!LoadAndLower(second_, options, second)) return kFailure;
 
+    // The two may list their kernels in different orders.
+    std::string& name = execution_.settings.entry_point;
+    if (const auto entry = interpret::FindEntryPoint(first.module(), name);
+        entry && first.module().IsKernel()) {
+      name = entry->name();
+    }
+
     if (!execution_.inputs.empty()) {
       const std::optional<Job> job = execution_.ReadJob(first.module().model.pointer_size);
       if (!job) return kFailure;
       return RunTrials(first.module(), second.module(), 1, [&](uint32_t) { return *job; });
+    }
+    const auto make_launch = [&](uint32_t trial) {
+      return interpret::MakeLaunch(first.module(), execution_.settings.entry_point, trial);
+    };
+    if (make_launch(0)) {
+      return RunTrials(first.module(), second.module(), trials_,
+                       [&](uint32_t trial) { return *make_launch(trial); });
     }
     Options recovering = options;
     recovering.interface = Interface::kRecover;
@@ -70,10 +86,11 @@ class CompareCommand : public Command {
   ExitCode RunTrials(const ir::Module& first, const ir::Module& second, uint32_t count,
                      absl::FunctionRef<Job(uint32_t)> make_job) const {
     uint32_t conclusive = 0, idle = 0;
+    size_t pointer_bytes = 0, undefined_bytes = 0;
     std::string doubt;
     for (uint32_t number = 0; number < count; ++number) {
       Job job = make_job(number);
-      execution_.SetGroups(job);
+      execution_.SetSizes(job);
       const Trial trial = interpret::Compare(first, second, job, execution_.settings);
       const std::string& path = trial.is_about_second ? second_ : first_;
       if (trial.verdict == Trial::kDifferent) {
@@ -85,18 +102,23 @@ class CompareCommand : public Command {
       if (trial.verdict == Trial::kSame) {
         ++conclusive;
         if (!trial.changes_buffers) ++idle;
-      } else if (doubt.empty()) {
+        pointer_bytes += trial.pointer_bytes;
+        undefined_bytes += trial.undefined_bytes;
+      }
+      if (doubt.empty() && !trial.reason.message.empty()) {
         Diagnostic warning = ToPublic(trial.reason);
         warning.problem = Problem::kWarning;
         doubt = Format(warning, path);
       }
     }
     Print(doubt);
-    const std::string tally = absl::StrCat(conclusive, " of ", count, " trials were conclusive");
+    std::string tally = absl::StrCat(conclusive, " of ", count, " trials were conclusive");
     if (conclusive == 0) return Conclude(absl::StrCat("inconclusive: ", tally), kFailure);
-    return Conclude(absl::StrCat("no difference: ", tally,
-                                 idle == conclusive ? ", and none changed a buffer" : ""),
-                    kSuccess);
+    if (idle == conclusive) tally += ", and none changed a buffer";
+    if (pointer_bytes != 0) absl::StrAppend(&tally, "; ", pointer_bytes, " bytes held pointers");
+    if (undefined_bytes != 0)
+      absl::StrAppend(&tally, "; ", undefined_bytes, " bytes had no one value");
+    return Conclude(absl::StrCat("no difference: ", tally), kSuccess);
   }
 
   static ExitCode Conclude(const std::string& verdict, ExitCode code) {

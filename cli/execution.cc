@@ -16,10 +16,13 @@
 namespace qptr::cli {
 
 void Execution::Declare(Flags& flags, bool needs_inputs) {
-  flags.Text({"--inputs", "The buffers, as JSON", "FILE", needs_inputs}, inputs);
+  flags.Text({"--inputs", "The buffers and any kernel arguments, as JSON", "FILE", needs_inputs},
+             inputs);
   flags.Numbers({"--groups", "How many workgroups run. 0,0,0 leaves that to the inputs", "X,Y,Z"},
                 groups);
-  flags.Text({"--entry-point", "The compute shader to run. By default the first", "NAME"},
+  flags.Extent({"--local-size", "A kernel's workgroup size, in place of the inputs'", "X,Y,Z"},
+               local_size);
+  flags.Text({"--entry-point", "The shader or kernel to run. By default the first", "NAME"},
              settings.entry_point);
   flags.Number({"--turn", "Instructions until the next invocation runs. 0 runs to a barrier", "N"},
                settings.turn);
@@ -68,7 +71,8 @@ Pipeline::Hook Execution::Specializer() const {
   };
 }
 
-void Execution::SetGroups(interpret::Job& job) const {
+void Execution::SetSizes(interpret::Job& job) const {
+  if (local_size && job.launch) job.launch->local_size = local_size;
   if (groups != std::vector<uint32_t>(3)) std::ranges::copy(groups, job.groups.begin());
 }
 

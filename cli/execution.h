@@ -23,14 +23,15 @@ struct Execution {
   std::optional<interpret::Job> ReadJob(uint32_t address_size) const;
   // Applies --spec to a pipeline's module when it has been read.
   Pipeline::Hook Specializer() const;
-  // Applies --groups, if it was given.
-  void SetGroups(interpret::Job& job) const;
+  // Applies --groups and --local-size, if they were given.
+  void SetSizes(interpret::Job& job) const;
 
   Options options = {.validate = false};
   interpret::Settings settings;
   std::string inputs;
   std::string constants;
   std::vector<uint32_t> groups = {0, 0, 0};
+  std::optional<interpret::Triple> local_size;
 };
 
 }  // namespace qptr::cli

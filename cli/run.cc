@@ -10,6 +10,7 @@
 #include "cli/files.h"
 #include "cli/report.h"
 #include "interpret/job_json.h"
+#include "qptr/diagnostic.h"
 
 namespace qptr::cli {
 namespace {
@@ -27,8 +28,14 @@ class RunCommand : public Command {
     if (!LoadAndLower(input_, execution_.options, pipeline)) return kFailure;
     std::optional<interpret::Job> job = execution_.ReadJob(pipeline.module().model.pointer_size);
     if (!job) return kFailure;
-    execution_.SetGroups(*job);
-    if (const auto fault = interpret::Run(pipeline.module(), execution_.settings, *job)) {
+    execution_.SetSizes(*job);
+    std::optional<ir::Instruction> first_trap;
+    execution_.settings.on_trap = [&](const ir::Instruction& cause) {
+      if (!first_trap) first_trap = cause;
+    };
+    const auto fault = interpret::Run(pipeline.module(), execution_.settings, *job);
+    if (first_trap) WarnOfTrap(pipeline.module(), *first_trap);
+    if (fault) {
       Print(Format(ToPublic(fault->diagnostic), input_));
       return kFailure;
     }
@@ -36,6 +43,14 @@ class RunCommand : public Command {
   }
 
  private:
+  void WarnOfTrap(const ir::Module& module, const ir::Instruction& cause) const {
+    ir::Reporter reporter(module);
+    reporter.Error(ir::Problem::kMalformed, cause, "an invocation trapped");
+    Diagnostic warning = ToPublic(reporter.Finish().front());
+    warning.problem = Problem::kWarning;
+    Print(Format(warning, input_));
+  }
+
   std::string input_;
   Execution execution_;
 };

@@ -1,8 +1,9 @@
-// Whether one compute shader does what another does.
+// Whether one compute shader or kernel does what another does.
 
 #ifndef QPTR_INTERPRET_COMPARE_H_
 #define QPTR_INTERPRET_COMPARE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,15 +23,18 @@ struct Trial {
   };
 
   Verdict verdict = kSame;
-  ir::Diagnostic reason;         // Unless they are the same.
+  ir::Diagnostic reason;         // If they are the same, it names the first undefined byte, if any.
   bool is_about_second = false;  // Which module the reason is about.
   bool changes_buffers = false;  // Whether the first leaves anything to compare.
+  // Bytes that a Kernel leaves with no one value, and that were not compared.
+  size_t pointer_bytes = 0, undefined_bytes = 0;
 };
 
 // Describes the first byte that differs between two outcomes of one job, if one does.
 std::optional<std::string> FindDifference(const Job& first, const Job& second);
 
-// Runs both on `job`, each with several fills in place of the one in `settings`.
+// Runs both on `job`, each with several fills in place of the one in `settings`. If the first is a
+// Kernel, the bytes that then vary are left out. Otherwise they make the trial inconclusive.
 Trial Compare(const ir::Module& first, const ir::Module& second, const Job& job, Settings settings);
 
 }  // namespace qptr::interpret

@@ -17,7 +17,8 @@ void FillUndefined(const Value& value, uint64_t undefined) {
   if (value.shape == nullptr) return;
   size_t next = 0;
   ForEachLeaf(*value.shape, 0, [&](const ir::Shape& leaf, int64_t) {
-    value.Put(next++, {Truncate(undefined, WidthOf(leaf))});
+    const uint32_t bits = BitsOf(*value.module, leaf);
+    value.Put(next++, {bits <= 64 ? Truncate(undefined, bits) : 0});
   });
 }
 
@@ -89,6 +90,10 @@ bool MoveValues(const Operation& operation) {
     case Op::CopyObject:
     case Op::CopyLogical:
     case Op::ExpectKHR:
+    case Op::FreezeKHR:
+    case Op::ArithmeticFenceEXT:
+    case Op::PtrCastToGeneric:
+    case Op::GenericCastToPtr:
     case Op::QTyped:
     case Op::QView:
       result.Assign(operation[as::Unary::kOperand]);
@@ -123,6 +128,10 @@ bool MoveValues(const Operation& operation) {
       }
       break;
     }
+    case Op::ConvertPtrToU:  // Lowering leaves these two in a Kernel's OpSpecConstantOp.
+    case Op::ConvertUToPtr:
+      result.Set(0, operation[as::Unary::kOperand].Unsigned());
+      break;
     case Op::Bitcast:
       Bitcast(operation[as::Bitcast::kOperand], result);
       break;

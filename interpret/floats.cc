@@ -49,6 +49,10 @@ std::optional<double> Number(const Operation& operation, const Value& left, doub
   }
 }
 
+double LeastNormal(uint32_t width) {
+  return width == 64 ? 0x1p-1022 : width == 32 ? 0x1p-126 : 0x1p-14;
+}
+
 std::optional<uint64_t> Integer(const Operation& operation, double a, double b) {
   const double range = std::ldexp(1, static_cast<int>(operation.result.width));
   switch (operation.op) {
@@ -61,11 +65,22 @@ std::optional<uint64_t> Integer(const Operation& operation, double a, double b) 
       return std::isnan(a);
     case Op::IsInf:
       return std::isinf(a);
+    case Op::IsFinite:
+      return std::isfinite(a);
+    case Op::IsNormal:
+      return std::isfinite(a) && std::abs(a) >= LeastNormal(operation[0].width);
+    case Op::SignBitSet:
+      return std::signbit(a);
+    case Op::Ordered:
+      return !std::isunordered(a, b);
+    case Op::Unordered:
+      return std::isunordered(a, b);
     case Op::FOrdEqual:
       return a == b;
     case Op::FUnordEqual:
       return !std::islessgreater(a, b);
     case Op::FOrdNotEqual:
+    case Op::LessOrGreater:
       return std::islessgreater(a, b);
     case Op::FUnordNotEqual:
       return a != b;

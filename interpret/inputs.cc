@@ -76,7 +76,7 @@ class JobBuilder {
     if (shape.kind == Shape::kPointer || shape.kind == Shape::kFloat) {
       const uint64_t bits = shape.kind == Shape::kPointer
                                 ? AddressFor(shape, contents.depth + 1)
-                                : EncodeFloat(random_() % 1024 / 64.0 - 4, WidthOf(shape));
+                                : EncodeFloat(random_() % 1024 / 64.0 - 4, 8 * shape.size);
       job_.buffers[contents.buffer].Write(offset, shape.size, bits);
     } else if (shape.IsSequence()) {
       for (int64_t i = 0; (shape.count == 0 || i < shape.count) && fuel_ > 0 &&

@@ -1,18 +1,24 @@
 #include "interpret/interpreter.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "interpret/accesses.h"
-#include "interpret/arithmetic.h"
+#include "interpret/dispatch.h"
+#include "interpret/executor.h"
+#include "interpret/imports.h"
 #include "interpret/memory.h"
 #include "interpret/program.h"
 #include "interpret/supervisor.h"
 #include "interpret/variables.h"
+#include "interpret/wide.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 
 namespace qptr::interpret {
 namespace {
@@ -47,20 +53,17 @@ class Machine {
         settings_(settings),
         job_(job),
         supervisor_(module, settings),
+        dispatch_(PrepareDispatch(module, settings.entry_point, job, supervisor_)),
         program_(module),
         memory_(job, module.model.pointer_size, settings.fill, supervisor_),
-        accesses_(program_, memory_, supervisor_),
-        variables_(program_, job, memory_, accesses_, supervisor_) {}
+        wide_(program_, supervisor_),
+        accesses_(program_, memory_, wide_, supervisor_),
+        variables_(program_, job, dispatch_, memory_, accesses_, supervisor_),
+        executor_{program_, accesses_, variables_, wide_} {}
 
   std::optional<Fault> Run() {
-    const Id entry = FindEntryPoint();
-    if (supervisor_.Reserve(program_.constant_scalars, sizeof(Scalar))) {
-      constants_.resize(program_.constant_scalars);
-      registers_ = {&program_, {constants_}};
-      for (const Instruction& constant : program_.constants) Define(constant);
-      CheckArrayLengths();
-    }
-    const Triple size = GroupSize(entry);
+    DefineConstants();
+    const Triple size = GroupSize();
     const int64_t count = ir::SaturatingMultiply(ir::SaturatingMultiply(size[0], size[1]), size[2]);
     if (!supervisor_.Reserve(count, sizeof(Invocation)) ||
         !supervisor_.Reserve(ir::SaturatingMultiply(count, program_.variable_scalars),
@@ -74,7 +77,7 @@ class Machine {
       const Triple group = {static_cast<uint32_t>(i % x), static_cast<uint32_t>(i / x % y),
                             static_cast<uint32_t>(i / x / y)};
       for (uint32_t index = 0; index < count && !supervisor_.fault(); ++index) {
-        Start(invocations[index], {size, group, index}, entry);
+        Start(invocations[index], {size, group, index});
       }
       RunGroup(invocations);
       variables_.EndGroup();
@@ -83,19 +86,26 @@ class Machine {
   }
 
  private:
-  Id FindEntryPoint() {
-    const std::string& name = settings_.entry_point;
-    for (const Instruction& entry : module_.entry_points) {
-      if (entry.op == Op::EntryPoint &&
-          as::EntryPoint(entry).execution_model() == spv::ExecutionModel::GLCompute &&
-          (name.empty() || name == as::EntryPoint(entry).name())) {
-        return as::EntryPoint(entry).entry_point();
-      }
+  void DefineConstants() {
+    if (!supervisor_.Reserve(program_.constant_scalars, sizeof(Scalar))) return;
+    if (program_.widest > WideIntegers::kMostBits) {
+      return supervisor_.Fail(Fault::kUnsupported,
+                              absl::StrCat("the interpreter knows no integer of more than ",
+                                           WideIntegers::kMostBits, " bits"));
     }
-    supervisor_.Fail(Fault::kUnsupported,
-                     absl::StrCat("the module has no compute shader",
-                                  name.empty() ? "" : absl::StrCat(" named '", name, "'")));
-    return 0;
+    constants_.resize(program_.constant_scalars);
+    registers_ = {&program_, {constants_}};
+    for (const Instruction& constant : program_.constants) {
+      Define(constant);
+      const std::optional<uint32_t> id = module_.Find(constant.result, ir::Decoration::SpecId);
+      if (id && dispatch_.constants.contains(*id))
+        registers_[constant.result].Set(0, dispatch_.constants.at(*id));
+    }
+    for (const Instruction& constant : program_.constants) {
+      if (constant.op == Op::QVariable && supervisor_.Begin(constant))
+        variables_.Initialize(registers_, constant);
+    }
+    if (!job_.launch) CheckArrayLengths();
   }
 
   // Shapes work out only the usual operations on specialization constants.
@@ -114,37 +124,51 @@ class Machine {
     }
   }
 
-  Triple GroupSize(Id entry) const {
-    Triple size = {1, 1, 1};
-    for (size_t axis = 0; axis < size.size(); ++axis) {
-      for (const Instruction& mode : module_.entry_points) {
-        if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) ||
-            as::ExecutionMode(mode).entry_point() != entry) {
-          continue;
-        }
-        if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSize)
-          size[axis] = mode[2 + axis];
-        if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSizeId) {
-          size[axis] = registers_[mode[2 + axis]].Unsigned();
-        }
+  Triple GroupSize() {
+    supervisor_.Begin({});
+    std::optional<Triple> size;
+    const auto numbers = [](auto number) { return Triple{number(0), number(1), number(2)}; };
+    for (const Instruction& mode : module_.entry_points) {
+      if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) ||
+          as::ExecutionMode(mode).entry_point() != dispatch_.function) {
+        continue;
       }
-      for (const Instruction& constant : program_.constants) {
-        if (module_.Find(constant.result, ir::Decoration::BuiltIn) ==
-                ir::Word(spv::BuiltIn::WorkgroupSize) &&
-            !supervisor_.fault()) {
-          size[axis] = registers_[constant.result].Unsigned(axis);
-        }
+      if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSize)
+        size = numbers([&](size_t axis) { return mode[2 + axis]; });
+      if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSizeId)
+        size =
+            numbers([&](size_t axis) -> uint32_t { return registers_[mode[2 + axis]].Unsigned(); });
+    }
+    for (const Instruction& constant : program_.constants) {
+      if (module_.Find(constant.result, ir::Decoration::BuiltIn) ==
+          ir::Word(spv::BuiltIn::WorkgroupSize)) {
+        size = numbers(
+            [&](size_t axis) -> uint32_t { return registers_[constant.result].Unsigned(axis); });
       }
     }
-    return size;
+    return job_.launch ? ChooseLocalSize(*job_.launch, size, supervisor_)
+                       : size.value_or(Triple{1, 1, 1});
   }
 
-  void Start(Invocation& invocation, const Position& position, Id entry) {
+  void Start(Invocation& invocation, const Position& position) {
     invocation.position = position;
     invocation.globals.resize(program_.variable_scalars);
     Resume(invocation);
     for (const Instruction& global : program_.variables) Define(global);
-    Call(entry, {});
+    if (dispatch_.is_kernel) PassArguments();
+    Enter(dispatch_.function);
+  }
+
+  void PassArguments() {
+    std::vector<Instruction> parameters;
+    ForEachLeading(program_.slots[dispatch_.function].first + 1, Op::FunctionParameter,
+                   [&](const Instruction& parameter) { parameters.push_back(parameter); });
+    if (!supervisor_.Begin({}) || !CheckArgumentCount(*job_.launch, parameters.size(), supervisor_))
+      return;
+    for (size_t ordinal = 0; ordinal < parameters.size() && supervisor_.Begin(parameters[ordinal]);
+         ++ordinal) {
+      Pass(variables_.MakeArgument(parameters[ordinal], ordinal));
+    }
   }
 
   // A barrier opens when every invocation that has not ended waits at one.
@@ -195,8 +219,20 @@ class Machine {
       case Op::Switch:
         return Jump(CaseOf(instruction));
       case Op::FunctionCall:
-        return Call(as::FunctionCall(instruction).function(),
-                    as::FunctionCall(instruction).arguments());
+        return Call(instruction, as::FunctionCall(instruction).function());
+      case Op::FunctionPointerCallINTEL:
+        return Call(instruction, FunctionAt(registers_[as::PointerUse(instruction).pointer()][0]));
+      case Op::QTrap:
+        return Trap(instruction);
+      case Op::VariableLengthArrayINTEL:
+        AllocateLocal(instruction.result, registers_[as::Unary(instruction).operand()].Unsigned(),
+                      PointeeOf(module_, instruction.result));
+        return;
+      case Op::SaveMemoryINTEL:
+        return registers_[instruction.result].Set(0, running_->locals.size() - frame.first_local);
+      case Op::RestoreMemoryINTEL:
+        return FreeLocals(frame.first_local +
+                          Truncate(registers_[as::Unary(instruction).operand()].Unsigned(), 32));
       case Op::Return:
       case Op::ReturnValue:
         return Return(instruction.operands());
@@ -216,6 +252,8 @@ class Machine {
       case Op::LoopMerge:
       case Op::MemoryBarrier:
       case Op::AssumeTrueKHR:
+      case Op::LifetimeStart:
+      case Op::LifetimeStop:
         return;
       default:
         if (!Execute(instruction)) FailUnknown(instruction);
@@ -246,72 +284,63 @@ class Machine {
                                                        ir::OpName(instruction.op)));
   }
 
+  Operation OperationOf(const Instruction& instruction) const {
+    const bool is_nested = instruction.op == Op::SpecConstantOp;
+    return {.registers = registers_,
+            .instruction = instruction,
+            .op = is_nested ? as::SpecConstantOp(instruction).opcode() : instruction.op,
+            .first = is_nested ? 1U : 0U,
+            .result = registers_[instruction.result],
+            .undefined = settings_.fill * 0x0101'0101'0101'0101U};
+  }
+
   bool Execute(const Instruction& instruction) {
-    Operation operation{.registers = registers_,
-                        .instruction = instruction,
-                        .op = instruction.op,
-                        .first = 0,
-                        .result = registers_[instruction.result],
-                        .undefined = settings_.fill * 0x0101'0101'0101'0101U};
-    if (instruction.op == Op::SpecConstantOp) {
-      operation.op = static_cast<Op>(instruction[operation.first++]);
-    }
+    const Operation operation = OperationOf(instruction);
     if (!supervisor_.Spend(program_.Steps(instruction))) return true;
-    if (accesses_.Execute(operation) || MoveValues(operation)) return true;
-    switch (instruction.op) {
-      case Op::QVariable:
-        operation.result.Put(0,
-                             running_->frames.empty()
-                                 ? variables_.MakeGlobal(operation, running_->position)
-                                 : running_->locals.emplace_back(variables_.MakeLocal(operation)));
-        return true;
-      case Op::QElement:
-        operation.result.Put(0, variables_.Element(operation));
-        return true;
-      // An invocation that is alone in its workgroup is the only one that it can read from.
-      case Op::GroupNonUniformBroadcastFirst:
-      case Op::GroupNonUniformBroadcast:
-      case Op::GroupNonUniformShuffle:
-        operation.result.Assign(operation[1]);
-        return running_->position.group_size == Triple{1, 1, 1} &&
-               (instruction.count < 3 || operation[2].Unsigned() == 0);
-      case Op::ExtInst:
-      case Op::ExtInstWithForwardRefsKHR: {
-        const ir::ExtSet set = ir::SetOf(module_, as::ExtInst(instruction).set());
-        operation.first = 2;
-        return set == ir::ExtSet::kDebugInfo || set == ir::ExtSet::kNonSemantic ||
-               (set == ir::ExtSet::kGlsl && IsComputable(operation) &&
-                ComputeGlsl(operation, as::ExtInst(instruction).number()));
-      }
-      default:
-        return IsComputable(operation) && (ComputeIntegers(operation) || ComputeFloats(operation));
+    if (instruction.op != Op::QVariable) {
+      return executor_.Execute(operation, running_ != nullptr ? running_->position : Position{});
+    }
+    operation.result.Put(0, running_ == nullptr ? variables_.MakeProgramScope(operation)
+                            : running_->frames.empty()
+                                ? variables_.MakeGlobal(operation, running_->position)
+                                : running_->locals.emplace_back(variables_.MakeLocal(operation)));
+    return true;
+  }
+
+  // Gives `pointer` memory that lasts until the running function returns.
+  Scalar AllocateLocal(Id pointer, uint64_t count, Id type) {
+    const int64_t size = ir::SaturatingMultiply(std::min<uint64_t>(count, ir::kEndless),
+                                                program_.shapes.Of(type).size);
+    const Scalar memory =
+        running_->locals.emplace_back(memory_.Allocate(pointer, size, /*is_shared=*/false));
+    registers_[pointer].Put(0, memory);
+    Show(pointer);
+    return memory;
+  }
+
+  void FreeLocals(size_t first) {
+    for (std::vector<Scalar>& locals = running_->locals; locals.size() > first; locals.pop_back()) {
+      memory_.Free(locals.back());
     }
   }
 
-  // No vector or matrix is larger, and arithmetic on arrays would take more than its steps.
-  bool IsComputable(const Operation& operation) const {
-    constexpr int64_t kMostScalars = 64;
-    const auto is_plain = [&](Id id) {
-      return id >= program_.slots.size() || program_.slots[id].shape == nullptr ||
-             (!program_.slots[id].is_exotic && program_.slots[id].count <= kMostScalars);
-    };
-    return is_plain(operation.instruction.result) &&
-           std::ranges::all_of(operation.operands(), is_plain);
-  }
-
-  Id CaseOf(const Instruction& selection) const {
+  Id CaseOf(const Instruction& selection) {
     const Value selector = registers_[as::Switch(selection).selector()];
-    const size_t words = selector.width > 32 ? 2 : 1;
+    const uint32_t bits = selector.shape != nullptr ? BitsOf(module_, *selector.shape) : 64;
+    const size_t words = (size_t{bits} + 31) / 32;
     for (size_t at = 2; at + words < selection.count; at += words + 1) {
-      const uint64_t literal = uint64_t{selection[at + 1]} << 32 | selection[at];
-      if (Truncate(literal, selector.width) == selector.Unsigned()) return selection[at + words];
+      const uint64_t literal =
+          bits <= 64
+              ? Truncate(uint64_t{selection[at + 1]} << 32 | selection[at], bits)
+              : wide_.Encode(WideIntegers::Literal(selection.operands(at).first(words)), bits).bits;
+      if (literal == selector.Unsigned()) return selection[at + words];
     }
     return as::Switch(selection).default_label();
   }
 
   // Values wait in `passed_` while the place that they go to is not ready for them.
-  void Pass(Id value) {
-    const std::span<Scalar> scalars = registers_[value].scalars;
+  void Pass(Id value) { Pass(registers_[value].scalars); }
+  void Pass(std::span<const Scalar> scalars) {
     if (supervisor_.Spend(scalars.size()) &&
         supervisor_.Grow(passed_peak_, passed_.size() + scalars.size(), sizeof(Scalar))) {
       passed_.insert(passed_.end(), scalars.begin(), scalars.end());
@@ -357,8 +386,48 @@ class Machine {
     Receive(frame.next + 1, Op::Phi);
   }
 
-  void Call(Id function, ir::Words arguments) {
-    for (const Id argument : arguments) Pass(argument);
+  Id FunctionAt(Scalar pointer) {
+    const Allocation& target = memory_.AllocationOf(memory_.Resolve(pointer));
+    if (module_.Def(target.variable).op == Op::Function && target.address == pointer.bits)
+      return target.variable;
+    supervisor_.Fail(Fault::kUndefined, "the pointer that is called is to no function");
+    return 0;
+  }
+
+  // The first instruction from `position` on that does something.
+  Op NextOp(size_t position) const {
+    for (; position < module_.code.size(); ++position) {
+      const Instruction& next = module_.code[position];
+      if (next.op != Op::Nop && next.op != Op::Line && next.op != Op::NoLine &&
+          next.op != Op::FunctionParameter && !ir::IsDebugInfo(module_, next)) {
+        return next.op;
+      }
+    }
+    return Op::Nop;
+  }
+
+  void Call(const Instruction& call, Id function) {
+    if (supervisor_.fault()) return;
+    if (!module_.IsKernel() || NextOp(program_.slots[function].first + 1) != Op::FunctionEnd) {
+      for (const Id argument : as::FunctionCall(call).arguments()) Pass(argument);
+      return Enter(function);
+    }
+    if (CallImport(OperationOf(call), accesses_)) return;
+    if (NextOp(running_->frames.back().next) == Op::Unreachable) return Trap(call);
+    supervisor_.Fail(Fault::kUnsupported,
+                     absl::StrCat(supervisor_.Name(function), " is an import, and has no body"));
+  }
+
+  // Ends the invocation, and leaves the others running.
+  void Trap(const Instruction& cause) {
+    if (settings_.on_trap) settings_.on_trap(cause);
+    FreeLocals(0);
+    running_->frames.clear();
+    running_->scalars.clear();
+    Resume(*running_);
+  }
+
+  void Enter(Id function) {
     const Slot& callee = program_.slots[function];
     Invocation& invocation = *running_;
     const size_t first = invocation.scalars.size();
@@ -373,6 +442,13 @@ class Machine {
     invocation.scalars.resize(first + callee.count);
     Resume(invocation);
     Receive(callee.first + 1, Op::FunctionParameter);
+    ForEachLeading(callee.first + 1, Op::FunctionParameter, [&](const Instruction& parameter) {
+      if (!IsByValue(module_, parameter.result)) return;
+      const Id type = PointeeOf(module_, parameter.result);
+      const Scalar original = registers_[parameter.result][0];
+      accesses_.CopyBytes(AllocateLocal(parameter.result, 1, type), original,
+                          program_.shapes.Of(type).size);
+    });
   }
 
   void Return(ir::Words values) {
@@ -380,10 +456,7 @@ class Machine {
     Invocation& invocation = *running_;
     const Frame frame = invocation.frames.back();
     invocation.frames.pop_back();
-    for (const Scalar local : std::span(invocation.locals).subspan(frame.first_local)) {
-      memory_.Free(local);
-    }
-    invocation.locals.resize(frame.first_local);
+    FreeLocals(frame.first_local);
     invocation.scalars.resize(frame.first_scalar);
     Resume(invocation);
     if (!invocation.frames.empty()) {
@@ -398,10 +471,13 @@ class Machine {
   const Settings& settings_;
   const Job& job_;
   Supervisor supervisor_;
+  const Dispatch dispatch_;
   Program program_;
   Memory memory_;
+  WideIntegers wide_;
   Accesses accesses_;
   Variables variables_;
+  Executor executor_;
   std::vector<Scalar> constants_;
   Invocation* running_ = nullptr;
   Registers registers_ = {.program = &program_};
@@ -412,7 +488,10 @@ class Machine {
 }  // namespace
 
 std::optional<Fault> Run(const ir::Module& module, const Settings& settings, Job& job) {
-  return Machine(module, settings, job).Run();
+  const size_t given = job.buffers.size();
+  std::optional<Fault> fault = Machine(module, settings, job).Run();
+  job.buffers.resize(given);  // A launch adds buffers of its own.
+  return fault;
 }
 
 }  // namespace qptr::interpret

@@ -1,4 +1,4 @@
-// Runs the lowered IR of a compute shader.
+// Runs the lowered IR of a compute shader or a kernel.
 
 #ifndef QPTR_INTERPRET_INTERPRETER_H_
 #define QPTR_INTERPRET_INTERPRETER_H_
@@ -11,6 +11,7 @@
 #include "interpret/job.h"
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 
@@ -26,7 +27,7 @@ struct Sighting {
 struct Settings {
   static constexpr uint32_t kMaxMemory = 1 << 30;
 
-  std::string entry_point;      // Empty takes the first compute shader.
+  std::string entry_point;      // Empty takes the first compute shader or kernel.
   uint32_t steps = 50'000'000;  // One for each instruction, and for each scalar that it moves.
   uint32_t memory = 256 << 20;  // Bytes of variables and values, besides the job's buffers.
   // Every byte of what is undefined: unwritten memory, OpUndef and results such as x / 0. It also
@@ -35,6 +36,8 @@ struct Settings {
   // How many instructions an invocation runs before the next has a turn. 0 runs to a barrier.
   uint32_t turn = 0;
   std::function<void(const Sighting&)> watch = nullptr;  // Sees each value that is a pointer.
+  // Sees each trap of a Kernel: a call of an import that OpUnreachable follows.
+  std::function<void(const ir::Instruction&)> on_trap = nullptr;
 };
 
 // Why a run ended early.
@@ -49,7 +52,11 @@ struct Fault {
   ir::Diagnostic diagnostic;
 };
 
-// Runs the workgroups one after another, and changes the buffers of `job` in place.
+// The first compute shader or kernel of this name, or of any if it is empty.
+std::optional<ir::as::EntryPoint> FindEntryPoint(const ir::Module& module, const std::string& name);
+
+// Runs the workgroups one after another, and changes the buffers of `job` in place. With a launch,
+// a shader is taken for a converted kernel, and gets its arguments as its reflection says.
 std::optional<Fault> Run(const ir::Module& module, const Settings& settings, Job& job);
 
 }  // namespace qptr::interpret

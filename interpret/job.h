@@ -1,4 +1,4 @@
-// The memory that the host gives a compute shader, and gets back from it.
+// The memory that the host gives a compute shader or a kernel, and gets back from it.
 
 #ifndef QPTR_INTERPRET_JOB_H_
 #define QPTR_INTERPRET_JOB_H_
@@ -14,6 +14,8 @@
 #include "qptr/module.h"
 
 namespace qptr::interpret {
+
+using Triple = std::array<uint32_t, 3>;
 
 struct Binding {
   // The binding of a buffer variable. A decoration that is missing counts as 0.
@@ -40,6 +42,24 @@ struct Buffer {
   std::vector<uint8_t> bytes;
 };
 
+// What the host passes for one parameter of a kernel.
+struct Argument {
+  enum Kind : uint8_t { kValue, kBuffer, kLocal };
+
+  Kind kind = kValue;
+  Buffer value = {};  // Only its bytes count.
+  size_t buffer = 0;  // Its number in the job.
+  uint32_t local_bytes = 0;
+};
+
+// What a kernel needs besides its buffers, whether it runs as a Kernel or as a converted shader.
+struct Launch {
+  std::vector<Argument> arguments = {};
+  std::optional<Triple> local_size = {};  // By default the one that the kernel requires, or 1,1,1.
+  Triple global_offset = {0, 0, 0};
+  uint32_t dimensions = 3;
+};
+
 struct Job {
   // Within these, the addresses of all buffers fit 32 bits.
   static constexpr size_t kMaxBuffers = 1 << 16, kMaxBytes = 1 << 28;
@@ -51,7 +71,8 @@ struct Job {
 
   uint32_t address_size = 8;    // 8 or 4. Set it before adding buffers.
   std::vector<Buffer> buffers;  // In the order of their addresses.
-  std::array<uint32_t, 3> groups = {1, 1, 1};
+  Triple groups = {1, 1, 1};
+  std::optional<Launch> launch = {};
 };
 
 }  // namespace qptr::interpret

@@ -33,13 +33,15 @@ class JobReader {
     if (Member(top, "version") != kVersion) {
       Fail(absl::StrCat("the top level must be an object with \"version\": ", kVersion));
     }
-    CheckKeys(top, {"version", "groups", "buffers"});
-    if (top.contains("groups")) ReadGroups(Member(top, "groups"));
+    CheckKeys(top, {"version", "groups", "buffers", "launch"});
+    job_.groups = ReadTriple(top, "groups").value_or(job_.groups);
     const Json& buffers = Member(top, "buffers");
     if (!buffers.is_array() || buffers.size() > Job::kMaxBuffers) {
       Fail(absl::StrCat("\"buffers\" must be an array of at most ", Job::kMaxBuffers));
     }
+    job_.buffers.reserve(buffers.size());  // References point into them.
     for (size_t i = 0; error_.empty() && i < buffers.size(); ++i) ReadBuffer(buffers[i]);
+    if (top.contains("launch")) ReadLaunch(Member(top, "launch"));
     for (const Reference& reference : references_) Resolve(reference);
     error = error_;
     return error.empty() ? std::optional(std::move(job_)) : std::nullopt;
@@ -47,7 +49,8 @@ class JobReader {
 
  private:
   struct Reference {
-    size_t buffer;
+    std::string place;
+    Buffer* buffer;
     size_t at;
     std::string target;
     uint32_t offset;
@@ -87,10 +90,14 @@ class JobReader {
     return otherwise;
   }
 
-  void ReadGroups(const Json& groups) {
-    if (!groups.is_array() || groups.size() != 3) return Fail("\"groups\" must have three counts");
-    for (size_t axis = 0; axis < 3; ++axis)
-      job_.groups[axis] = Count(groups[axis], "each count of \"groups\"");
+  std::optional<Triple> ReadTriple(const Json& object, const char* key) {
+    const Json& counts = Member(object, key);
+    if (!counts.is_array() || counts.size() != 3) {
+      if (&counts != &missing_) Fail(absl::StrCat(Quote(key), " must have three counts"));
+      return std::nullopt;
+    }
+    const std::string what = absl::StrCat("each count of ", Quote(key));
+    return Triple{Count(counts[0], what), Count(counts[1], what), Count(counts[2], what)};
   }
 
   void ReadBuffer(const Json& object) {
@@ -113,7 +120,49 @@ class JobReader {
     if (buffer.kind == Buffer::kPushConstants && (buffer.binding || std::exchange(pushes_, true))) {
       Fail("there is one buffer of push constants, and it has no binding");
     }
-    const Json& words = Member(object, "words");
+    ReadWords(Member(object, "words"), buffer);
+  }
+
+  void ReadLaunch(const Json& object) {
+    place_ = "launch: ";
+    CheckKeys(object, {"arguments", "local_size", "global_offset", "dimensions"});
+    Launch& launch = job_.launch.emplace();
+    launch.local_size = ReadTriple(object, "local_size");
+    if (launch.local_size && std::ranges::count(*launch.local_size, 0U) != 0) {
+      Fail("each count of \"local_size\" must be at least 1");
+    }
+    launch.global_offset = ReadTriple(object, "global_offset").value_or(launch.global_offset);
+    if (object.contains("dimensions")) {
+      launch.dimensions = Count(Member(object, "dimensions"), "dimensions");
+      if (launch.dimensions < 1 || launch.dimensions > 3) Fail("dimensions must be 1, 2 or 3");
+    }
+    const Json& arguments = Member(object, "arguments");
+    if (!arguments.is_array() || arguments.size() > Job::kMaxBuffers) {
+      return Fail(absl::StrCat("\"arguments\" must be an array of at most ", Job::kMaxBuffers));
+    }
+    launch.arguments.resize(arguments.size());
+    for (size_t i = 0; error_.empty() && i < arguments.size(); ++i) {
+      place_ = absl::StrCat("argument ", i, ": ");
+      ReadArgument(arguments[i], launch.arguments[i]);
+    }
+  }
+
+  void ReadArgument(const Json& item, Argument& argument) {
+    if (item.is_number()) return ReadItem(item, argument.value);
+    if (!item.is_object() || item.size() != 1) {
+      return Fail("expected a number, or an object with one key of: buffer, local, words");
+    }
+    CheckKeys(item, {"buffer", "local", "words"});
+    if (item.contains("buffer")) {
+      argument = {.kind = Argument::kBuffer, .buffer = Named(Text(item, "buffer", "")).value_or(0)};
+    } else if (item.contains("local")) {
+      argument = {.kind = Argument::kLocal, .local_bytes = Count(Member(item, "local"), "local")};
+    } else {
+      ReadWords(Member(item, "words"), argument.value);
+    }
+  }
+
+  void ReadWords(const Json& words, Buffer& buffer) {
     if (!words.is_array()) return Fail("\"words\" must be an array");
     for (size_t i = 0; error_.empty() && i < words.size(); ++i) ReadItem(words[i], buffer);
   }
@@ -121,8 +170,8 @@ class JobReader {
   void ReadItem(const Json& item, Buffer& buffer) {
     if (item.contains("address")) {
       CheckKeys(item, {"address", "offset"});
-      references_.push_back({job_.buffers.size() - 1, buffer.bytes.size(),
-                             Text(item, "address", ""), Count(Member(item, "offset"), "offset")});
+      references_.push_back({place_, &buffer, buffer.bytes.size(), Text(item, "address", ""),
+                             Count(Member(item, "offset"), "offset")});
       Append(buffer, 0, job_.address_size / 4);
     } else if (item.contains("repeat")) {
       CheckKeys(item, {"repeat", "word"});
@@ -153,14 +202,21 @@ class JobReader {
     for (size_t i = 0; i < times; ++i) buffer.Write(start + 4 * i, 4, word);
   }
 
-  void Resolve(const Reference& reference) {
-    place_ = absl::StrCat("buffer ", reference.buffer, ": ");
-    const auto target = numbers_.find(reference.target);
-    if (target == numbers_.end() || job_.buffers[target->second].kind == Buffer::kPushConstants) {
-      return Fail(absl::StrCat("no buffer with an address is named ", Quote(reference.target)));
+  std::optional<size_t> Named(const std::string& name) {
+    const auto found = numbers_.find(name);
+    if (found != numbers_.end() && job_.buffers[found->second].kind != Buffer::kPushConstants) {
+      return found->second;
     }
-    job_.buffers[reference.buffer].Write(reference.at, job_.address_size,
-                                         job_.buffers[target->second].address + reference.offset);
+    Fail(absl::StrCat("no buffer with an address is named ", Quote(name)));
+    return std::nullopt;
+  }
+
+  void Resolve(const Reference& reference) {
+    place_ = reference.place;
+    if (const std::optional<size_t> target = Named(reference.target)) {
+      reference.buffer->Write(reference.at, job_.address_size,
+                              job_.buffers[*target].address + reference.offset);
+    }
   }
 
   const Json missing_;
@@ -193,6 +249,27 @@ std::string PrintWords(const Job& job, const Buffer& buffer) {
   return text;
 }
 
+std::string PrintLaunch(const Job& job, const Launch& launch) {
+  const auto print = [&](std::string* text, const Argument& argument) {
+    switch (argument.kind) {
+      case Argument::kBuffer:
+        return absl::StrAppend(text, "{\"buffer\": ", Quote(job.buffers[argument.buffer].name),
+                               "}");
+      case Argument::kLocal:
+        return absl::StrAppend(text, "{\"local\": ", argument.local_bytes, "}");
+      case Argument::kValue:
+        return absl::StrAppend(text, "{\"words\": [", PrintWords(job, argument.value), "]}");
+    }
+  };
+  std::string text = ", \"launch\": {";
+  if (launch.local_size) {
+    absl::StrAppend(&text, "\"local_size\": [", absl::StrJoin(*launch.local_size, ", "), "], ");
+  }
+  return absl::StrCat(text, "\"global_offset\": [", absl::StrJoin(launch.global_offset, ", "),
+                      "], \"dimensions\": ", launch.dimensions, ",\n  \"arguments\": [",
+                      absl::StrJoin(launch.arguments, ", ", print), "]\n}");
+}
+
 }  // namespace
 
 std::optional<Job> ParseJob(std::string_view text, uint32_t address_size, std::string& error) {
@@ -216,7 +293,8 @@ std::string PrintJob(const Job& job) {
   };
   return absl::StrCat("{\"version\": ", kVersion, ", \"groups\": [",
                       absl::StrJoin(job.groups, ", "), "], \"buffers\": [",
-                      absl::StrJoin(job.buffers, ",", print), "\n]}\n");
+                      absl::StrJoin(job.buffers, ",", print), "\n]",
+                      job.launch ? PrintLaunch(job, *job.launch) : "", "}\n");
 }
 
 }  // namespace qptr::interpret

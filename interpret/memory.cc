@@ -12,8 +12,16 @@ namespace {
 constexpr int64_t kVariableAlignment = 256;
 // How far outside an allocation an integer may be, and still become a pointer to it.
 constexpr uint64_t kWideMargin = uint64_t{1} << 30, kBufferMargin = 128, kVariableMargin = 2048;
+// Where the variables start: the high word of a wide address, and a narrow address.
+constexpr uint64_t kFirstHighWord = 0x1000'0000, kFirstNarrowAddress = 0x4000'0000;
 
 }  // namespace
+
+bool IsAmongVariables(uint64_t number, uint32_t pointer_size) {
+  if (pointer_size == 4)
+    return number + kVariableMargin >= kFirstNarrowAddress && number < 2 * kFirstNarrowAddress;
+  return number >> 32 >= kFirstHighWord && number >> 32 < 2 * kFirstHighWord;
+}
 
 Scalar Allocation::Read(uint64_t offset, uint32_t size) const {
   Scalar scalar;
@@ -29,7 +37,7 @@ Memory::Memory(Job& job, uint32_t pointer_size, uint8_t fill, Supervisor& superv
       is_wide_(pointer_size == 8),
       supervisor_(supervisor),
       allocations_(1),
-      next_narrow_address_(0x4000'0000 + fill * 0x1'0100) {
+      next_narrow_address_(kFirstNarrowAddress + fill * 0x1'0100) {
   for (Buffer& buffer : job.buffers) {
     if (buffer.kind != Buffer::kPushConstants) {
       AddWindow(buffer.address, buffer.bytes.size(), kBufferMargin).allocations[kEveryone] =
@@ -52,7 +60,7 @@ Memory::Window& Memory::AddWindow(uint64_t address, uint64_t size, uint64_t narr
 Memory::Window& Memory::NewWindow(uint64_t size) {
   if (is_wide_) {
     const uint64_t scattered = (windows_.size() + 1) * (0x9E37'79B1U + 0x6A0'9E66U * fill_);
-    const uint64_t high = 0x1000'0000 + Truncate(scattered, 28);
+    const uint64_t high = kFirstHighWord + Truncate(scattered, 28);
     return AddWindow(high << 32 | uint64_t{fill_} << 16, size, 0);
   }
   const uint64_t address = next_narrow_address_;
@@ -84,12 +92,13 @@ Scalar Memory::Bind(size_t number, ir::Id variable, uint64_t size) {
 }
 
 Scalar Memory::Allocate(ir::Id variable, uint64_t size, bool is_shared) {
+  size = std::min<uint64_t>(size, ir::kEndless);
   if (!supervisor_.Spend(size / 64)) return {};
   const uint32_t owner = is_shared ? kEveryone : running_;
-  Instances& instances = instances_[{variable, owner}];
+  Instances& instances = instances_[{{variable, size}, owner}];
   if (instances.unused.empty()) {
     if (!supervisor_.Reserve(ir::RoundUp(size + 1, kVariableAlignment))) return {};
-    std::vector<Window*>& windows = windows_of_[variable];
+    std::vector<Window*>& windows = windows_of_[{variable, size}];
     if (windows.size() == instances.count) windows.push_back(&NewWindow(size));
     instances.unused.push_back(
         Add(*windows[instances.count++],
@@ -109,7 +118,7 @@ void Memory::Free(Scalar pointer) {
   if (!pointer.provenance) return;
   Allocation& allocation = AllocationOf(pointer);
   allocation.is_free = true;
-  instances_[{allocation.variable, allocation.owner}].unused.push_back(
+  instances_[{{allocation.variable, allocation.bytes.size()}, allocation.owner}].unused.push_back(
       pointer.provenance.allocation);
 }
 

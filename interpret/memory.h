@@ -46,6 +46,9 @@ struct Range {
   uint64_t offset = 0;
 };
 
+// Whether a number lies where the variables' addresses do.
+bool IsAmongVariables(uint64_t number, uint32_t pointer_size);
+
 class Memory {
  public:
   enum Use : uint8_t { kRead, kWrite };
@@ -82,6 +85,8 @@ class Memory {
     uint64_t end = 0;
     absl::flat_hash_map<uint32_t, uint32_t> allocations;  // By owner.
   };
+  // A variable and its bytes, which differ from time to time for an array of run-time length.
+  using Sized = std::pair<ir::Id, uint64_t>;
   // The allocations that one owner has made for one variable.
   struct Instances {
     size_t count = 0;
@@ -99,8 +104,8 @@ class Memory {
   uint32_t running_ = 0;
   std::deque<Allocation> allocations_;  // One that stands for none, the buffers, the variables.
   std::map<uint64_t, Window> windows_;  // By their first address.
-  absl::flat_hash_map<ir::Id, std::vector<Window*>> windows_of_;  // One for each nested call.
-  absl::flat_hash_map<std::pair<ir::Id, uint32_t>, Instances> instances_;  // With their owner.
+  absl::flat_hash_map<Sized, std::vector<Window*>> windows_of_;  // One for each nested call.
+  absl::flat_hash_map<std::pair<Sized, uint32_t>, Instances> instances_;  // With their owner.
   absl::flat_hash_map<std::pair<size_t, ir::Id>, uint32_t> bound_;
   uint64_t next_narrow_address_;
 };

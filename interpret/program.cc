@@ -5,6 +5,7 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 
 namespace qptr::interpret {
 namespace {
@@ -23,12 +24,14 @@ bool IsExotic(const ir::Module& module, const ir::Shape& shape) {
 void Place(Program& program, const Instruction& value, Slot::Area area, int64_t& used) {
   if (value.type == 0 || program.module.Def(value.type).op == Op::TypeVoid) return;
   const ir::Shape& shape = program.shapes.Of(value.type);
-  program.slots[value.result] = {.shape = &shape,
-                                 .first = used,
-                                 .count = shape.scalars,
-                                 .width = static_cast<uint8_t>(WidthOf(shape)),
-                                 .area = area,
-                                 .is_exotic = IsExotic(program.module, shape)};
+  program.slots[value.result] = {
+      .shape = &shape,
+      .first = used,
+      .count = shape.scalars,
+      .width = static_cast<uint8_t>(WidthOf(program.module, shape)),
+      .area = area,
+      .is_exotic = IsExotic(program.module, shape),
+      .is_wide = shape.kind <= ir::Shape::kVector && BitsOf(program.module, shape) > 64};
   used = ir::Saturate(used + shape.scalars);
 }
 
@@ -45,9 +48,14 @@ void PlaceGlobals(Program& program) {
       const auto [id, is_ready] = pending.back();
       pending.pop_back();
       const Instruction value = module.Def(id);
+      // Initializers are stored last, so that they may name any variable, their own included.
+      const bool is_program_scope = IsProgramScope(module, program.shapes, value);
+      const auto for_each_need = [&](auto visit) {
+        if (!is_program_scope) ir::ForEachId(module, value, visit);
+      };
       if (is_ready) {
-        bool varies = value.op == Op::QVariable;
-        ir::ForEachId(module, value, [&](size_t, Id operand) {
+        bool varies = value.op == Op::QVariable && !is_program_scope;
+        for_each_need([&](size_t, Id operand) {
           varies |= operand < module.bound() && program.slots[operand].area == Slot::kInvocation;
         });
         Place(program, value, varies ? Slot::kInvocation : Slot::kConstant,
@@ -56,7 +64,7 @@ void PlaceGlobals(Program& program) {
       } else if (id < module.bound() && is_waiting[id]) {
         is_waiting[id] = false;
         pending.emplace_back(id, true);
-        ir::ForEachId(module, value, [&](size_t, Id used) { pending.emplace_back(used, false); });
+        for_each_need([&](size_t, Id used) { pending.emplace_back(used, false); });
       }
     }
   }
@@ -76,6 +84,33 @@ int64_t CountComposites(const ir::Shape& shape, ir::IdMap<int64_t>& known) {
 }
 
 }  // namespace
+
+bool IsProgramScope(const ir::Module& module, ir::Shapes& shapes, const Instruction& variable) {
+  if (variable.op != Op::QVariable || !module.IsKernel()) return false;
+  const ir::VariableOp operands(variable);
+  return operands.storage == ir::StorageClass::CrossWorkgroup ||
+         (operands.storage == ir::StorageClass::UniformConstant &&
+          !shapes.Of(operands.declared).has_handle);
+}
+
+Id PointeeOf(const ir::Module& module, Id pointer) {
+  return ir::as::QDeclared(module.Def(ir::DeclaredType(module, pointer))).pointee();
+}
+
+ir::StorageClass DeclaredClass(const ir::Module& module, Id pointer) {
+  return ir::as::QDeclared(module.Def(ir::DeclaredType(module, pointer))).storage_class();
+}
+
+bool IsByValue(const ir::Module& module, Id parameter) {
+  bool found = false;
+  module.ForEachOwnAnnotation(parameter, [&](const Instruction& annotation) {
+    const ir::as::Decorate decoration(annotation);
+    found |= annotation.op == Op::Decorate &&
+             decoration.decoration() == ir::Decoration::FuncParamAttr &&
+             decoration.parameter() == ir::Word(spv::FunctionParameterAttribute::ByVal);
+  });
+  return found && ir::IsPointer(module, parameter);
+}
 
 // Empty members and deep nesting take time, though they add no scalar.
 int64_t Program::Steps(const ir::Shape& shape) {
@@ -97,6 +132,9 @@ int64_t Program::Steps(const Instruction& instruction) {
 
 Program::Program(const ir::Module& lowered)
     : module(lowered), shapes(lowered), slots(lowered.bound()) {
+  for (const Instruction& type : module.globals) {
+    if (type.op == Op::TypeInt) widest = std::max(widest, ir::as::TypeInt(type).width());
+  }
   PlaceGlobals(*this);
   Id function = 0;
   for (size_t position = 0; position < module.code.size(); ++position) {

@@ -15,7 +15,8 @@
 namespace qptr::interpret {
 
 struct Slot {
-  // Globals that are variables, or computed from one, differ between invocations.
+  // Globals that are variables, or computed from one, differ between invocations. Those of program
+  // scope do not.
   enum Area : uint8_t { kConstant, kInvocation, kFrame };
 
   const ir::Shape* shape = nullptr;
@@ -24,7 +25,18 @@ struct Slot {
   uint8_t width = 64;
   Area area = kConstant;
   bool is_exotic = false;  // Its scalars are handles, or floats other than IEEE 754's.
+  bool is_wide = false;    // They are integers of more than 64 bits.
 };
+
+// Whether the variable is a Kernel's, and has one instance for the whole run.
+bool IsProgramScope(const ir::Module& module, ir::Shapes& shapes, const ir::Instruction& variable);
+
+// The type that a Kernel's pointer was declared to point to, or 0.
+ir::Id PointeeOf(const ir::Module& module, ir::Id pointer);
+ir::StorageClass DeclaredClass(const ir::Module& module, ir::Id pointer);
+
+// Whether the pointer parameter stands for a copy of what it points to.
+bool IsByValue(const ir::Module& module, ir::Id parameter);
 
 struct Program {
   explicit Program(const ir::Module& lowered);
@@ -38,6 +50,7 @@ struct Program {
   std::vector<Slot> slots;  // By id.
   // The globals that are values, each after those that it needs, and their scalars.
   std::vector<ir::Instruction> constants, variables;
+  uint32_t widest = 0;  // The bits of the widest integer type.
   int64_t constant_scalars = 0, variable_scalars = 0;
   ir::IdMap<int64_t> composites;  // By shape: how many it is made of, itself included.
 };
@@ -50,7 +63,7 @@ struct Registers {
     const Slot& slot = program->slots[id];
     const std::span<Scalar> area = areas[slot.area];
     if (slot.shape == nullptr || slot.first + slot.count > std::ssize(area)) return {};
-    return {area.subspan(slot.first, slot.count), slot.shape, slot.width};
+    return {area.subspan(slot.first, slot.count), slot.shape, slot.width, &program->module};
   }
 
   const Program* program = nullptr;

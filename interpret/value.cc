@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "qptr/named_operands.h"
+
 namespace qptr::interpret {
 
 double DecodeFloat(uint64_t bits, uint32_t width) {
@@ -30,9 +32,12 @@ uint64_t EncodeFloat(double number, uint32_t width) {
   return sign | (((exponent + 14) << 10) + significand);
 }
 
-uint32_t WidthOf(const ir::Shape& shape) {
+uint32_t BitsOf(const ir::Module& module, const ir::Shape& shape) {
   const ir::Shape* leaf = &shape;
   while (!leaf->IsLeaf() && leaf->parts() != 0) leaf = leaf->Part(0).shape;
+  if (leaf->kind == ir::Shape::kInteger && leaf->type != 0) {
+    return std::max(ir::as::NumberType(module.Def(leaf->type)).width(), 1U);
+  }
   return leaf->kind == ir::Shape::kBool ? 1 : 8 * std::clamp<int64_t>(leaf->size, 1, 8);
 }
 
@@ -44,7 +49,7 @@ Value Value::Part(uint64_t number) const {
     first += shape->fields[before].shape->scalars;
   }
   if (first + part.scalars > size()) return {};
-  return {scalars.subspan(first, part.scalars), &part, WidthOf(part)};
+  return {scalars.subspan(first, part.scalars), &part, WidthOf(*module, part), module};
 }
 
 }  // namespace qptr::interpret

@@ -3,10 +3,12 @@
 #ifndef QPTR_INTERPRET_VALUE_H_
 #define QPTR_INTERPRET_VALUE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "qptr/module.h"
 #include "qptr/shape.h"
 
 namespace qptr::interpret {
@@ -63,14 +65,19 @@ struct Value {
 
   std::span<Scalar> scalars;
   const ir::Shape* shape = nullptr;
-  uint32_t width = 64;  // Of the first scalar.
+  uint32_t width = 64;                 // Of the first scalar.
+  const ir::Module* module = nullptr;  // If it has a shape.
 };
 
 // Whether a value of this shape is one scalar. That includes the handles that chains can index.
 inline bool IsScalar(const ir::Shape& shape) { return !shape.IsSplittable(); }
 
-// The width of a shape's first scalar.
-uint32_t WidthOf(const ir::Shape& shape);
+// The bits of a shape's first scalar, which for an integer may be any number.
+uint32_t BitsOf(const ir::Module& module, const ir::Shape& shape);
+// Those that a Scalar holds of it. See interpret/wide.h for integers that have more.
+inline uint32_t WidthOf(const ir::Module& module, const ir::Shape& shape) {
+  return std::min(BitsOf(module, shape), 64U);
+}
 
 // Calls `visit(const ir::Shape& leaf, int64_t offset)` for each scalar, in the order of a value's.
 // It recurses as deep as types nest, which reading has limited.

@@ -1,8 +1,10 @@
 #include "interpret/variables.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/str_cat.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::interpret {
 namespace {
@@ -14,31 +16,57 @@ using ir::VariableOp;
 // A pointer into a descriptor array counts the levels indexed so far above the element's number.
 constexpr int kLevelShift = 24;
 
+bool IsImport(const ir::Module& module, Id variable) {
+  bool found = false;
+  module.ForEachOwnAnnotation(variable, [&](const ir::Instruction& annotation) {
+    found |= annotation.op == ir::Op::Decorate &&
+             ir::as::Decorate(annotation).decoration() == ir::Decoration::LinkageAttributes &&
+             annotation.operands().back() == ir::Word(spv::LinkageType::Import);
+  });
+  return found;
+}
+
+using Numbers = std::array<uint64_t, 3>;
+
+Numbers Widened(const Triple& numbers) { return {numbers[0], numbers[1], numbers[2]}; }
+
 }  // namespace
 
-Variables::Variables(Program& program, const Job& job, Memory& memory, Accesses& accesses,
-                     Supervisor& supervisor)
+Variables::Variables(Program& program, const Job& job, const Dispatch& dispatch, Memory& memory,
+                     Accesses& accesses, Supervisor& supervisor)
     : program_(program),
       module_(program.module),
       job_(job),
+      dispatch_(dispatch),
       memory_(memory),
       accesses_(accesses),
-      supervisor_(supervisor) {
-  for (size_t number = 0; number < job.buffers.size(); ++number) {
-    const Buffer& buffer = job.buffers[number];
-    if (buffer.binding) bound_[*buffer.binding] = number;
-    if (buffer.kind == Buffer::kPushConstants) push_constants_ = number;
+      supervisor_(supervisor) {}
+
+// The size that lowering gave is that at the values which the constants had then. A launch gives
+// the length of a local argument's array later still.
+uint64_t Variables::SizeOf(const VariableOp& variable, const Registers& registers) const {
+  if (variable.declared == 0) return variable.size;
+  const ir::Shape* shape = &program_.shapes.Of(variable.declared);
+  if (!shape->specialized) return variable.size;
+  if (!job_.launch || !shape->open_ended) return shape->size;
+  int64_t start = 0;
+  for (; !shape->fields.empty(); shape = shape->fields.back().shape) {
+    start = ir::Saturate(start + shape->fields.back().offset);
   }
-  for (const ir::Instruction& global : program.variables) {
-    if (IsBlock(global)) block_size_ = std::max(block_size_, SizeOf(VariableOp(global)));
-  }
+  return start +
+         ir::SaturatingMultiply(Truncate(registers[shape->length].Unsigned(), 32), shape->stride);
 }
 
-// The size that lowering gave is that at the values which the constants had then.
-uint64_t Variables::SizeOf(const VariableOp& variable) const {
-  if (variable.declared == 0) return variable.size;
-  const ir::Shape& shape = program_.shapes.Of(variable.declared);
-  return shape.specialized ? shape.size : variable.size;
+// Workgroup blocks all start at the same byte.
+uint64_t Variables::BlockSize(const Registers& registers) {
+  if (!block_size_) {
+    block_size_ = 0;
+    for (const ir::Instruction& global : program_.variables) {
+      if (IsBlock(global))
+        block_size_ = std::max(*block_size_, SizeOf(VariableOp(global), registers));
+    }
+  }
+  return *block_size_;
 }
 
 bool Variables::IsBlock(const ir::Instruction& variable) const {
@@ -49,12 +77,84 @@ bool Variables::IsBlock(const ir::Instruction& variable) const {
 
 Scalar Variables::MakeLocal(const Operation& variable) {
   const VariableOp operands(variable.instruction);
-  const Scalar pointer = memory_.Allocate(
-      variable.instruction.result, IsBlock(variable.instruction) ? block_size_ : SizeOf(operands),
-      /*is_shared=*/operands.storage == StorageClass::Workgroup);
+  const Scalar pointer =
+      memory_.Allocate(variable.instruction.result,
+                       IsBlock(variable.instruction) ? BlockSize(variable.registers)
+                                                     : SizeOf(operands, variable.registers),
+                       /*is_shared=*/operands.storage == StorageClass::Workgroup);
   const Value initializer = variable.registers[operands.initializer];
   if (initializer.shape != nullptr) accesses_.Store(pointer, *initializer.shape, 1, initializer);
   return pointer;
+}
+
+Scalar Variables::MakeProgramScope(const Operation& variable) {
+  const VariableOp operands(variable.instruction);
+  const Id id = variable.instruction.result;
+  if (operands.initializer == 0 && IsImport(module_, id))
+    return Lacking(id, "is an import, and has no contents");
+  const Scalar pointer =
+      memory_.Allocate(id, SizeOf(operands, variable.registers), /*is_shared=*/true);
+  std::ranges::fill(memory_.AllocationOf(pointer).bytes, 0);
+  return pointer;
+}
+
+void Variables::Initialize(const Registers& constants, const ir::Instruction& variable) {
+  const VariableOp operands(variable);
+  const Scalar pointer = constants[variable.result][0];
+  const Value initializer = constants[operands.initializer];
+  if (initializer.shape != nullptr) {
+    accesses_.Store(pointer, *initializer.shape, 1, initializer);
+  } else if (operands.initializer != 0) {
+    supervisor_.Fail(Fault::kUndefined, "the initializer is not the same for every invocation");
+  }
+  memory_.AllocationOf(pointer).read_only = operands.storage == StorageClass::UniformConstant;
+}
+
+std::vector<Scalar> Variables::MakeArgument(const ir::Instruction& parameter, size_t ordinal) {
+  const Id id = parameter.result;
+  const Launch& launch = *job_.launch;
+  const Argument& argument = launch.arguments[ordinal];
+  const bool is_by_value = IsByValue(module_, id);
+  if (ir::IsPointer(module_, id) && !is_by_value) {
+    if (DeclaredClass(module_, id) == StorageClass::Workgroup) {
+      if (!CheckArgument(launch, ordinal, Argument::kLocal, 0, supervisor_)) return {};
+      const auto [shared, is_new] = shared_.try_emplace(id);
+      if (is_new)
+        shared->second =
+            of_group_.emplace_back(memory_.Allocate(id, argument.local_bytes, /*is_shared=*/true));
+      return {shared->second};
+    }
+    // A value will do if it is as large as an address.
+    if (argument.value.bytes.size() < module_.model.pointer_size) {
+      if (!CheckArgument(launch, ordinal, Argument::kBuffer, 0, supervisor_)) return {};
+      return {memory_.ToPointer({job_.buffers[argument.buffer].address})};
+    }
+  }
+  const ir::Shape& shape =
+      program_.shapes.Of(is_by_value ? PointeeOf(module_, id) : parameter.type);
+  if (shape.has_handle) {
+    supervisor_.Fail(
+        Fault::kUnsupported,
+        absl::StrCat("argument ", ordinal,
+                     " is an image or another handle, which the interpreter does not have"));
+    return {};
+  }
+  if (!CheckArgument(launch, ordinal, Argument::kValue, shape.size, supervisor_)) return {};
+  const Scalar bytes =
+      of_group_.emplace_back(memory_.Allocate(id, shape.size, /*is_shared=*/false));
+  const std::span<uint8_t> target = memory_.AllocationOf(bytes).bytes;
+  std::ranges::copy(std::span(argument.value.bytes).first(target.size()), target.begin());
+  if (is_by_value || !supervisor_.Spend(shape.scalars)) return {bytes};
+  std::vector<Scalar> scalars(shape.scalars);
+  accesses_.Load(bytes, shape, 1, {.scalars = scalars});
+  return scalars;
+}
+
+StorageClass Variables::ClassOf(Scalar pointer) {
+  const Allocation& allocation = memory_.AllocationOf(memory_.Resolve(pointer));
+  if (allocation.owner != kEveryone) return StorageClass::Function;
+  if (allocation.variable == 0) return StorageClass::CrossWorkgroup;
+  return DeclaredClass(module_, allocation.variable);
 }
 
 Scalar Variables::MakeForGroup(const Operation& variable) {
@@ -70,7 +170,7 @@ Scalar Variables::MakeGlobal(const Operation& variable, const Position& position
       if (operands.descriptor_lengths.empty()) return Bound(id, 0);
       return {0, Lacking(id, "is an array of buffers, and no buffer").provenance};
     case StorageClass::PushConstant:
-      if (push_constants_) return InBuffer(id, *push_constants_);
+      if (dispatch_.push_constants) return InBuffer(id, *dispatch_.push_constants);
       return Lacking(id, "has no buffer of the kind \"push\" in the inputs");
     case StorageClass::Workgroup: {
       const auto [shared, is_new] = shared_.try_emplace(IsBlock(variable.instruction) ? 0 : id);
@@ -88,25 +188,40 @@ Scalar Variables::MakeGlobal(const Operation& variable, const Position& position
   }
 }
 
-std::optional<Triple> Variables::BuiltIn(Id variable, const Position& position) const {
+std::optional<Numbers> Variables::BuiltIn(Id variable, const Position& position) const {
   const auto [size, group, index] = position;
-  const Triple local = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+  const Numbers local = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+  // A converted shader adds the offset itself.
+  const Triple offset = dispatch_.is_kernel ? job_.launch->global_offset : Triple{};
+  Numbers global, total;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    global[axis] = uint64_t{group[axis]} * size[axis] + local[axis];
+    total[axis] = uint64_t{job_.groups[axis]} * size[axis];
+  }
   const std::optional<uint32_t> built_in = module_.Find(variable, ir::Decoration::BuiltIn);
   if (!built_in) return std::nullopt;
   switch (static_cast<spv::BuiltIn>(*built_in)) {
     case spv::BuiltIn::NumWorkgroups:
-      return job_.groups;
+      return Widened(job_.groups);
     case spv::BuiltIn::WorkgroupSize:
-      return size;
+    case spv::BuiltIn::EnqueuedWorkgroupSize:
+      return Widened(size);
     case spv::BuiltIn::WorkgroupId:
-      return group;
+      return Widened(group);
     case spv::BuiltIn::LocalInvocationId:
       return local;
     case spv::BuiltIn::LocalInvocationIndex:
-      return Triple{index};
+      return Numbers{index};
     case spv::BuiltIn::GlobalInvocationId:
-      return Triple{group[0] * size[0] + local[0], group[1] * size[1] + local[1],
-                    group[2] * size[2] + local[2]};
+      return Numbers{global[0] + offset[0], global[1] + offset[1], global[2] + offset[2]};
+    case spv::BuiltIn::GlobalLinearId:
+      return Numbers{(global[2] * total[1] + global[1]) * total[0] + global[0]};
+    case spv::BuiltIn::GlobalSize:
+      return total;
+    case spv::BuiltIn::GlobalOffset:
+      return Widened(offset);
+    case spv::BuiltIn::WorkDim:
+      return Numbers{job_.launch ? job_.launch->dimensions : 3};
     default:
       return std::nullopt;
   }
@@ -114,7 +229,7 @@ std::optional<Triple> Variables::BuiltIn(Id variable, const Position& position) 
 
 Scalar Variables::MakeInput(const Operation& variable, const Position& position) {
   const Id id = variable.instruction.result;
-  const std::optional<Triple> numbers = BuiltIn(id, position);
+  const std::optional<Numbers> numbers = BuiltIn(id, position);
   if (!numbers) return Lacking(id, "is an input that the interpreter does not have");
   const Scalar pointer = MakeForGroup(variable);
   Scalar scalars[] = {{(*numbers)[0]}, {(*numbers)[1]}, {(*numbers)[2]}};
@@ -142,8 +257,8 @@ Scalar Variables::InBuffer(Id variable, size_t number) {
 Scalar Variables::Bound(Id variable, uint32_t element) {
   Binding binding = Binding::Of(module_, variable);
   binding.element = element;
-  const auto found = bound_.find(binding);
-  if (found != bound_.end()) return InBuffer(variable, found->second);
+  const auto found = dispatch_.buffers.find(binding);
+  if (found != dispatch_.buffers.end()) return InBuffer(variable, found->second);
   return Lacking(variable, "has no buffer at its binding in the inputs");
 }
 

@@ -9,6 +9,7 @@ cc_library(
         "//api:__pkg__",
         "//audit:__pkg__",
         "//cli:__pkg__",
+        "//interpret:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

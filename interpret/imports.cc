@@ -1,0 +1,74 @@
+#include "interpret/imports.h"
+
+#include <string_view>
+
+#include "absl/strings/strip.h"
+#include "qptr/named_operands.h"
+
+namespace qptr::interpret {
+namespace {
+
+using ir::Op;
+
+struct AtomicName {
+  std::string_view name;
+  Op op;
+  Op signed_op = op;
+};
+
+constexpr AtomicName kAtomics[] = {
+    {"add", Op::AtomicIAdd},
+    {"sub", Op::AtomicISub},
+    {"inc", Op::AtomicIIncrement},
+    {"dec", Op::AtomicIDecrement},
+    {"min", Op::AtomicUMin, Op::AtomicSMin},
+    {"max", Op::AtomicUMax, Op::AtomicSMax},
+    {"and", Op::AtomicAnd},
+    {"or", Op::AtomicOr},
+    {"xor", Op::AtomicXor},
+    {"xchg", Op::AtomicExchange},
+    {"cmpxchg", Op::AtomicCompareExchange},
+};
+
+std::string_view LinkageName(const ir::Module& module, ir::Id function) {
+  std::string_view name;
+  module.ForEachOwnAnnotation(function, [&](const ir::Instruction& annotation) {
+    if (annotation.op == Op::Decorate &&
+        ir::as::Decorate(annotation).decoration() == ir::Decoration::LinkageAttributes) {
+      name = ir::DecodeString(annotation.operands(ir::as::Decorate::kDecoration + 1));
+    }
+  });
+  return name;
+}
+
+// The identifier in "_Z<length><identifier><parameters>".
+std::string_view Identifier(std::string_view mangled) {
+  if (!absl::ConsumePrefix(&mangled, "_Z")) return {};
+  size_t length = 0;
+  for (; !mangled.empty() && mangled[0] >= '0' && mangled[0] <= '9'; mangled.remove_prefix(1)) {
+    length = 10 * length + (mangled[0] - '0');
+  }
+  return mangled.substr(0, length);
+}
+
+}  // namespace
+
+bool CallImport(const Operation& call, Accesses& accesses) {
+  const std::string_view mangled = LinkageName(call.registers.program->module,
+                                               ir::as::FunctionCall(call.instruction).function());
+  std::string_view name = Identifier(mangled);
+  if (name == "mem_fence" || name == "read_mem_fence" || name == "write_mem_fence") return true;
+  if (!absl::ConsumePrefix(&name, "atomic_") && !absl::ConsumePrefix(&name, "atom_")) return false;
+  constexpr size_t kPointer = ir::as::FunctionCall::kArguments;
+  for (const AtomicName& atomic : kAtomics) {
+    if (name != atomic.name) continue;
+    const bool is_signed = mangled.back() == 'i' || mangled.back() == 'l';
+    // The new value comes last, and any comparator before it.
+    accesses.Update(is_signed ? atomic.signed_op : atomic.op, call[kPointer][0],
+                    call[call.instruction.count - 1], call[kPointer + 1], call.result);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace qptr::interpret
