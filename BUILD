@@ -11,6 +11,7 @@ package_group(
     packages = [
         "-//audit",
         "-//io",
+        "-//kernel",
         "-//lower",
         "-//qptr",
         "-//structure",
@@ -25,6 +26,7 @@ package_group(
         "-//analyze",
         "-//audit",
         "-//io",
+        "-//kernel",
         "-//lift",
         "-//lower",
         "-//qptr",
@@ -42,6 +44,7 @@ package_group(
         "-//audit",
         "-//interpret",
         "-//io",
+        "-//kernel",
         "-//legalize",
         "-//lift",
         "-//lower",

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "analyze/moves.h"
+#include "analyze/programs.h"
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
@@ -23,30 +24,6 @@ using Node = OriginGraph::Node;
 constexpr int64_t kLargestMask = 0xFFFF;
 // No device has memory at an address below this.
 constexpr int64_t kFirstPage = 4096;
-
-// The functions that may learn of one another's pointers without lending an entry point any that it
-// does not use: all of a library's, those that the only entry point reaches, or else none.
-absl::flat_hash_set<Id> FindLoneProgram(const Module& module, const CallGraph& calls) {
-  std::vector<Id> pending;
-  for (const Instruction& entry : module.entry_points) {
-    if (entry.op == Op::EntryPoint) pending.push_back(as::EntryPoint(entry).entry_point());
-  }
-  if (pending.size() > 1) return {};
-  const bool is_library = pending.empty();
-  for (const Function& function : calls.functions()) {
-    if (is_library || module.Has(function.id, Decoration::LinkageAttributes))
-      pending.push_back(function.id);
-  }
-  absl::flat_hash_set<Id> reached;
-  while (!pending.empty()) {
-    const Id function = pending.back();
-    pending.pop_back();
-    if (!reached.insert(function).second) continue;
-    for (const Instruction& call : calls.Find(function).calls)
-      pending.push_back(as::FunctionCall(call).function());
-  }
-  return reached;
-}
 
 class Constrainer {
  public:
@@ -110,6 +87,13 @@ class Constrainer {
       memory_.Bound(root.id, std::max<int64_t>(declared.size, variable.size));
     const Id initializer = variable.initializer;
     values_.Write(initializer, ShapeOf(initializer), {NodeOf(root.id)});
+  }
+
+  void ConstrainHeld(const as::QHolds& held) {
+    const OriginRule step{.kind = OriginRule::kStep,
+                          .delta = Offsets::Exactly(Saturate(held.target_offset()))};
+    values_.WriteScalar(Derived(step, NodeOf(held.target())), pointer_size_,
+                        {NodeOf(held.variable()), held.offset()});
   }
 
   // Only a module that declares addresses can have the address of some memory written into it.
@@ -414,6 +398,7 @@ class Constrainer {
     switch (instruction.op) {
       case Op::Function:
         function_ = result;
+        memory_.Enter(result);
         exposed_ = lone_program_.contains(result) ? exposed_by_program_ : graph_.AddNodes(1);
         is_linked_ = module_.Has(result, Decoration::LinkageAttributes);
         if (is_linked_) SeedNumber(result);
@@ -429,6 +414,8 @@ class Constrainer {
         return values_.Copy(function_, instruction[0], OriginRule::kChoose);
       case Op::Undef:
         return;
+      case Op::QHolds:
+        return ConstrainHeld(as::QHolds(instruction));
       case Op::Constant:
       case Op::ConstantNull:
       case Op::ConstantFalse:

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analyze/crowds.h"
+#include "analyze/programs.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -14,10 +15,40 @@ bool IsWordAligned(const Offsets& offsets) {
   return offsets.anchor % kWord == 0 && offsets.stride % kWord == 0;
 }
 
-// Whether something other than this module's code writes there.
-bool IsWrittenOutside(const Root& root) { return root.is_fixed || IsBufferClass(root.storage); }
+bool IsProgramScope(const Root& root) { return (root.flags & kProgramScopeVariable) != 0; }
+
+Origins ForeignWord() { return {.flags = Origins::kNumber, .outside_bits = 8 * kWord}; }
 
 }  // namespace
+
+// A pointer into a buffer names its binding. So where one program has left a pointer, another may
+// find one into any of its own buffers.
+void OriginMemory::FollowHostMemory(const Module& module, const CallGraph& calls) {
+  follows_host_ = true;
+  programs_ = FindPrograms(module, calls);
+  has_addresses_ = module.MayHaveAddresses();
+  IdMap<Targets> buffers;  // By program.
+  for (const Root& root : roots_.all()) {
+    if (root.storage == StorageClass::StorageBuffer)
+      buffers[programs_.Find(root.id)].push_back({root.id, Offsets::MultiplesOf(1)});
+  }
+  if (buffers.values().size() < 2) return;
+  outlasting_ = graph_.AddNodes(1);
+  for (Targets own : buffers.values()) {
+    SortAndJoin(own);
+    const Node found = graph_.AddNodes(2);
+    graph_.Seed(found + 1, {.flags = Origins::kBlurred, .targets = own});
+    graph_.Derive(found, {OriginRule::kIfLogical}, outlasting_, found + 1);
+    const auto may_hold = [&](Space& space) {
+      space.outlasts = true;
+      graph_.Copy(CellAt(space, Offsets::MultiplesOf(kWord), 0).written, found);
+    };
+    may_hold(HostSpaceOf(own.front().root));
+    for (const PointerTarget& buffer : own) {
+      if (IsProgramScope(*roots_.Find(buffer.root))) may_hold(SpaceOf(buffer.root));
+    }
+  }
+}
 
 void OriginMemory::Add(const Use& use) {
   if (use.pointer == 0) return;
@@ -26,16 +57,16 @@ void OriginMemory::Add(const Use& use) {
 }
 
 void OriginMemory::Load(Node value, Node pointer, const Bytes& bytes) {
-  if (value != 0) Add({Use::kLoad, value, pointer, bytes});
+  if (value != 0) Add({Use::kLoad, value, pointer, bytes, 0, function_});
 }
 
 void OriginMemory::Store(Node value, Node pointer, const Bytes& bytes) {
-  if (value != 0) Add({Use::kStore, value, pointer, bytes});
+  if (value != 0) Add({Use::kStore, value, pointer, bytes, 0, function_});
 }
 
 void OriginMemory::Move(Node target, Node source, int64_t first, int64_t end, bool by_bytes) {
-  Add({Use::kMove, static_cast<uint32_t>(movers_.size()), source, {}});
-  movers_.push_back({target, first, end, by_bytes});
+  Add({Use::kMove, static_cast<uint32_t>(movers_.size()), source, {}, 0, function_});
+  movers_.push_back({target, first, end, by_bytes, function_});
 }
 
 // An access is solved again whenever its pointer changes.
@@ -49,17 +80,17 @@ OriginMemory::Space& OriginMemory::SpaceOf(Id root) {
   return spaces_[overlay != overlays_.end() ? overlay->second : group];
 }
 
-void OriginMemory::ReadNumber(const Use& use) {
-  const Origins word{.flags = Origins::kNumber, .outside_bits = 8 * kWord};
+void OriginMemory::ReadNumber(const Use& use, const Origins& word) {
   if (use.kind == Use::kLoad) graph_.Seed(use.value, word);
   if (use.kind != Use::kMove) return;
   Node& number = moved_[{use.value, 0}].value;
-  if (number != 0) return;
-  number = graph_.AddNodes(1);
+  const bool is_new = number == 0;
+  if (is_new) number = graph_.AddNodes(1);
   graph_.Seed(number, word);
-  const auto [target, first, end, by_bytes] = movers_[use.value];
-  if (const auto bytes = Offsets::MultiplesOf(1).Within(first, end - 1))
-    Store(number, target, {.start = *bytes, .size = 1});
+  const Mover mover = movers_[use.value];
+  if (const auto bytes = Offsets::MultiplesOf(1).Within(mover.first, mover.end - 1);
+      bytes && is_new)
+    Add({Use::kStore, number, mover.target, {.start = *bytes, .size = 1}, 0, mover.function});
 }
 
 // Like accesses through one crowd share a value, so its members are visited once for them all.
@@ -91,6 +122,7 @@ OriginMemory::Cell OriginMemory::CellAt(Space& space, const Offsets& offsets, ui
   const Node read = graph_.AddNodes(offsets.IsExact() ? 1 : 2);
   const Cell made{offsets, read, offsets.IsExact() ? read : read + 1, seed != 0 ? seed : read};
   graph_.Copy(made.read, made.written);
+  if (space.outlasts) graph_.Copy(outlasting_, made.written);
   const auto link = [&](const Cell& other) {
     if (!graph_.Spend(1) || !offsets.MayOverlap(kWord, other.offsets, kWord)) return;
     graph_.Copy(made.read, other.written);
@@ -128,7 +160,7 @@ void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) 
 
 // The copies of one cell are joined and widened, so a move that shifts its own source ends.
 void OriginMemory::Carry(uint32_t mover, const Offsets& source, const Cell& cell) {
-  const auto [target, first, end, by_bytes] = movers_[mover];
+  const auto [target, first, end, by_bytes, function] = movers_[mover];
   const std::optional<Offsets> offsets =
       (cell.offsets + -source).Within(first - (kWord - 1), end - 1);
   if (!graph_.Spend(1) || !offsets) return;
@@ -138,7 +170,7 @@ void OriginMemory::Carry(uint32_t mover, const Offsets& source, const Cell& cell
   Connect(moved.value, cell.written, by_bytes ? OriginRule::kSplice : OriginRule::kCopy);
   if (!is_new && !JoinOrWiden(moved.offsets, *offsets, moved.changes)) return;
   ++moved.changes;
-  Add({Use::kStore, moved.value, target, {.start = moved.offsets}, cell.seed});
+  Add({Use::kStore, moved.value, target, {.start = moved.offsets}, cell.seed, function});
 }
 
 void OriginMemory::Subscribe(uint32_t mover, Space& space, const Offsets& offsets) {
@@ -147,11 +179,29 @@ void OriginMemory::Subscribe(uint32_t mover, Space& space, const Offsets& offset
   for (const Cell& cell : space.cells) Carry(mover, offsets, cell);
 }
 
+void OriginMemory::Reach(const Use& use, Space& space, const Offsets& offsets) {
+  use.kind == Use::kMove ? Subscribe(use.value, space, offsets) : Access(use, space, offsets);
+}
+
+void OriginMemory::VisitBuffer(const Use& use, const Root& buffer, const Offsets& offsets) {
+  if (follows_host_ && IsProgramScope(buffer)) {
+    ReadNumber(use, {.flags = Origins::kNull | Origins::kSmall});
+    return Reach(use, SpaceOf(buffer.id), offsets);
+  }
+  ReadNumber(use, ForeignWord());
+  if (!follows_host_ || buffer.storage != StorageClass::StorageBuffer) return;
+  constexpr uint32_t kLargestPointer = 8;
+  Reach(use, HostSpaceOf(buffer.id), offsets + Offsets::MultiplesOf(kLargestPointer));
+}
+
 void OriginMemory::Visit(uint32_t token) {
   const Use& use = uses_[token];
   const Origins pointer = graph_[use.pointer];
-  bool reads_number =
-      graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber);
+  const bool is_address =
+      has_addresses_ &&
+      (graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber));
+  if (is_address) ReadNumber(use, ForeignWord());
+  if (is_address && follows_host_) Reach(use, HostSpaceOf(use.function), Offsets::MultiplesOf(1));
   for (const PointerTarget& target : pointer.targets) {
     if (!graph_.Spend(1)) return;
     if (IsCrowd(target.root)) {
@@ -159,13 +209,14 @@ void OriginMemory::Visit(uint32_t token) {
       continue;
     }
     const Root* root = roots_.Find(target.root);
-    reads_number |= root != nullptr && IsWrittenOutside(*root);
-    if (root != nullptr && IsBufferClass(root->storage)) continue;
     const Offsets offsets = target.offsets + use.bytes.start;
-    use.kind == Use::kMove ? Subscribe(use.value, SpaceOf(target.root), offsets)
-                           : Access(use, SpaceOf(target.root), offsets);
+    if (root != nullptr && IsBufferClass(root->storage)) {
+      VisitBuffer(use, *root, offsets);
+      continue;
+    }
+    if (root != nullptr && root->is_fixed) ReadNumber(use, ForeignWord());
+    Reach(use, SpaceOf(target.root), offsets);
   }
-  if (reads_number) ReadNumber(use);
 }
 
 }  // namespace qptr::ir

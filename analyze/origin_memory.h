@@ -3,6 +3,10 @@
 // Memory is words, and time is ignored: a load gets what any store to its words may leave. Each
 // root has a cell for every word, and for every progression of words, that some access names. What
 // a buffer or an address holds is a number, as the contract says, and is not followed.
+//
+// With flat pointers it is followed. A program's buffers, and all that its addresses reach, are
+// then one memory, since the host may make them overlap in any way that keeps pointers aligned.
+// Only the program-scope buffer is a memory of its own.
 
 #ifndef QPTR_ANALYZE_ORIGIN_MEMORY_H_
 #define QPTR_ANALYZE_ORIGIN_MEMORY_H_
@@ -18,6 +22,8 @@
 #include "analyze/offsets.h"
 #include "analyze/origin_graph.h"
 #include "analyze/roots.h"
+#include "qptr/call_graph.h"
+#include "qptr/disjoint_sets.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
@@ -36,6 +42,11 @@ class OriginMemory {
 
   // A target that is no root has a memory of its own, which nothing outside sees.
   OriginMemory(OriginGraph& graph, const Roots& roots) : graph_(graph), roots_(roots) {}
+
+  // Follows what storage buffers and addresses hold. Before any access.
+  void FollowHostMemory(const Module& module, const CallGraph& calls);
+  // Says which function the next accesses are in.
+  void Enter(Id function) { function_ = function; }
 
   // Makes two roots one memory. Before any access.
   void Overlay(Id root, Id other) { overlays_[roots_.Group(root)] = roots_.Group(other); }
@@ -69,6 +80,7 @@ class OriginMemory {
     Node pointer;
     Bytes bytes;
     uint32_t seed = 0;  // Of a store that a move makes.
+    Id function = 0;
   };
 
   struct Mover {
@@ -76,6 +88,7 @@ class OriginMemory {
     int64_t first;
     int64_t end;
     bool by_bytes;
+    Id function;
   };
 
   // The reads and the writes of a progression have a node each, so that two progressions meet only
@@ -98,6 +111,7 @@ class OriginMemory {
 
   struct Space {
     int64_t size = kEndless;
+    bool outlasts = false;  // The dispatch, so that another program may read it.
     std::vector<Cell> cells;
     std::vector<uint32_t> progressions;  // Among the cells.
     absl::flat_hash_map<Key, uint32_t> numbers;
@@ -111,20 +125,29 @@ class OriginMemory {
 
   void Add(const Use& use);
   void Connect(Node to, Node from, OriginRule::Kind kind);
-  void ReadNumber(const Use& use);
+  void ReadNumber(const Use& use, const Origins& word);
+  void VisitBuffer(const Use& use, const Root& buffer, const Offsets& offsets);
+  void Reach(const Use& use, Space& space, const Offsets& offsets);
   void Forward(const Use& use, const PointerTarget& crowd);
   void Access(const Use& use, Space& space, const Offsets& offsets);
   void Subscribe(uint32_t mover, Space& space, const Offsets& offsets);
   void Carry(uint32_t mover, const Offsets& source, const Cell& cell);
   Cell CellAt(Space& space, const Offsets& offsets, uint32_t seed);
   Space& SpaceOf(Id root);
+  Space& HostSpaceOf(Id member) { return host_spaces_[programs_.Find(member)]; }
 
   OriginGraph& graph_;
   const Roots& roots_;
+  bool follows_host_ = false;
+  DisjointSets programs_;
+  Id function_ = 0;
+  bool has_addresses_ = true;
+  Node outlasting_ = 0;  // All that any program leaves behind, if there are several.
   std::deque<Use> uses_;
   std::vector<Mover> movers_;
   absl::flat_hash_map<Id, Id> overlays_;
   absl::flat_hash_map<Id, Space> spaces_;
+  absl::flat_hash_map<Id, Space> host_spaces_;  // By program.
   absl::flat_hash_set<std::tuple<Node, Node, uint8_t>> edges_;
   // The accesses that have been passed on to the members of a crowd, and their values.
   absl::flat_hash_map<std::tuple<Id, Key, uint64_t, uint64_t>, Node> forwarded_;

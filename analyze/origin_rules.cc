@@ -293,6 +293,8 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
           a.outside_bits == 0)
         AddBlurred(result, b);
       return result;
+    case OriginRule::kIfLogical:
+      return a.IsLogical() ? b : result;
   }
   return result;
 }

@@ -26,14 +26,15 @@ struct OriginRule {
     kExpose,    // The pointer `a` as an integer.
     kLowWord,
     kHighWord,
-    kCombine,   // The low word `a` and the high word `b`.
-    kStep,      // The pointer `a` moved by `delta`, which the index `b` gives if it varies.
-    kAdd,       // `a` plus `b`, which is among `delta` if it is plain. Each side has such a rule.
-    kSubtract,  // `a` minus `b`, whose negation is among `delta`.
-    kLowBits,   // `a` with its bits below `alignment` changed by a constant.
-    kCompute,   // Anything else that depends on nothing but `a` and `b`.
-    kDecide,    // The condition `a` of a choice, whose result so far is `b`.
-    kRecall,    // The integer `a` as a pointer, where `b` is every pointer that became an integer.
+    kCombine,    // The low word `a` and the high word `b`.
+    kStep,       // The pointer `a` moved by `delta`, which the index `b` gives if it varies.
+    kAdd,        // `a` plus `b`, which is among `delta` if it is plain. Each side has such a rule.
+    kSubtract,   // `a` minus `b`, whose negation is among `delta`.
+    kLowBits,    // `a` with its bits below `alignment` changed by a constant.
+    kCompute,    // Anything else that depends on nothing but `a` and `b`.
+    kDecide,     // The condition `a` of a choice, whose result so far is `b`.
+    kRecall,     // The integer `a` as a pointer, where `b` is every pointer that became an integer.
+    kIfLogical,  // `b`, if `a` has any target.
   };
   enum Option : uint8_t {
     kInvertible = 1,   // kCompute: with one operand given, the result tells the other.

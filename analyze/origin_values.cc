@@ -51,8 +51,12 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
     }
   }
   graph.AddNodes(next - first);
-  for (const Nodes& nodes : nodes_) {
-    if (nodes.is_large) memory.Load(nodes.first, nodes.first + 1, AnyByte());
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& instruction : *section) {
+      if (instruction.op == Op::Function) memory.Enter(instruction.result);
+      const Nodes nodes = nodes_[instruction.result];
+      if (nodes.is_large) memory.Load(nodes.first, nodes.first + 1, AnyByte());
+    }
   }
   // A call's result is its callee's, so that both are given one form.
   for (const Instruction& call : module.code) {

@@ -39,19 +39,22 @@ struct Origins {
   };
   // Internal.
   enum Trait : uint8_t {
-    kTorn = 1,       // A word of memory whose bytes may come from different stores.
-    kDistance = 2,   // The targets' addresses may have cancelled, and left a plain number.
-    kFar = 4,        // It may be 2 GiB or more from its target, or below null.
-    kLowWord = 8,    // It may be only the low word of what the other facts describe,
-    kHighWord = 16,  // or only the high one.
-    kElement = 32,   // A target may be one buffer of a descriptor array.
-    kChosen = 64,    // Invocations that run together may then have chosen different ones.
+    kTorn = 1,         // A word of memory whose bytes may come from different stores.
+    kDistance = 2,     // The targets' addresses may have cancelled, and left a plain number.
+    kFar = 4,          // It may be 2 GiB or more from its target, or below null.
+    kLowWord = 8,      // It may be only the low word of what the other facts describe,
+    kHighWord = 16,    // or only the high one.
+    kElement = 32,     // A target may be one buffer of a descriptor array.
+    kChosen = 64,      // Invocations that run together may then have chosen different ones.
+    kNoAddress = 128,  // The module has no addresses, so no number is one.
   };
 
   bool Has(Flag flag) const { return (flags & flag) != 0; }
   bool Has(Trait trait) const { return (traits & trait) != 0; }
   bool IsLogical() const { return !targets.empty() || Has(kCrowd); }
-  bool MayBeAddress() const { return Has(kNumber) || (Has(kSmall) && !IsLogical()); }
+  bool MayBeAddress() const {
+    return Has(kNumber) || (Has(kSmall) && !IsLogical() && !Has(kNoAddress));
+  }
   // Whether it need not lie within 2 GiB of a target or of null.
   bool IsWild() const { return Has(kNumber) || Has(kBlurred) || Has(kFar); }
   // Whether what it has taken in is more than an index of 32 bits, scaled.

@@ -25,12 +25,14 @@ class ProvenanceSolver {
         values_(module, shapes_, graph_, memory_) {}
 
   void Run(const CallGraph& calls) {
+    if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
     const MaskedNodes masked =
         AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
     const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
     out_.is_solved_ = graph_.Solve([this](uint32_t token) { memory_.Visit(token); });
     out_.origins_ = graph_.Finish(out_.crowds_);
     if (!out_.is_solved_) AllowAnything();
+    if (!module_.MayHaveAddresses()) RuleOutAddresses();
 
     for (Id id = 0; id < module_.bound(); ++id) {
       out_.first_node_.push_back(values_.Of(id).first);
@@ -73,6 +75,16 @@ class ProvenanceSolver {
                                     Origins::kBlurred | Origins::kCrowd,
                            .crowd = out_.crowds_.Add(std::move(all))};
     std::fill(out_.origins_.begin() + 1, out_.origins_.end(), anything);
+  }
+
+  // Such a number keeps all its bits, but leads nowhere.
+  void RuleOutAddresses() {
+    for (Origins& origins : out_.origins_) {
+      origins.traits |= Origins::kNoAddress;
+      if (!origins.Has(Origins::kNumber)) continue;
+      origins.flags = (origins.flags & ~Origins::kNumber) | Origins::kSmall;
+      origins.traits |= Origins::kFar;
+    }
   }
 
   // The other crowds are of the memory that holds large values.

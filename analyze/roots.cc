@@ -55,10 +55,21 @@ class RootFinder {
     }
     if (!bindings_.empty()) KeepParameters();
     roots_.any_flows_ =
-        std::ranges::any_of(flowing_, [&](Id base) { return roots_.Find(base) != nullptr; });
+        std::ranges::any_of(flowing_, [&](Id base) { return roots_.Find(base) != nullptr; }) ||
+        (module_.HasFlatPointers() && MayFindPointers());
   }
 
  private:
+  // Whether a pointer that comes from no root may be anything but an address.
+  bool MayFindPointers() const {
+    const auto is_found = [&](const Instruction& at) {
+      return StartsPointer(at) && roots_.Find(at.result) == nullptr;
+    };
+    return (!module_.MayHaveAddresses() ||
+            std::ranges::count(module_.globals, Op::QHolds, &Instruction::op) != 0) &&
+           std::ranges::any_of(module_.code, is_found);
+  }
+
   struct Binding {
     Id parameter;
     Id argument;    // Its base.

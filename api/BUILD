@@ -24,7 +24,7 @@ cc_library(
     deps = [
         ":pipeline",
         "//io",
-        "//qptr:internal",
+        "//qptr",
     ],
     alwayslink = True,
 )
@@ -46,6 +46,7 @@ cc_library(
     local_defines = ['QPTR_VERSION=\\"{}\\"'.format(VERSION)],
     deps = [
         ":reflection",
+        "//analyze:internal",
         "//io",
         "//kernel",
         "//legalize",
@@ -53,6 +54,8 @@ cc_library(
         "//lift",
         "//lower",
         "//qptr",
+        "//qptr:internal",
+        "//simplify",
         "//structure",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "absl/strings/str_split.h"
+#include "analyze/layouts.h"
 #include "kernel/aborts.h"
 #include "kernel/dialect.h"
 #include "kernel/groups.h"
@@ -14,8 +15,15 @@
 #include "kernel/printf.h"
 #include "kernel/reach.h"
 #include "kernel/widths.h"
+#include "legalize/constants.h"
+#include "legalize/copies.h"
+#include "legalize/derivations.h"
 #include "legalize/local_size.h"
 #include "qptr/capabilities.h"
+#include "simplify/frames.h"
+#include "simplify/function_pointers.h"
+#include "simplify/recursion.h"
+#include "simplify/traps.h"
 #include "structure/structurize.h"
 
 namespace qptr {
@@ -24,6 +32,13 @@ namespace {
 using ir::Pass;
 using ir::PassContext;
 using enum ir::Pass::Scope;
+
+// Does what provenance needs to a module that is only to be analyzed.
+void PrepareDraft(ir::Module& draft) {
+  ir::SinkPointerConstants(draft);
+  if (!draft.Exhausted()) ir::CutLongDerivations(draft);
+  if (!draft.Exhausted()) ir::ExpandCopies(draft, ir::Pointers(draft));
+}
 
 // To add a pass, give it a line here, or in legalize/legalize.cc if it is one of those, and file
 // tests in tests/files/opt. A pass that returns diagnostics is `return c.StopOn(...)`.
@@ -35,6 +50,15 @@ constexpr Pass kPreparingPasses[] = {
      [](PassContext& c) { return c.StopOn(ir::DropUnreached(c.module)); },
      {},
      kKernelToShader},
+    {"array-lengths",
+     "Count the length of each run-time array in bytes",
+     [](PassContext& c) {
+       const bool stays_kernel = c.module.TargetsKernel() && !c.target.converts_kernels;
+       return !stays_kernel && ir::HasRunTimeArrays(c.module) &&
+              c.StopOn(ir::CountArraysInBytes(c.module));
+     },
+     {},
+     kAnyModule},
     {"loosen", "Forget the classes and types that a Kernel's pointers declare",
      [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); }, "reach",
      kKernelToShader},
@@ -51,7 +75,7 @@ constexpr Pass kPreparingPasses[] = {
      "loosen", kKernelToShader},
     {"library", "Replace OpenCL.std by instructions and library functions",
      [](PassContext& c) { return c.StopOn(ir::LinkLibrary(c.module, c.target)); }, "loosen",
-     kKernelToShader},
+     kAnyModule},
     {"widths", "Replace the vectors and integers that Vulkan lacks",
      [](PassContext& c) { return c.StopOn(ir::RemoveOddWidths(c.module)); }, "loosen",
      kKernelToShader},
@@ -63,6 +87,14 @@ constexpr Pass kPreparingPasses[] = {
      kKernelToShader},
     {"capabilities", "Declare the capabilities that --allow-capabilities names",
      [](PassContext& c) { return ir::OfferAllowed(c.module, c.target.allowed_capabilities); }},
+    {"function-pointers", "Turn calls through pointers into direct calls and switches",
+     [](PassContext& c) { return c.StopOn(ir::RemoveFunctionPointers(c.module, PrepareDraft)); },
+     "array-lengths"},
+    {"recursion", "Turn cycles of calls into loops, and give them and run-time arrays a stack",
+     [](PassContext& c) { return c.StopOn(ir::UseStack(c.module, c.target)); },
+     "function-pointers"},
+    {"traps", "End the invocation at each trap, and write the trap buffer",
+     [](PassContext& c) { return c.StopOn(ir::UnwindTraps(c.module, c.target)); }, "recursion"},
     {"structurize",
      "Give merge instructions to the functions that have none",
      [](PassContext& c) { return c.StopOn(ir::Structurize(c.module)); },

@@ -13,6 +13,30 @@
 namespace qptr::ir {
 namespace {
 
+// Whether it is a constant expression that a shader has to compute as it runs.
+bool IsOnlyForKernels(const Module& module, const Instruction& constant) {
+  if (constant.op != Op::SpecConstantOp) return false;
+  switch (as::SpecConstantOp(constant).opcode()) {
+    case Op::ConvertFToS:
+    case Op::ConvertSToF:
+    case Op::ConvertFToU:
+    case Op::ConvertUToF:
+    case Op::Bitcast:
+    case Op::FNegate:
+    case Op::FAdd:
+    case Op::FSub:
+    case Op::FMul:
+    case Op::FDiv:
+    case Op::FRem:
+    case Op::FMod:
+      return true;
+    case Op::UConvert:
+      return module.version < kSpirv14;
+    default:
+      return false;
+  }
+}
+
 class ConstantSinker {
  public:
   explicit ConstantSinker(Module& module)
@@ -71,7 +95,8 @@ class ConstantSinker {
           marked_[global.result]) {
         continue;
       }
-      bool involves = IsMarked(global.type);
+      bool involves =
+          IsMarked(global.type) || (module_.HasFlatPointers() && IsOnlyForKernels(module_, global));
       ForEachId(module_, global,
                 [&](size_t, Id id) { involves |= IsMarked(id) || IsPointer(module_, id); });
       if (!involves) continue;

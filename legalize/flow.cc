@@ -88,6 +88,8 @@ class FlowRemover {
     phis_.Patch(builder_);
     builder_.Commit();
     homes_.Finish();
+    std::erase_if(module_.globals,
+                  [](const Instruction& global) { return global.op == Op::QHolds; });
     UpdateFunctionTypes();
     // What is derived from a root stays, so that the root is still seen to be used.
     RemoveUnused(module_, [&](Id id) {

@@ -7,6 +7,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
+#include "simplify/stack.h"
 
 namespace qptr::ir {
 namespace {
@@ -39,6 +40,22 @@ Homes::Homes(Builder& builder, const Roots& roots, const Places& places,
   Summarize();
 }
 
+// If one part of the stack is in a crowd, the stack starts the pool. Gives the bytes that it takes.
+int64_t Homes::PoolStack(const Targets& crowded, const absl::flat_hash_set<Id>& typed_groups) {
+  const auto can_move = [&](Id root) {
+    return IsStackPart(module_, root) && roots_.Find(root)->declared == 0 &&
+           !typed_groups.contains(roots_.Group(root));
+  };
+  if (std::ranges::none_of(crowded, can_move, &PointerTarget::root)) return 0;
+  int64_t size = 0;
+  for (const Root& root : roots_.all()) {
+    if (!can_move(root.id)) continue;
+    offsets_[root.id] = 0;
+    size = VariableOp(module_.Def(root.id)).size;
+  }
+  return size;
+}
+
 void Homes::Pool(const Places& places) {
   absl::flat_hash_set<Id> typed_groups;  // Those that something needs as the type that they have.
   for (const Root& root : roots_.all()) {
@@ -58,12 +75,14 @@ void Homes::Pool(const Places& places) {
     typed_groups.insert(roots_.Group(target.root));
 
   Shapes shapes(module_);
-  int64_t size = 0;
-  for (const PointerTarget& target : provenance_.crowds().Expand(accessed)) {
+  const Targets crowded = provenance_.crowds().Expand(accessed);
+  int64_t size = PoolStack(crowded, typed_groups);
+  for (const PointerTarget& target : crowded) {
     const Root& root = *roots_.Find(target.root);
     const Shape& shape = shapes.Of(root.declared);
-    const uint32_t alignment =
-        std::max({shape.alignment, provenance_.AlignmentOf(root.id), shape.size >= 8 ? 8U : 4U});
+    const uint32_t alignment = std::max({shape.alignment, provenance_.AlignmentOf(root.id),
+                                         module_.Find(root.id, Decoration::Alignment).value_or(1),
+                                         shape.size >= 8 ? 8U : 4U});
     if (!IsLocalClass(root.storage) || module_.Def(root.id).op != Op::QVariable || root.is_fixed ||
         root.declared == 0 || shape.has_handle || shape.specialized || alignment > kMostPadding ||
         typed_groups.contains(roots_.Group(root.id)) || size + shape.size > kLargestPool) {

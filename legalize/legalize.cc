@@ -25,6 +25,7 @@
 #include "simplify/initializers.h"
 #include "simplify/promote.h"
 #include "simplify/specialize.h"
+#include "simplify/stack.h"
 #include "simplify/texels.h"
 #include "simplify/undefined.h"
 
@@ -70,6 +71,8 @@ bool AndThen(PassContext& c, bool has_changed, std::initializer_list<bool (*)(Pa
 
 bool RemoveFlow(PassContext& c) {
   if (!c.pointers().roots.any_flows()) return false;
+  if (!c.module.MayHaveAddresses() && !c.module.Exhausted())
+    c.out.warnings = WarnOfHostPointers(c.module, c.pointers(), c.analyses.provenance());
   FlowResult result =
       RemovePointerFlow(c.module, c.pointers(), c.analyses.provenance(), c.reporter);
   c.out.forms = std::move(result.forms);
@@ -151,6 +154,8 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return DropUndefinedWrites(c.module, c.pointers()); }, "flow"},
     {"handles", "Replace handles that move by numbers",
      [](PassContext& c) { return NumberHandles(c.module, c.analyses, c.reporter); }, "undefined"},
+    {"stack", "Make one variable of the parts of the stack",
+     [](PassContext& c) { return c.target.stack_size && JoinStackParts(c.module); }, "handles"},
     {"runs", "Load and store cooperative matrices as words where memory has another type",
      [](PassContext& c) { return RunOverWords(c.module, c.pointers()); }, "flow"},
     {"addresses", "Turn integer arithmetic on addresses into offsets",
@@ -160,7 +165,7 @@ constexpr Pass kPasses[] = {
     {"realign", "Make indices count in units of their accesses' alignment",
      [](PassContext& c) { return Realign(c.module, c.pointers()); }, "flow"},
     {"layouts", "Choose each allocation's shape, and report accesses that none serves", PlanLayouts,
-     "handles,runs,addresses,atomics,realign", Pass::kAnyModule},
+     "stack,runs,addresses,atomics,realign", Pass::kAnyModule},
     {"accesses", "Rewrite each access to lie on a node of its shape", CarryOutPlans, "layouts",
      Pass::kAnyModule},
 };

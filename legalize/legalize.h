@@ -30,6 +30,7 @@ struct Legalized {
   Layouts layouts;
   IdMap<PointerForm> forms;
   Statistics statistics;
+  Diagnostics warnings;
 };
 
 Diagnostics Legalize(Module& module, const Target& target, Legalized& out);

@@ -21,10 +21,13 @@ PassContext::PassContext(Module& module, const Target& target, Legalized& out)
       functions_(CountFunctions(module)),
       earlier_seconds_(out.statistics.analyze_seconds) {}
 
+bool PassContext::IsInScope(const Pass& pass) const {
+  if (pass.scope == Pass::kKernelToShader) return module.TargetsKernel() && target.converts_kernels;
+  return pass.scope == Pass::kAnyModule || !module.HasPhysicalPointers();
+}
+
 bool PassContext::Run(const Pass& pass) {
-  if (stopped() || (pass.scope == Pass::kLoosePointers && module.HasPhysicalPointers())) {
-    return false;
-  }
+  if (stopped() || !IsInScope(pass)) return false;
   const LayoutState before = layout_state;
   if (!pass.run(*this)) return false;
   // Only the pass that moves the layouts on keeps them in step with its changes.

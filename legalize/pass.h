@@ -20,7 +20,7 @@ class PassContext;
 
 // A line in a list of passes. It takes a lowered module and leaves one that verifies.
 struct Pass {
-  enum Scope : uint8_t { kLoosePointers, kAnyModule };
+  enum Scope : uint8_t { kLoosePointers, kAnyModule, kKernelToShader };
 
   std::string_view name;
   std::string_view summary;
@@ -62,6 +62,8 @@ class PassContext {
   LayoutState layout_state = LayoutState::kUnknown;
 
  private:
+  bool IsInScope(const Pass& pass) const;
+
   Diagnostics fatal_;
   size_t functions_;  // That the statistics account for.
   double earlier_seconds_;

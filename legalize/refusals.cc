@@ -71,7 +71,7 @@ class StoreChecker {
           "first");
     }
     // In code that never runs, the facts miss what the parameters would have been.
-    if (provenance_ == nullptr || !access.writes || !may_run) return;
+    if (provenance_ == nullptr || !access.writes || !may_run || module_.HasFlatPointers()) return;
     if (!OnlyPointsTo(access.pointer, IsExposed, /*or_addresses=*/true)) return;
     const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
     // A zero of an integer type need not be a null pointer.
@@ -146,7 +146,8 @@ void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
     reporter.Error(Problem::kInexpressible, call,
                    absl::StrCat("the function ", reporter.Name(call[0]),
                                 " calls itself, and a shader has no call stack"),
-                   "turn the recursion into a loop, with an array for its stack");
+                   "give each invocation one with --stack-size=BYTES, or turn the recursion into a "
+                   "loop");
   }
 }
 
@@ -163,6 +164,23 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
     if (instruction.op == Op::Function) function = instruction.result;
     if (IsAccess(module, instruction)) checker.Check(instruction, may_run[function]);
   }
+}
+
+Diagnostics WarnOfHostPointers(const Module& module, const Pointers& pointers,
+                               const Provenance& provenance) {
+  Reporter reporter(module);
+  for (const uint32_t position : pointers.accesses) {
+    const Instruction& access = module.code[position];
+    const Origins& origins = provenance.Of(as::PointerUse(access).pointer());
+    if (origins.IsLogical() || origins.outside_bits < 8 * module.model.pointer_size) continue;
+    reporter.Error(
+        Problem::kInexpressible, access,
+        "this access is dropped, with any like it: its pointer can only come from the host, "
+        "and a shader that binds its arguments follows no address",
+        "use --arguments=addresses, or have the host give an index");
+    break;
+  }
+  return reporter.Finish();
 }
 
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {

@@ -6,15 +6,20 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "legalize/editing.h"
+#include "qptr/flat_addresses.h"
 
 namespace qptr::ir {
 namespace {
 
-constexpr uint32_t kFirstTag = 0x4000'0000;
 constexpr uint32_t kFirstDynamicTag = 0x6000'0000;  // Of the arrays whose indices are computed.
 constexpr uint32_t kIndexBits = 20;
 constexpr uint32_t kIndexMask = (1 << kIndexBits) - 1;
 constexpr uint32_t kMostArrays = 511;
+
+MemoryKind KindOf(const Root& root) {
+  if (IsBufferClass(root.storage)) return MemoryKind::kBuffer;
+  return root.storage == StorageClass::Workgroup ? MemoryKind::kWorkgroup : MemoryKind::kPrivate;
+}
 
 }  // namespace
 
@@ -35,12 +40,49 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
         flowing.insert(homes.HomeOf(target.root));
     });
   }
-  offset_bits_ = 31 - std::bit_width(flowing.size());  // The top bit stays clear.
+  // The top bit stays clear.
+  offset_bits_ = module_.HasFlatPointers() ? kKindShiftInWord - NumberBindings(flowing)
+                                           : 31 - std::bit_width(flowing.size());
   too_wide_crowds_ = provenance.crowds().AnyOf([this](Id root) { return IsTooWideToPack(root); });
+}
+
+// Of a buffer that is not the program-scope one, or else 0.
+uint32_t Tags::BindingOf(Id root) const {
+  constexpr uint32_t kBindingBits = 24;
+  const Root& found = homes_.RootOf(root);
+  if (!IsBufferClass(found.storage) || (found.flags & kProgramScopeVariable) != 0) return 0;
+  if (found.storage == StorageClass::PushConstant) return (1 << kKindShiftInTag) - 1;
+  return 1 + (module_.Find(root, Decoration::DescriptorSet).value_or(0) % 4 << kBindingBits) +
+         module_.Find(root, Decoration::Binding).value_or(0) % (1 << kBindingBits);
+}
+
+// Gives the bits that tell apart the roots of any one kind.
+uint32_t Tags::NumberBindings(const absl::flat_hash_set<Id>& flowing) {
+  std::array<size_t, 4> counts = {};
+  packed_bindings_ = {0};
+  for (const Id root : flowing) {
+    const MemoryKind kind = KindOf(homes_.RootOf(root));
+    kind == MemoryKind::kBuffer ? packed_bindings_.push_back(BindingOf(root))
+                                : void(++counts[Word(kind)]);
+  }
+  std::ranges::sort(packed_bindings_);
+  packed_bindings_.erase(std::ranges::unique(packed_bindings_).begin(), packed_bindings_.end());
+  return std::bit_width(std::max(std::ranges::max(counts), packed_bindings_.size()) - 1);
+}
+
+uint32_t Tags::FlatTag(Id root) {
+  const MemoryKind kind = KindOf(homes_.RootOf(root));
+  uint32_t number = kind == MemoryKind::kBuffer ? BindingOf(root) : counts_[Word(kind)]++;
+  if (kind == MemoryKind::kBuffer && is_packed())
+    number = static_cast<uint32_t>(std::ranges::lower_bound(packed_bindings_, number) -
+                                   packed_bindings_.begin());
+  return kFirstTag +
+         (Word(kind) << (is_packed() ? kKindShiftInWord - offset_bits_ : kKindShiftInTag)) + number;
 }
 
 uint32_t Tags::Of(Id root) {
   const auto [entry, is_new] = tags_.try_emplace(root, kFirstTag + 1 + tags_.size());
+  if (is_new && module_.HasFlatPointers()) entry->second = FlatTag(root);
   if (is_new && homes_.RootOf(root).is_descriptor_array) {
     entry->second = (arrays_.HasOnlyConstants(root) ? kFirstTag : kFirstDynamicTag) +
                     (++array_count_ << kIndexBits);

@@ -2,15 +2,17 @@
 //
 // The high word of a root's address is its tag, and the low word is zero. Tags lie between
 // 0x40000000 and 0x7fffffff, where no device address has its high word. The buffers of a
-// descriptor array have consecutive tags.
+// descriptor array have consecutive tags. qptr/flat_addresses.h says more of flat pointers' tags.
 
 #ifndef QPTR_LEGALIZE_TAGS_H_
 #define QPTR_LEGALIZE_TAGS_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analyze/provenance.h"
 #include "legalize/buffer_arrays.h"
 #include "legalize/homes.h"
@@ -47,6 +49,9 @@ class Tags {
   void CheckPackable(const Origins& origins, const Instruction& at);
 
  private:
+  uint32_t BindingOf(Id root) const;
+  uint32_t NumberBindings(const absl::flat_hash_set<Id>& flowing);
+  uint32_t FlatTag(Id root);
   bool IsTooWideToPack(Id root) const;
 
   Builder& builder_;
@@ -55,6 +60,8 @@ class Tags {
   const BufferArrays& arrays_;
   Reporter& reporter_;
   absl::flat_hash_map<Id, uint32_t> tags_;
+  std::array<uint32_t, 4> counts_ = {};    // Of flat tags, by kind.
+  std::vector<uint32_t> packed_bindings_;  // In the order of their short tags.
   uint32_t array_count_ = 0;
   uint32_t offset_bits_ = 0;
   std::vector<bool> too_wide_crowds_;

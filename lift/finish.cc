@@ -7,6 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "lift/order.h"
+#include "qptr/capabilities.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
@@ -38,6 +39,7 @@ class Finisher {
     module_.globals = OrderGlobals(module_, module_.globals);
     DropAnnotationsOfTheUndefined();
     DeclareFeatures();
+    DropSpareCapabilities(module_);
   }
 
  private:
@@ -156,14 +158,22 @@ class Finisher {
     std::erase_if(module_.names, [&](const Instruction& name) {
       return name.op != Op::ModuleProcessed && is_undefined(as::Annotation(name).target());
     });
+    const auto goes = [&](const Instruction& annotation) {
+      return IsOnlyForIr(annotation) || is_undefined(as::Annotation(annotation).target());
+    };
     for (const Instruction& annotation : module_.annotations()) {
-      if (annotation.op == Op::Nop ||
-          (annotation.op != Op::QDeclare && !is_undefined(as::Annotation(annotation).target())))
-        continue;
-      module_.RemoveAnnotations(as::Annotation(annotation).target(), [&](const Instruction& other) {
-        return other.op == Op::QDeclare || is_undefined(as::Annotation(other).target());
-      });
+      if (annotation.op != Op::Nop && goes(annotation))
+        module_.RemoveAnnotations(as::Annotation(annotation).target(), goes);
     }
+  }
+
+  // A shader that was a Kernel has kept that one's words for how bytes lie.
+  bool IsOnlyForIr(const Instruction& annotation) const {
+    const as::Decorate decorate(annotation);
+    return annotation.op == Op::QDeclare ||
+           (module_.HasFlatPointers() && annotation.op == Op::Decorate &&
+            (decorate.decoration() == Decoration::CPacked ||
+             decorate.decoration() == Decoration::Alignment));
   }
 
   void DeclareFeatures() {
@@ -182,6 +192,10 @@ class Finisher {
       has_untyped |= type.op == Op::TypeUntypedPointerKHR;
       has_addresses |= as::TypePointer(type).storage_class() == StorageClass::PhysicalStorageBuffer;
       has_storage_buffers |= as::TypePointer(type).storage_class() == StorageClass::StorageBuffer;
+    }
+    if (module_.HasFlatPointers() && !has_addresses) {
+      module_.addressing = spv::AddressingModel::Logical;
+      std::erase(module_.capabilities, Capability::PhysicalStorageBufferAddresses);
     }
     if (has_addresses) module_.addressing = spv::AddressingModel::PhysicalStorageBuffer64;
     if (module_.addressing == spv::AddressingModel::PhysicalStorageBuffer64) {

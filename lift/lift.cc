@@ -104,7 +104,7 @@ class Lifter {
   void LiftGlobal(Instruction global) {
     builder_.origin = global.origin;
     if (global.op == Op::QVariable) return LiftVariable(global);
-    if (IsDerivation(global.op) ||
+    if (IsDerivation(global.op) || global.op == Op::QHolds ||
         (global.op == Op::ConstantNull && !module_.HasPhysicalPointers() &&
          IsPointer(module_, global.result)))
       return;
@@ -364,11 +364,10 @@ class Lifter {
         return LiftComposite(instruction);
       case Op::CopyLogical:
         if (!shapes_.Of(instruction.type).has_pointer) return Keep(instruction);
-        return builder_.Rename(
-            types_.Convert(as::Unary(instruction).operand(),
-                           {&shapes_.Of(module_.TypeOf(as::Unary(instruction).operand()))},
-                           {&shapes_.Of(instruction.type)}),
-            result);
+        return builder_.DefineAs(
+            result, types_.Convert(as::Unary(instruction).operand(),
+                                   {&shapes_.Of(module_.TypeOf(as::Unary(instruction).operand()))},
+                                   {&shapes_.Of(instruction.type)}));
       default:
         if (const auto atomic = DecodeAccess(module_, instruction)) {
           const Id pointer = Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;

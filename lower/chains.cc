@@ -7,6 +7,7 @@
 #include "lower/chain_operands.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/scaled_index.h"
 
 namespace qptr::ir {
 namespace {
@@ -53,21 +54,10 @@ void Chains::Step(Walk& walk, Id index, uint32_t stride) {
     return;
   }
   if (stride == 0) return;
-  // Front ends that count in bytes scale the index themselves. Where that cannot wrap, the scale
-  // is the stride that they mean.
-  const as::Binary scaled(module_.Def(index));
-  if ((scaled.op == Op::IMul || scaled.op == Op::ShiftLeftLogical) &&
-      !module_.HasPhysicalPointers() &&
-      (builder_.WidthOf(index) == 64 || module_.Has(index, Decoration::NoSignedWrap))) {
-    int64_t factor = ConstantValue(module_, scaled.right()).value_or(-1);
-    if (scaled.op == Op::ShiftLeftLogical) factor = factor >= 0 && factor < 16 ? 1 << factor : -1;
-    if (factor > 0 && factor <= 0xFFFF && stride <= 0x7FFF) {
-      index = scaled.left();
-      stride *= static_cast<uint32_t>(factor);
-    }
-  }
+  ScaledIndex step{index, stride};
+  if (!module_.HasPhysicalPointers()) step = TakeOutFactor(module_, step);
   Settle(walk);
-  walk.pointer = builder_.Emit(Op::QStep, types_.quasi(), {walk.pointer, index, stride});
+  walk.pointer = builder_.Emit(Op::QStep, types_.quasi(), {walk.pointer, step.index, step.stride});
 }
 
 void Chains::Index(Walk& walk, const Shape& sequence, Id index) {

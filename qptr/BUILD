@@ -1,14 +1,18 @@
 package(default_visibility = ["//visibility:public"])
 
 INTERNAL_HEADERS = [
+    "capabilities.h",
     "decoration_groups.h",
     "default_values.h",
+    "flat_addresses.h",
+    "function_addresses.h",
     "function_builder.h",
     "grammar_tables.h",
     "keywords.h",
     "member_qualifiers.h",
     "number_text.h",
     "operands.h",
+    "scaled_index.h",
     "storage_only.h",
     "structure.h",
     "structure_rules.h",

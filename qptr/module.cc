@@ -103,7 +103,7 @@ void Module::AdoptKernelSettings() {
   model = {.pointer_size = addressing == spv::AddressingModel::Physical32 ? 4U : 8U,
            .bool_size = 1,
            .layout = DefaultLayout::kOpenCl};
-  pointer_semantics = PointerSemantics::kPhysical;
+  if (!HasFlatPointers()) pointer_semantics = PointerSemantics::kPhysical;
   output_kind = OutputKind::kKernel;
 }
 

@@ -62,6 +62,9 @@ class Module {
   std::vector<Instruction> globals;  // In any order until lifting ends.
   std::vector<Instruction> code;     // From the first function or graph to the end.
 
+  // The capabilities that a pass has declared in case they serve. Lifting drops those that do not.
+  std::vector<Capability> spare_capabilities;
+
   // For diagnostics: the words that `Instruction::origin` counts, and how text spelled each id.
   // Spellings are empty or unique, and have no "%".
   std::vector<uint32_t> input;
@@ -115,6 +118,11 @@ class Module {
   // If it does, sets OpenCL's data layout, physical pointers and a Kernel as output. Reading does.
   void AdoptKernelSettings();
   bool HasPhysicalPointers() const { return pointer_semantics == PointerSemantics::kPhysical; }
+  bool HasFlatPointers() const { return pointer_semantics == PointerSemantics::kFlat; }
+  // Whether a pointer that is made from a number may lead to memory.
+  bool MayHaveAddresses() const {
+    return !HasFlatPointers() || Has(Capability::PhysicalStorageBufferAddresses);
+  }
   bool TargetsKernel() const { return output_kind == OutputKind::kKernel; }
 
   // Annotations, which have their target as the first operand. There are no decoration groups.

@@ -23,7 +23,7 @@ struct MatrixLayout {
 // The bits of AccessFlags and VariableFlags.
 inline constexpr uint32_t kRowMajorAccess = 1, kByteAccess = 2, kCoherentAccess = 4,
                           kVolatileAccess = 8, kRunAccess = 16;
-inline constexpr uint32_t kBufferBlockVariable = 1, kUnsizedVariable = 2;
+inline constexpr uint32_t kBufferBlockVariable = 1, kUnsizedVariable = 2, kProgramScopeVariable = 4;
 
 // The operands of qptr.variable and qptr.heap_buffer.
 struct VariableOp {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace qptr::ir {
 
@@ -23,6 +24,9 @@ struct PointerModel {
 enum class PointerSemantics : uint8_t {
   kLoose,     // A pointer has the class of the variable that it comes from, whatever its type says.
   kPhysical,  // Every pointer is an address, and keeps the class and the type that it declares.
+  // As kLoose, but any memory may hold any pointer, and a number is an address only if the module
+  // declares PhysicalStorageBufferAddresses. A Kernel has these on its way to Vulkan.
+  kFlat,
 };
 
 // What kind of module is made. A module carries this part of the target, since lowering needs it.
@@ -34,6 +38,14 @@ enum class OutputKind : uint8_t {
 // Whether the declared types of buffers and of what addresses point to are kept.
 enum class Interface : uint8_t { kKeep, kRecover };
 
+// How a shader that was a kernel gets its global and constant pointers.
+enum class Arguments : uint8_t { kBindings, kAddresses };
+
+struct Descriptor {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+};
+
 // What the output may use.
 struct Target {
   bool vulkan = true;  // Elsewhere, only the pointees of addresses have layout rules.
@@ -43,6 +55,12 @@ struct Target {
   bool workgroup_scalar_block_layout = false;
   bool untyped_pointers = false;
   std::optional<std::array<uint32_t, 3>> local_size = {};  // For entry points that have none.
+  uint32_t version = 0x10000;                              // The latest SPIR-V that it takes.
+  bool converts_kernels = false;                           // Into compute shaders.
+  Arguments arguments = Arguments::kBindings;
+  std::vector<uint32_t> allowed_capabilities = {};  // The device has them, so the output may too.
+  std::optional<uint32_t> stack_size = {};          // In bytes, for each invocation.
+  std::optional<Descriptor> trap_buffer = {};
 };
 
 struct Limits {

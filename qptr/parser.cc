@@ -162,11 +162,14 @@ class Parser {
       const auto* found = std::ranges::find(kTextLayouts, value);
       if (found == std::end(kTextLayouts)) return Expected("c, std430, std140 or opencl", value);
       module_.model.layout = static_cast<DefaultLayout>(found - std::begin(kTextLayouts));
+    } else if (key == "pointers") {
+      if (value != "flat") return Expected("flat", value);
+      module_.pointer_semantics = PointerSemantics::kFlat;
     } else if (key == "generator") {
       if (!number) return Expected("a number", value);
       module_.generator = *number;
     } else {
-      return Expected("spirv, pointer_size, bool_size, layout or generator", key);
+      return Expected("spirv, pointer_size, bool_size, layout, pointers or generator", key);
     }
     return true;
   }

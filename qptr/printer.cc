@@ -91,7 +91,8 @@ std::string PrintModule(const Module& module) {
       kTextKeyword, " ", kTextVersion, " spirv=", module.version >> 16, ".",
       (module.version >> 8) & 0xFF, " pointer_size=", module.model.pointer_size,
       " bool_size=", module.model.bool_size, " layout=", kTextLayouts[Word(module.model.layout)],
-      " generator=0x", absl::Hex(module.generator), "\n");
+      module.HasFlatPointers() ? " pointers=flat" : "", " generator=0x",
+      absl::Hex(module.generator), "\n");
   const Printer printer(module);
   bool in_block = false;
   internal::ForEachRun(module, [&](std::span<const Instruction> run) {

@@ -194,7 +194,12 @@ class Checker {
     CheckOperands(at, [&](size_t index, Id id) {
       if (!IsDefined(at, id)) return;
       CheckKind(at, index, id);
-      if (PlaceOf(id).position >= end && !MayReferForward(at, id)) {
+      if (!PlaceOf(id).global && !MayReferForward(at, id) && !fault_) {
+        Fail(at, id, "is a local of a function, which no global can name");
+        fault_->hint =
+            "if a compiler wrote this, its output is broken: try another optimization level, or "
+            "set the pointer at run time";
+      } else if (PlaceOf(id).position >= end && !MayReferForward(at, id)) {
         Fail(at, id, id == at.result ? "contains itself" : "is used before its definition");
       }
     });

@@ -42,6 +42,7 @@ inline bool MustBeGlobal(Op op) {
     case Op::ConstantCompositeContinuedINTEL:
     case Op::SpecConstantCompositeContinuedINTEL:
     case Op::GraphConstantARM:
+    case Op::QHolds:
       return true;
     default:
       return IsType(op) || IsConstant(op);

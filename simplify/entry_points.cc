@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "analyze/handle_moves.h"
+#include "analyze/programs.h"
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
@@ -103,6 +104,7 @@ class Separator {
         if (root != nullptr ? root->function == 0 : module_.Def(id).op == Op::Function)
           summary.named.push_back(id);
       });
+      summary.carries |= module_.HasFlatPointers() && MayTouchMemory(module_, instruction);
       if (const auto access = DecodeAccess(module_, instruction); access && access->writes)
         NoteWrite(instruction, access->pointer);
       const Id result = instruction.result;
@@ -160,6 +162,10 @@ class Separator {
     }
     if (const Summary* summary = summaries_.Find(id)) return summary->carries;
     const Root* root = pointers_.roots.Find(id);
+    // Its copy has the same binding, and what one entry point keeps there no longer leads the
+    // analysis to another's variables.
+    if (root != nullptr && root->storage == StorageClass::StorageBuffer)
+      return module_.HasFlatPointers();
     return root != nullptr &&
            (root->storage == StorageClass::Private || root->storage == StorageClass::Workgroup) &&
            (holds_pointers_[pointers_.roots.Group(id)] || moves_.Holds(root->declared));

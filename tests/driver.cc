@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace qptr::test {
@@ -18,6 +20,17 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
       options.target.environment = flag;
     } else if (flag == "--local-size=8,4,2") {
       options.local_size = {8, 4, 2};
+    } else if (absl::ConsumePrefix(&flag, "--allow-capabilities=")) {
+      options.allowed_capabilities = absl::StrSplit(flag, ',');
+    } else if (absl::ConsumePrefix(&flag, "--stack-size=")) {
+      if (!absl::SimpleAtoi(flag, &options.stack_size.emplace()))
+        return absl::InvalidArgumentError("the stack's size is no number");
+    } else if (flag == "--trap-buffer=2,0") {
+      options.trap_buffer = {2, 0};
+    } else if (flag == "--trap-buffer=0,1") {
+      options.trap_buffer = {0, 1};
+    } else if (flag == "--arguments=addresses") {
+      options.arguments = Arguments::kAddresses;
     } else if (flag == "--scalar-block-layout") {
       options.target.scalar_block_layout = true;
     } else if (flag == "--interface=recover") {

@@ -1,0 +1,299 @@
+#include "kernel/arguments.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "kernel/editing.h"
+#include "kernel/reflector.h"
+#include "qptr/call_graph.h"
+#include "qptr/named_operands.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+namespace {
+
+using Attribute = spv::FunctionParameterAttribute;
+using Fact = NonSemanticClspvReflectionInstructions;
+
+// What every device has.
+constexpr int64_t kMostPushedBytes = 128, kMostUniformBytes = 16384;
+
+struct Argument {
+  enum Kind : uint8_t { kBuffer, kLocal, kHandle, kValue, kByValue, kAddress };
+
+  bool IsAmongValues() const { return kind >= kValue; }
+
+  Id parameter = 0;
+  Kind kind = kValue;
+  Id type = 0;  // Of the value, or of what a pointer says that it points to.
+  bool is_constant = false;
+  uint32_t offset = 0, size = 0;  // Among the values.
+  Id variable = 0;                // That a handle or a value is loaded from.
+  Fact fact = NonSemanticClspvReflectionArgumentStorageBuffer;
+  Operands details = {};  // The numbers that the fact has after the ordinal.
+};
+
+class Binder {
+ public:
+  Binder(Builder& builder, const Target& target, const WorkgroupSizes& sizes, SpecIds& spec_ids,
+         Reporter& reporter)
+      : builder_(builder),
+        module_(builder.module()),
+        target_(target),
+        sizes_(sizes),
+        spec_ids_(spec_ids),
+        reporter_(reporter),
+        reflector_(builder),
+        shapes_(module_),
+        calls_(module_) {}
+
+  void Run() {
+    for (const Instruction& name : module_.names) {
+      if (name.op == Op::Name) names_[as::Name(name).target()] = as::Name(name).name();
+    }
+    prints_ = std::ranges::any_of(module_.globals, [&](const Instruction& global) {
+      return module_.Find(global.result, Decoration::DescriptorSet) == kSharedSet &&
+             module_.Find(global.result, Decoration::Binding) == kPrintfBinding;
+    });
+    for (const Instruction& entry : module_.entry_points) {
+      if (entry.op != Op::EntryPoint || module_.Exhausted()) continue;
+      const Id kernel = as::EntryPoint(entry).entry_point();
+      if (!kernels_.contains(kernel)) kernels_[kernel] = Bind(calls_.Find(kernel));
+      Reflect(as::EntryPoint(entry));
+    }
+    Id function = 0;
+    RewriteFunctions(
+        builder_, [&](Id started) { LoadArguments(started); },
+        [&](const Instruction& instruction) {
+          if (instruction.op == Op::Function) function = instruction.result;
+          if (instruction.op != Op::FunctionParameter || !kernels_.contains(function))
+            builder_.code.push_back(instruction);
+        });
+    std::erase_if(module_.globals,
+                  [](const Instruction& global) { return global.op == Op::QDeclared; });
+  }
+
+ private:
+  Argument Classify(Id parameter) {
+    const Instruction at = module_.Def(parameter);
+    if (!IsPointer(module_, parameter)) {
+      const Op op = module_.Def(at.type).op;
+      if (op == Op::TypeImage || op == Op::TypeSampler)
+        return {parameter, Argument::kHandle, at.type};
+      if (shapes_.Of(at.type).has_handle || shapes_.Of(at.type).open_ended)
+        reporter_.Error(Problem::kInexpressible, at,
+                        "no host can pass a value of the type of " + reporter_.Name(parameter),
+                        "pass numbers, structs of them, pointers, images and samplers");
+      return {parameter, Argument::kValue, at.type};
+    }
+    const as::QDeclared declared(module_.Def(DeclaredType(module_, parameter)));
+    if (HasAttribute(module_, parameter, Attribute::ByVal))
+      return {parameter, Argument::kByValue, declared.pointee()};
+    if (declared.storage_class() == StorageClass::Workgroup)
+      return {parameter, Argument::kLocal, declared.pointee()};
+    // A pointer that claims another class can still come only from the host.
+    if (target_.arguments == Arguments::kAddresses) return {parameter, Argument::kAddress, at.type};
+    return {parameter, Argument::kBuffer, declared.pointee(),
+            declared.storage_class() == StorageClass::UniformConstant};
+  }
+
+  bool IsRestricted(const Argument& argument) const {
+    return HasAttribute(module_, argument.parameter, Attribute::NoAlias) ||
+           module_.Has(argument.parameter, Decoration::Restrict);
+  }
+
+  void BindBuffer(Argument& argument, uint32_t binding, bool may_alias) {
+    const Id id = argument.parameter;
+    const bool is_restricted = IsRestricted(argument);
+    module_.RemoveAnnotations(id, [](const Instruction&) { return true; });
+    DeclareResource(builder_, StorageClass::StorageBuffer, {kArgumentSet, binding}, 0, 0, id);
+    if (argument.is_constant) module_.Decorate(id, Decoration::NonWritable);
+    if (is_restricted || may_alias)
+      module_.Decorate(id, is_restricted ? Decoration::Restrict : Decoration::Aliased);
+    argument.details = {kArgumentSet, binding};
+  }
+
+  // Words serve for anything, and elements of the pointer's own type spare casts.
+  Id ElementOfLocal(Id pointee) {
+    const Shape& shape = shapes_.Of(pointee);
+    const Shape& scalar = shape.kind == Shape::kVector ? *shape.element : shape;
+    const bool is_number = scalar.kind == Shape::kInteger || scalar.kind == Shape::kFloat;
+    return is_number && scalar.size >= 4 && shape.size == shape.bytes ? pointee : builder_.Uint();
+  }
+
+  void BindLocal(Argument& argument) {
+    const Id element = ElementOfLocal(argument.type);
+    const auto size = static_cast<uint32_t>(shapes_.Of(element).size);
+    const auto [length, spec_id] = spec_ids_.Add(builder_, 1);
+    const Id array = builder_.NewGlobal(Op::TypeArray, 0, Operands{element, length});
+    module_.RemoveAnnotations(argument.parameter, [](const Instruction&) { return true; });
+    const Id pointer = builder_.Pointer();
+    module_.globals.push_back(module_.Make(Op::QVariable, pointer, argument.parameter,
+                                           {Word(StorageClass::Workgroup), 0, size, array, 0},
+                                           builder_.origin));
+    argument.fact = NonSemanticClspvReflectionArgumentWorkgroup;
+    argument.details = {spec_id, size};
+  }
+
+  void BindHandle(Argument& argument, uint32_t binding) {
+    const auto size = static_cast<uint32_t>(shapes_.Of(argument.type).size);
+    argument.variable = DeclareResource(builder_, StorageClass::UniformConstant,
+                                        {kArgumentSet, binding}, size, argument.type);
+    // What `images` has said of the parameter holds for its descriptor.
+    for (const Decoration decoration :
+         {Decoration::NonReadable, Decoration::NonWritable, Decoration::Coherent}) {
+      if (module_.Has(argument.parameter, decoration))
+        module_.Decorate(argument.variable, decoration);
+    }
+    argument.details = {kArgumentSet, binding};
+    argument.fact = NonSemanticClspvReflectionArgumentSampler;
+    const as::TypeImage image(module_.Def(argument.type));
+    if (image.op != Op::TypeImage) return;
+    const bool is_sampled = image.sampled() == 1;
+    if (image.dim() == spv::Dim::Buffer) {
+      argument.fact = is_sampled ? NonSemanticClspvReflectionArgumentUniformTexelBuffer
+                                 : NonSemanticClspvReflectionArgumentStorageTexelBuffer;
+    } else {
+      argument.fact = is_sampled ? NonSemanticClspvReflectionArgumentSampledImage
+                                 : NonSemanticClspvReflectionArgumentStorageImage;
+    }
+  }
+
+  // Each value lies at its own alignment, and the block ends on a word. Gives its size.
+  int64_t PlaceValues(std::vector<Argument>& arguments) {
+    int64_t end = 0;
+    for (Argument& argument : arguments) {
+      if (!argument.IsAmongValues()) continue;
+      const Shape& shape = shapes_.Of(argument.type);
+      const int64_t start = RoundUp(end, shape.alignment);
+      end = Saturate(start + shape.size);
+      argument.offset = static_cast<uint32_t>(start);
+      argument.size = static_cast<uint32_t>(shape.size);
+    }
+    return RoundUp(std::max<int64_t>(end, 1), 4);
+  }
+
+  void BindValues(Id kernel, std::vector<Argument>& arguments, uint32_t binding) {
+    const int64_t size = PlaceValues(arguments);
+    const bool has_address =
+        std::ranges::count(arguments, Argument::kAddress, &Argument::kind) != 0;
+    // The reflection has no word for an address in a storage buffer.
+    if (size > (has_address ? kMostUniformBytes : int64_t{INT32_MAX})) {
+      return reporter_.Error(Problem::kLimit, module_.Def(kernel),
+                             absl::StrCat("the kernel's arguments take ", size, " bytes"),
+                             "pass a pointer to the large ones");
+    }
+    const bool is_pushed = size <= kMostPushedBytes;
+    const auto bytes = static_cast<uint32_t>(has_address && !is_pushed ? RoundUp(size, 16) : size);
+    Id block = 0;
+    if (is_pushed) {
+      block = builder_.NewGlobal(Op::QVariable, builder_.Pointer(),
+                                 Operands{Word(StorageClass::PushConstant), 0, bytes, 0, 0});
+    } else {
+      block = DeclareResource(builder_,
+                              has_address ? StorageClass::Uniform : StorageClass::StorageBuffer,
+                              {kArgumentSet, binding}, bytes);
+      if (!has_address) module_.Decorate(block, Decoration::NonWritable);
+    }
+    for (Argument& argument : arguments) {
+      if (!argument.IsAmongValues()) continue;
+      argument.variable = block;
+      if (!is_pushed) argument.details = {kArgumentSet, binding};
+      argument.details.insert(argument.details.end(), {argument.offset, argument.size});
+      if (argument.kind == Argument::kAddress) {
+        argument.fact = is_pushed ? NonSemanticClspvReflectionArgumentPointerPushConstant
+                                  : NonSemanticClspvReflectionArgumentPointerUniform;
+      } else {
+        argument.fact = is_pushed     ? NonSemanticClspvReflectionArgumentPodPushConstant
+                        : has_address ? NonSemanticClspvReflectionArgumentPodUniform
+                                      : NonSemanticClspvReflectionArgumentPodStorageBuffer;
+      }
+    }
+  }
+
+  std::vector<Argument> Bind(const Function& kernel) {
+    std::vector<Argument> arguments;
+    arguments.reserve(kernel.parameters.size());
+    for (const Id parameter : kernel.parameters) arguments.push_back(Classify(parameter));
+    const bool may_alias = std::ranges::count_if(arguments, [&](const Argument& argument) {
+                             return argument.kind == Argument::kBuffer && !IsRestricted(argument);
+                           }) > 1;
+    uint32_t binding = 0;
+    for (Argument& argument : arguments) {
+      builder_.origin = module_.Def(argument.parameter).origin;
+      if (argument.kind == Argument::kBuffer) BindBuffer(argument, binding++, may_alias);
+      if (argument.kind == Argument::kHandle) BindHandle(argument, binding++);
+      if (argument.kind == Argument::kLocal) BindLocal(argument);
+    }
+    builder_.origin = module_.Def(kernel.id).origin;
+    if (std::ranges::any_of(arguments, &Argument::IsAmongValues))
+      BindValues(kernel.id, arguments, binding);
+    return arguments;
+  }
+
+  void Reflect(const as::EntryPoint& entry) {
+    const Id function = entry.entry_point();
+    const std::vector<Argument>& arguments = kernels_[function];
+    const uint32_t flags =
+        prints_ ? NonSemanticClspvReflectionMayUsePrintf : NonSemanticClspvReflectionNone;
+    const Id kernel = reflector_.Add(
+        NonSemanticClspvReflectionKernel,
+        {function, reflector_.String(entry.name()),
+         reflector_.Number(static_cast<uint32_t>(arguments.size())), reflector_.Number(flags)});
+    if (const Extent* size = sizes_.Required(function)) {
+      Operands operands = {kernel};
+      for (const uint32_t one : *size) operands.push_back(reflector_.Number(one));
+      reflector_.Add(NonSemanticClspvReflectionPropertyRequiredWorkgroupSize, operands);
+    }
+    for (uint32_t ordinal = 0; ordinal < arguments.size(); ++ordinal) {
+      const Argument& argument = arguments[ordinal];
+      Operands operands = {kernel, reflector_.Number(ordinal)};
+      for (const uint32_t detail : argument.details) operands.push_back(reflector_.Number(detail));
+      if (const std::string_view* name = names_.Find(argument.parameter))
+        operands.push_back(
+            reflector_.Add(NonSemanticClspvReflectionArgumentInfo, {reflector_.String(*name)}));
+      reflector_.Add(argument.fact, operands);
+    }
+  }
+
+  // Each parameter's id goes to what stands for it.
+  void LoadArguments(Id function) {
+    for (const Argument& argument : kernels_.ValueOr(function)) {
+      if (argument.variable == 0) continue;
+      const Instruction parameter = module_.Def(argument.parameter);
+      builder_.origin = parameter.origin;
+      module_.RemoveAnnotations(parameter.result, [](const Instruction&) { return true; });
+      if (argument.kind == Argument::kByValue) {
+        builder_.EmitAs(parameter.result, Op::QOffset, parameter.type,
+                        {argument.variable, argument.offset, 0});
+      } else {
+        builder_.EmitAs(parameter.result, Op::QLoad, parameter.type,
+                        {builder_.Offset(argument.variable, argument.offset), 0, 0});
+      }
+    }
+  }
+
+  Builder& builder_;
+  Module& module_;
+  const Target& target_;
+  const WorkgroupSizes& sizes_;
+  SpecIds& spec_ids_;
+  Reporter& reporter_;
+  Reflector reflector_;
+  Shapes shapes_;
+  const CallGraph calls_;
+  IdMap<std::string_view> names_;
+  IdMap<std::vector<Argument>> kernels_;
+  bool prints_ = false;
+};
+
+}  // namespace
+
+void BindArguments(Builder& builder, const Target& target, const WorkgroupSizes& sizes,
+                   SpecIds& spec_ids, Reporter& reporter) {
+  Binder(builder, target, sizes, spec_ids, reporter).Run();
+}
+
+}  // namespace qptr::ir

@@ -1,0 +1,19 @@
+// Computes a Kernel's built-in variables from Vulkan's. Internal.
+
+#ifndef QPTR_KERNEL_BUILT_INS_H_
+#define QPTR_KERNEL_BUILT_INS_H_
+
+#include "kernel/workgroup_size.h"
+#include "qptr/builder.h"
+#include "qptr/diagnostic.h"
+
+namespace qptr::ir {
+
+// A load of one, or of one of its components, becomes arithmetic. One that is used in another way
+// becomes a Private variable, which each kernel fills first.
+void TranslateBuiltIns(Builder& builder, const WorkgroupSizes& sizes, SpecIds& spec_ids,
+                       Reporter& reporter);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_KERNEL_BUILT_INS_H_

@@ -1,0 +1,180 @@
+#include "kernel/initial_data.h"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "qptr/flat_addresses.h"
+#include "qptr/function_addresses.h"
+#include "qptr/named_operands.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+namespace {
+
+struct Scalar {
+  uint64_t bits = 0;
+  Id target = 0;  // The buffer or the function pointer that it is made from.
+};
+
+class Writer {
+ public:
+  Writer(Module& module, Shapes& shapes, Id buffer, const IdMap<uint32_t>& offsets,
+         Reporter& reporter)
+      : module_(module),
+        shapes_(shapes),
+        buffer_(buffer),
+        offsets_(offsets),
+        reporter_(reporter),
+        address_(ProgramScopeAddress(module.model.pointer_size)),
+        functions_(FunctionAddresses(module)) {}
+
+  InitialData Run(int64_t size) {
+    data_.bytes.resize(size);
+    for (const Instruction& global : module_.globals) {
+      if (std::optional<Scalar> scalar = Evaluate(global)) {
+        scalar->bits &= ~uint64_t{0} >> (64 - BitsOf(global.result));
+        scalars_[global.result] = *scalar;
+      }
+    }
+    for (const Instruction& global : module_.globals) {
+      if (!offsets_.contains(global.result)) continue;
+      variable_ = global;
+      const int64_t start = offsets_.ValueOr(global.result);
+      end_ = start + VariableOp(global).size;
+      if (const Id initializer = VariableOp(global).initializer)
+        Write(initializer, start, module_.limits.type_depth);
+    }
+    return std::move(data_);
+  }
+
+ private:
+  const Shape& ShapeOf(Id value) { return shapes_.Of(module_.TypeOf(value)); }
+  uint32_t BitsOf(Id value) { return 8 * std::min(ShapeOf(value).scalar_size, 8U); }
+
+  std::optional<Scalar> Operate(const as::SpecConstantOp& constant) {
+    const Id first = constant[as::SpecConstantOp::kOpcode + 1],
+             second = constant[as::SpecConstantOp::kOpcode + 2];
+    if (!scalars_.contains(first) || (second != 0 && !scalars_.contains(second)))
+      return std::nullopt;
+    const Scalar a = scalars_[first], b = scalars_.ValueOr(second);
+    const Id target = a.target == b.target ? 0 : std::max(a.target, b.target);
+    switch (constant.opcode()) {
+      case Op::Bitcast:
+      case Op::UConvert:
+        return a;
+      case Op::SConvert: {
+        const uint32_t unused = 64 - BitsOf(first);
+        return Scalar{static_cast<uint64_t>(static_cast<int64_t>(a.bits << unused) >> unused),
+                      a.target};
+      }
+      case Op::IAdd:
+        return Scalar{a.bits + b.bits, target};
+      case Op::ISub:
+        return Scalar{a.bits - b.bits, target};
+      case Op::BitwiseAnd:
+        return Scalar{a.bits & b.bits, target};
+      case Op::BitwiseOr:
+        return Scalar{a.bits | b.bits, target};
+      default:
+        return std::nullopt;
+    }
+  }
+
+  // Nothing for a composite, and for what the host may specialize.
+  std::optional<Scalar> Evaluate(const Instruction& global) {
+    if (global.type == 0 || !shapes_.Of(global.type).IsLeaf()) return std::nullopt;
+    const Scalar* operand = scalars_.Find(as::Unary(global).operand());
+    switch (global.op) {
+      case Op::Constant:
+      case Op::ConstantNull:
+      case Op::ConstantFalse:
+      case Op::Undef:
+        return Scalar{as::Scalar(global).bits()};
+      case Op::ConstantTrue:
+        return Scalar{1};
+      case Op::ConstantFunctionPointerINTEL:
+        return Scalar{functions_.ValueOr(global.result), global.result};
+      case Op::QVariable:
+        if (!offsets_.contains(global.result)) return std::nullopt;
+        return Scalar{address_ + offsets_.ValueOr(global.result), buffer_};
+      case Op::QOffset:
+        if (operand == nullptr) return std::nullopt;
+        return Scalar{operand->bits + OffsetOperand(global), operand->target};
+      case Op::QToAddress:
+      case Op::QFromAddress:
+        return operand != nullptr ? std::optional(*operand) : std::nullopt;
+      case Op::SpecConstantOp:
+        return Operate(as::SpecConstantOp(global));
+      default:
+        return std::nullopt;
+    }
+  }
+
+  void WriteScalar(const Scalar& scalar, int64_t at, int64_t size) {
+    for (int64_t byte = 0; byte < std::min<int64_t>(size, 8); ++byte)
+      data_.bytes[at + byte] = static_cast<char>(scalar.bits >> 8 * byte);
+    if (scalar.target == 0 || size < module_.model.pointer_size) return;
+    const uint64_t start = scalar.target == buffer_ ? address_ : functions_.ValueOr(scalar.target);
+    const uint64_t offset = scalar.bits - start;
+    data_.pointers.push_back(
+        module_.Make(Op::QHolds, 0, 0,
+                     {buffer_, static_cast<uint32_t>(at), scalar.target,
+                      static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)},
+                     variable_.origin));
+  }
+
+  // A constant need not agree with its type, so the recursion and the work have bounds of their
+  // own.
+  void Write(Id value, int64_t at, uint32_t depth) {
+    const Instruction constant = module_.Def(value);
+    const Shape& shape = ShapeOf(value);
+    if (constant.op == Op::ConstantNull || constant.op == Op::Undef || shape.extent == 0 ||
+        reporter_.failed())
+      return;
+    const bool is_composite =
+        constant.op == Op::ConstantComposite || constant.op == Op::SpecConstantComposite;
+    const auto fits = [&](uint32_t part) {
+      return ShapeOf(constant[part]).extent == shape.Part(part).shape->extent;
+    };
+    if (at + shape.extent > end_ ||
+        (is_composite && (depth == 0 || constant.count != shape.parts() ||
+                          !std::ranges::all_of(std::views::iota(0U, shape.parts()), fits)))) {
+      return reporter_.Error(
+          Problem::kMalformed, variable_,
+          "the initializer does not have the type of " + reporter_.Name(variable_.result));
+    }
+    if (const Scalar* scalar = scalars_.Find(value)) return WriteScalar(*scalar, at, shape.size);
+    if (!is_composite) {
+      return reporter_.Error(Problem::kInexpressible, variable_,
+                             "the first value of " + reporter_.Name(variable_.result) +
+                                 " depends on " + reporter_.Name(value) +
+                                 ", which is not known until the kernel runs",
+                             "store that value from a kernel");
+    }
+    for (uint32_t part = 0; part < constant.count; ++part)
+      Write(constant[part], at + shape.Part(part).offset, depth - 1);
+  }
+
+  Module& module_;
+  Shapes& shapes_;
+  const Id buffer_;
+  const IdMap<uint32_t>& offsets_;
+  Reporter& reporter_;
+  const uint64_t address_;
+  const IdMap<uint32_t> functions_;
+  IdMap<Scalar> scalars_;
+  InitialData data_;
+  Instruction variable_;  // That is being written,
+  int64_t end_ = 0;       // and where it ends.
+};
+
+}  // namespace
+
+InitialData WriteInitialData(Module& module, Shapes& shapes, Id buffer,
+                             const IdMap<uint32_t>& offsets, int64_t size, Reporter& reporter) {
+  return Writer(module, shapes, buffer, offsets, reporter).Run(size);
+}
+
+}  // namespace qptr::ir

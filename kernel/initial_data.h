@@ -1,0 +1,28 @@
+// Works out the bytes that the program-scope variables start with. Internal.
+
+#ifndef QPTR_KERNEL_INITIAL_DATA_H_
+#define QPTR_KERNEL_INITIAL_DATA_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "qptr/diagnostic.h"
+#include "qptr/id_map.h"
+#include "qptr/module.h"
+#include "qptr/shape.h"
+
+namespace qptr::ir {
+
+struct InitialData {
+  std::string bytes;
+  std::vector<Instruction> pointers;  // A qptr.holds for each among the bytes.
+};
+
+// `offsets` says where each variable lies in `buffer`.
+InitialData WriteInitialData(Module& module, Shapes& shapes, Id buffer,
+                             const IdMap<uint32_t>& offsets, int64_t size, Reporter& reporter);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_KERNEL_INITIAL_DATA_H_

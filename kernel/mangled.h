@@ -1,0 +1,15 @@
+// The built-in functions that clang leaves as imports under their mangled names. Internal.
+
+#ifndef QPTR_KERNEL_MANGLED_H_
+#define QPTR_KERNEL_MANGLED_H_
+
+#include "qptr/builder.h"
+
+namespace qptr::ir {
+
+// The Kernel instruction that a call stands for, or else the call.
+Instruction Unmangled(Builder& builder, const Instruction& call);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_KERNEL_MANGLED_H_

@@ -1,0 +1,73 @@
+#include "kernel/pointer_checks.h"
+
+#include <cstddef>
+
+#include "absl/strings/str_cat.h"
+#include "qptr/call_graph.h"
+#include "qptr/grammar.h"
+#include "qptr/named_operands.h"
+#include "qptr/operations.h"
+
+namespace qptr::ir {
+
+void CheckPointerUses(const Module& module, Reporter& reporter) {
+  const CallGraph calls(module);
+  const auto is_pointer = [&](Id value) { return IsPointerType(module, module.TypeOf(value)); };
+  Id function = 0;
+  for (const Instruction& at : module.code) {
+    const auto expect = [&](Id value, bool should_be_pointer) {
+      if (is_pointer(value) == should_be_pointer) return;
+      reporter.Error(Problem::kMalformed, at,
+                     absl::StrCat(reporter.Name(value), should_be_pointer
+                                                            ? " is no pointer, but stands for one"
+                                                            : " is a pointer where none belongs"),
+                     "declare each function with its parameters' and result's true types, and cast "
+                     "between pointers and integers");
+    };
+    switch (at.op) {
+      case Op::Function:
+        function = at.result;
+        break;
+      case Op::Phi:
+        for (size_t operand = 0; operand < at.count; operand += 2)
+          expect(at[operand], is_pointer(at.result));
+        break;
+      case Op::Select:
+        expect(as::Select(at).object_1(), is_pointer(at.result));
+        expect(as::Select(at).object_2(), is_pointer(at.result));
+        break;
+      case Op::FunctionCall:
+        for (size_t operand = as::FunctionCall::kArguments; operand < at.count; ++operand)
+          expect(at[operand], is_pointer(calls.Parameter(at, operand)));
+        expect(at.result, is_pointer(as::FunctionCall(at).function()));
+        break;
+      case Op::ReturnValue:
+        expect(as::ReturnValue(at).value(), is_pointer(function));
+        break;
+      case Op::CopyObject:
+      case Op::PtrCastToGeneric:
+      case Op::GenericCastToPtr:
+      case Op::GenericCastToPtrExplicit:
+        expect(as::Unary(at).operand(), is_pointer(at.result));
+        break;
+      case Op::QToAddress:
+      case Op::GenericPtrMemSemantics:
+        expect(as::PointerUse(at).pointer(), true);
+        break;
+      case Op::QFromAddress:
+        expect(at.result, true);
+        expect(as::QFromAddress(at).address(), false);
+        break;
+      case Op::PtrEqual:
+      case Op::PtrNotEqual:
+      case Op::QDifference:
+        expect(as::Binary(at).left(), true);
+        expect(as::Binary(at).right(), true);
+        break;
+      default:
+        if (ClassOf(at.op) == OpClass::kAtomic) expect(as::PointerUse(at).pointer(), true);
+    }
+  }
+}
+
+}  // namespace qptr::ir
