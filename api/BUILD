@@ -33,6 +33,8 @@ cc_library(
 cc_library(
     name = "pipeline",
     srcs = [
+        "describe.cc",
+        "describe.h",
         "passes.cc",
         "pipeline.cc",
         "qptr.cc",

@@ -43,6 +43,7 @@ class Homes {
 
  private:
   void Pool(const Places& places);
+  int64_t PoolStack(const Targets& crowded, const absl::flat_hash_set<Id>& typed_groups);
   Targets Pooled(Targets targets) const;
   void Summarize();
   bool Moves(Id root) const;

@@ -39,6 +39,12 @@ std::string_view TrapKindName(TrapKind kind) {
   return kind == TrapKind::kStackOverflow ? "stack-overflow" : "abort";
 }
 
+Instruction MakeTrap(Module& module, TrapKind kind, std::string_view message, uint32_t origin) {
+  std::vector<uint32_t> operands = EncodeString(Field(message));
+  operands.insert(operands.begin(), Word(kind));
+  return module.Make(Op::QTrap, 0, 0, operands, origin);
+}
+
 std::optional<TrapTable> ReadTrapTable(const Module& module) {
   std::optional<TrapTable> table;
   for (const Instruction& string : module.strings) {

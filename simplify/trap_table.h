@@ -21,6 +21,9 @@ enum class TrapKind : uint8_t { kAbort = 1, kStackOverflow = 2 };
 // "abort" or "stack-overflow".
 std::string_view TrapKindName(TrapKind kind);
 
+// A qptr.trap, in no section yet. A very long message is cut.
+Instruction MakeTrap(Module& module, TrapKind kind, std::string_view message, uint32_t origin);
+
 // The buffer has two words, which the host clears: the first trap's code, and then its kind.
 inline constexpr uint32_t kTrapBufferBytes = 8;
 
