@@ -67,7 +67,9 @@ void CheckKept(const Case& audit, Marks marks, uint32_t operands, bool atomics_s
       return input.MemoryOf(variable) == memory && (MarksOf(input.module, variable) & marks) == 0 &&
              !HasDecoratedMembers(input, variable, marks);
     };
-    return (memory.starts_with("set ") && std::ranges::none_of(input.variables, is_undecorated)) ||
+    // A Kernel declares no bindings.
+    const bool is_declared = memory.starts_with("set ") && !input.Has(Capability::Kernel);
+    return (is_declared && std::ranges::none_of(input.variables, is_undecorated)) ||
            (!input.MayAccess(memory, lacks) &&
             input.MayAccess(memory, [](const Access&) { return true; }));
   };

@@ -112,10 +112,32 @@ Range RangeOf(const Shader& shader, Id variable) {
   return range;
 }
 
+// A kernel's shader has Vulkan's capabilities in place of OpenCL's, but these only on request.
+constexpr Capability kNeverForKernels[] = {Capability::Int8,
+                                           Capability::Int16,
+                                           Capability::Int64,
+                                           Capability::Float16,
+                                           Capability::Float64,
+                                           Capability::StorageBuffer8BitAccess,
+                                           Capability::UniformAndStorageBuffer8BitAccess,
+                                           Capability::StoragePushConstant8,
+                                           Capability::StorageBuffer16BitAccess,
+                                           Capability::UniformAndStorageBuffer16BitAccess,
+                                           Capability::StoragePushConstant16,
+                                           Capability::VariablePointers,
+                                           Capability::VariablePointersStorageBuffer,
+                                           Capability::UntypedPointersKHR};
+
+bool MayComeOfKernel(const Shader& kernel, Capability capability) {
+  if (capability == Capability::Float16 && kernel.Has(Capability::Float16Buffer)) return true;
+  return std::ranges::count(kNeverForKernels, capability) == 0;
+}
+
 }  // namespace
 
 void CheckCapabilities(const Case& audit) {
   for (const Capability capability : audit.output.module.capabilities) {
+    if (audit.input.Has(Capability::Kernel) && MayComeOfKernel(audit.input, capability)) continue;
     if (audit.input.Has(capability) || capability == Capability::PhysicalStorageBufferAddresses ||
         std::ranges::count(audit.allowed, capability) != 0) {
       continue;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/pipeline.h"
 #include "audit/audit.h"
+#include "qptr/capabilities.h"
 #include "qptr/text.h"
 
 namespace qptr::test {
@@ -17,6 +18,9 @@ std::string Audit(std::string_view input, std::span<const uint32_t> output,
   if (!after.Load(output)) return "the audit cannot read the output\n";
   std::vector<ir::Capability> allowed;
   if (options.pointers == Pointers::kUntyped) allowed.push_back(ir::Capability::UntypedPointersKHR);
+  for (const std::string& name : options.allowed_capabilities) {
+    if (const auto capability = ir::CapabilityNamed(name)) allowed.push_back(*capability);
+  }
   std::string text;
   for (const audit::Finding& finding : audit::Audit(before.module(), after.module(), allowed))
     absl::StrAppend(&text, "audit: ", finding.rule, ": ", finding.message, "\n");
