@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "api/describe.h"
 #include "api/passes.h"
 #include "io/assembly.h"
 #include "io/dominance.h"
@@ -397,7 +398,7 @@ ir::Diagnostics Pipeline::ChooseTarget() {
 }
 
 ir::Diagnostics Pipeline::Describe() {
-  result_.reflection = ReadReflection(module_);
+  result_.reflection = DescribeModule(module_);
   if (!options_.strip_reflection) return CheckReflectionFits(module_);
   StripReflection(module_);
   return {};

@@ -1,7 +1,7 @@
 #include "api/qptr.h"
 
+#include "api/describe.h"
 #include "api/pipeline.h"
-#include "io/reflection.h"
 
 namespace qptr {
 
@@ -20,7 +20,7 @@ Result LegalizeBytes(std::string_view bytes, const Options& options) {
 std::optional<Reflection> Reflect(std::span<const uint32_t> words) {
   Pipeline pipeline({});
   if (!pipeline.Load(words)) return std::nullopt;
-  return ReadReflection(pipeline.module());
+  return DescribeModule(pipeline.module());
 }
 
 const char* Version() { return QPTR_VERSION; }
