@@ -3,6 +3,7 @@ cc_library(
     testonly = True,
     srcs = ["driver.cc"],
     hdrs = ["driver.h"],
+    visibility = [":__subpackages__"],
     deps = [
         "//api:pipeline",
         "@com_google_absl//absl/status",

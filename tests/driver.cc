@@ -31,6 +31,8 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
       options.trap_buffer = {0, 1};
     } else if (flag == "--arguments=addresses") {
       options.arguments = Arguments::kAddresses;
+    } else if (flag == "--strip-reflection") {
+      options.strip_reflection = true;
     } else if (flag == "--scalar-block-layout") {
       options.target.scalar_block_layout = true;
     } else if (flag == "--interface=recover") {

@@ -18,9 +18,14 @@ ABSEIL = "bazel-out/../../../external/com_google_absl/include"
 FEWEST_TO_PRECOMPILE = 4
 
 
+def is_kernel(path: Path) -> bool:
+    """Whether the file is compiled for a device, and so by no cc_library."""
+    return path.is_relative_to("examples/kernels") or path.parent.parent == Path("tests/kernels")
+
+
 def sources_for(files: list[Path]) -> list[Path]:
     """The sources among `files`, and for each header one that includes it."""
-    sources = {path for path in files if path.suffix != ".h"}
+    sources = {path for path in files if path.suffix != ".h" and not is_kernel(path)}
     every_source = [path for path in list_files() if path.suffix in (".c", ".cc")]
     read = functools.cache(lambda path: (ROOT / path).read_text())
     for header in (path for path in files if path.suffix == ".h"):
