@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "analyze/layouts.h"
 #include "kernel/aborts.h"
+#include "kernel/async_copies.h"
 #include "kernel/dialect.h"
 #include "kernel/groups.h"
 #include "kernel/images.h"
@@ -59,9 +60,12 @@ constexpr Pass kPreparingPasses[] = {
      },
      {},
      kAnyModule},
-    {"loosen", "Forget the classes and types that a Kernel's pointers declare",
-     [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); }, "reach",
+    {"async-copies", "Make asynchronous copies at once",
+     [](PassContext& c) { return c.StopOn(ir::ExpandAsyncCopies(c.module)); }, "reach",
      kKernelToShader},
+    {"loosen", "Forget the classes and types that a Kernel's pointers declare",
+     [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); },
+     "async-copies", kKernelToShader},
     {"aborts", "Turn calls of imports that never return into traps",
      [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module)); }, "loosen", kKernelToShader},
     {"printf", "Write what printf is given to a buffer",

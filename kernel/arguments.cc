@@ -1,11 +1,14 @@
 #include "kernel/arguments.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "kernel/editing.h"
+#include "kernel/image_parameters.h"
 #include "kernel/reflector.h"
 #include "qptr/call_graph.h"
 #include "qptr/named_operands.h"
@@ -32,8 +35,18 @@ struct Argument {
   uint32_t offset = 0, size = 0;  // Among the values.
   Id variable = 0;                // That a handle or a value is loaded from.
   Fact fact = NonSemanticClspvReflectionArgumentStorageBuffer;
-  Operands details = {};  // The numbers that the fact has after the ordinal.
+  Operands details = {};                     // The numbers that the fact has after the ordinal.
+  std::optional<ImageParameter> about = {};  // Set if the host does not count it as an argument.
 };
+
+// The fact that asks the host for a word about an image or a sampler.
+Fact FactAbout(ImageParameter::Kind kind) {
+  if (kind == ImageParameter::kSamplerMask)
+    return NonSemanticClspvReflectionNormalizedSamplerMaskPushConstant;
+  return kind == ImageParameter::kChannelOrder
+             ? NonSemanticClspvReflectionImageArgumentInfoChannelOrderPushConstant
+             : NonSemanticClspvReflectionImageArgumentInfoChannelDataTypePushConstant;
+}
 
 class Binder {
  public:
@@ -137,15 +150,14 @@ class Binder {
     argument.details = {spec_id, size};
   }
 
-  void BindHandle(Argument& argument, uint32_t binding) {
+  void BindHandle(Argument& argument, const Argument& owner, uint32_t binding) {
     const auto size = static_cast<uint32_t>(shapes_.Of(argument.type).size);
     argument.variable = DeclareResource(builder_, StorageClass::UniformConstant,
                                         {kArgumentSet, binding}, size, argument.type);
     // What `images` has said of the parameter holds for its descriptor.
     for (const Decoration decoration :
          {Decoration::NonReadable, Decoration::NonWritable, Decoration::Coherent}) {
-      if (module_.Has(argument.parameter, decoration))
-        module_.Decorate(argument.variable, decoration);
+      if (module_.Has(owner.parameter, decoration)) module_.Decorate(argument.variable, decoration);
     }
     argument.details = {kArgumentSet, binding};
     argument.fact = NonSemanticClspvReflectionArgumentSampler;
@@ -162,7 +174,7 @@ class Binder {
   }
 
   // Each value lies at its own alignment, and the block ends on a word. Gives its size.
-  int64_t PlaceValues(std::vector<Argument>& arguments) {
+  int64_t PlaceValues(std::span<Argument> arguments) {
     int64_t end = 0;
     for (Argument& argument : arguments) {
       if (!argument.IsAmongValues()) continue;
@@ -175,17 +187,19 @@ class Binder {
     return RoundUp(std::max<int64_t>(end, 1), 4);
   }
 
-  void BindValues(Id kernel, std::vector<Argument>& arguments, uint32_t binding) {
+  void BindValues(Id kernel, std::span<Argument> arguments, uint32_t binding, bool is_pushed) {
+    if (std::ranges::none_of(arguments, &Argument::IsAmongValues)) return;
     const int64_t size = PlaceValues(arguments);
     const bool has_address =
         std::ranges::count(arguments, Argument::kAddress, &Argument::kind) != 0;
     // The reflection has no word for an address in a storage buffer.
-    if (size > (has_address ? kMostUniformBytes : int64_t{INT32_MAX})) {
+    if (size > (is_pushed     ? kMostPushedBytes
+                : has_address ? kMostUniformBytes
+                              : int64_t{INT32_MAX})) {
       return reporter_.Error(Problem::kLimit, module_.Def(kernel),
                              absl::StrCat("the kernel's arguments take ", size, " bytes"),
                              "pass a pointer to the large ones");
     }
-    const bool is_pushed = size <= kMostPushedBytes;
     const auto bytes = static_cast<uint32_t>(has_address && !is_pushed ? RoundUp(size, 16) : size);
     Id block = 0;
     if (is_pushed) {
@@ -202,7 +216,9 @@ class Binder {
       argument.variable = block;
       if (!is_pushed) argument.details = {kArgumentSet, binding};
       argument.details.insert(argument.details.end(), {argument.offset, argument.size});
-      if (argument.kind == Argument::kAddress) {
+      if (argument.about) {
+        argument.fact = FactAbout(argument.about->kind);
+      } else if (argument.kind == Argument::kAddress) {
         argument.fact = is_pushed ? NonSemanticClspvReflectionArgumentPointerPushConstant
                                   : NonSemanticClspvReflectionArgumentPointerUniform;
       } else {
@@ -220,16 +236,26 @@ class Binder {
     const bool may_alias = std::ranges::count_if(arguments, [&](const Argument& argument) {
                              return argument.kind == Argument::kBuffer && !IsRestricted(argument);
                            }) > 1;
+    size_t own = arguments.size();
+    for (; own > 0 && ImageParameter::Of(module_, arguments[own - 1].parameter); --own)
+      arguments[own - 1].about = ImageParameter::Of(module_, arguments[own - 1].parameter);
     uint32_t binding = 0;
     for (Argument& argument : arguments) {
       builder_.origin = module_.Def(argument.parameter).origin;
       if (argument.kind == Argument::kBuffer) BindBuffer(argument, binding++, may_alias);
-      if (argument.kind == Argument::kHandle) BindHandle(argument, binding++);
+      if (argument.kind == Argument::kHandle) {
+        const bool is_alias = argument.about && argument.about->ordinal < own &&
+                              arguments[argument.about->ordinal].kind == Argument::kHandle;
+        const Argument& owner = is_alias ? arguments[argument.about->ordinal] : argument;
+        BindHandle(argument, owner, is_alias ? owner.details.back() : binding++);
+      }
       if (argument.kind == Argument::kLocal) BindLocal(argument);
     }
     builder_.origin = module_.Def(kernel.id).origin;
-    if (std::ranges::any_of(arguments, &Argument::IsAmongValues))
-      BindValues(kernel.id, arguments, binding);
+    // The words about images and samplers are always pushed.
+    const size_t unpushed = PlaceValues(arguments) <= kMostPushedBytes ? 0 : own;
+    BindValues(kernel.id, std::span(arguments).first(unpushed), binding, /*is_pushed=*/false);
+    BindValues(kernel.id, std::span(arguments).subspan(unpushed), binding, /*is_pushed=*/true);
     return arguments;
   }
 
@@ -238,10 +264,12 @@ class Binder {
     const std::vector<Argument>& arguments = kernels_[function];
     const uint32_t flags =
         prints_ ? NonSemanticClspvReflectionMayUsePrintf : NonSemanticClspvReflectionNone;
-    const Id kernel = reflector_.Add(
-        NonSemanticClspvReflectionKernel,
-        {function, reflector_.String(entry.name()),
-         reflector_.Number(static_cast<uint32_t>(arguments.size())), reflector_.Number(flags)});
+    const auto own =
+        std::ranges::count_if(arguments, [](const Argument& argument) { return !argument.about; });
+    const Id kernel =
+        reflector_.Add(NonSemanticClspvReflectionKernel,
+                       {function, reflector_.String(entry.name()),
+                        reflector_.Number(static_cast<uint32_t>(own)), reflector_.Number(flags)});
     if (const Extent* size = sizes_.Required(function)) {
       Operands operands = {kernel};
       for (const uint32_t one : *size) operands.push_back(reflector_.Number(one));
@@ -249,7 +277,9 @@ class Binder {
     }
     for (uint32_t ordinal = 0; ordinal < arguments.size(); ++ordinal) {
       const Argument& argument = arguments[ordinal];
-      Operands operands = {kernel, reflector_.Number(ordinal)};
+      if (argument.about && argument.kind == Argument::kHandle) continue;
+      Operands operands = {kernel,
+                           reflector_.Number(argument.about ? argument.about->ordinal : ordinal)};
       for (const uint32_t detail : argument.details) operands.push_back(reflector_.Number(detail));
       if (const std::string_view* name = names_.Find(argument.parameter))
         operands.push_back(

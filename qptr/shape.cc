@@ -28,6 +28,16 @@ Shape Leaf(Shape::Kind kind, uint32_t size, uint32_t variety) {
   return leaf;
 }
 
+// A Kernel's integer takes its whole bytes, and is padded to its alignment.
+Shape IntegerOfAnyWidth(const as::TypeInt& type) {
+  const uint32_t bytes = (std::max(type.width(), 1U) - 1) / 8 + 1;
+  Shape integer = Leaf(Shape::kInteger, bytes, type.signedness());
+  integer.alignment = integer.scalar_size = std::min(std::bit_ceil(bytes), 8U);
+  integer.size = RoundUp(bytes, integer.alignment);
+  integer.has_narrow = bytes % 4 != 0;
+  return integer;
+}
+
 void Include(Shape& whole, const Shape& part, int64_t times) {
   whole.scalars = Saturate(whole.scalars + SaturatingMultiply(part.scalars, times));
   whole.bytes = Saturate(whole.bytes + SaturatingMultiply(part.bytes, times));
@@ -176,6 +186,8 @@ Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
   };
   switch (type.op) {
     case Op::TypeInt:
+      if (module_->model.layout == DefaultLayout::kOpenCl)
+        return IntegerOfAnyWidth(as::TypeInt(type));
       return Leaf(Shape::kInteger, number_size(), as::TypeInt(type).signedness());
     case Op::TypeFloat:
       return Leaf(Shape::kFloat, number_size(), type.result);
@@ -224,12 +236,15 @@ uint32_t Shapes::DefaultStride(const Shape& element) const {
 Shape Shapes::DeclaredVector(const Instruction& type, MatrixLayout matrix) {
   const Shape& component = Member(as::TypeVector(type).component_type(), {});
   const uint32_t count = std::clamp(as::TypeVector(type).component_count(), 1U, 1024U);
-  const uint32_t stride = matrix.row_major ? matrix.stride : component.scalar_size;
+  const uint32_t step =
+      component.IsLeaf() ? static_cast<uint32_t>(component.size) : component.scalar_size;
+  const uint32_t stride = matrix.row_major ? matrix.stride : step;
   Shape vector = Sequence(Shape::kVector, component, count, stride);
   if (module_->model.layout != DefaultLayout::kC) {
     vector.alignment = std::bit_ceil(count) * component.scalar_size;
   }
-  if (module_->model.layout == DefaultLayout::kOpenCl) vector.size = vector.alignment;
+  if (module_->model.layout == DefaultLayout::kOpenCl)
+    vector.size = int64_t{std::bit_ceil(count)} * step;
   return vector;
 }
 
