@@ -4,6 +4,7 @@
 
 #include "analyze/contention.h"
 #include "analyze/halves.h"
+#include "analyze/view_maker.h"
 #include "analyze/views.h"
 #include "qptr/named_operands.h"
 

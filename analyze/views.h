@@ -19,10 +19,6 @@ inline bool LacksNullValue(const Allocation& allocation, const Shape& view) {
          allocation.root.storage == StorageClass::Workgroup;
 }
 
-// `shape` as the type of a variable of `allocation`: a block if its class wants one.
-const Shape& AsTop(Shapes& shapes, const Module& module, const Allocation& allocation,
-                   const Shape& shape);
-
 }  // namespace qptr::ir
 
 #endif  // QPTR_ANALYZE_VIEWS_H_

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -29,7 +30,24 @@ bool LosesInitializer(const Module& module, const Layouts& layouts, const Root& 
   return IsLocalClass(root.storage) && (!is_null || view.has_pointer);
 }
 
-// Given a `value` of 0, these functions load and give the result. Given another, they store it.
+// Whether an access loads or stores. What emits one gives the result of a load, and 0 for a store.
+class Direction {
+ public:
+  static Direction Load() { return {}; }
+  static Direction Store(Id value) { return Direction(value); }
+
+  bool loads() const { return loads_; }
+  Id stored() const { return stored_; }
+  const char* function_name() const { return loads_ ? "qptr.read" : "qptr.write"; }
+
+ private:
+  Direction() = default;
+  explicit Direction(Id stored) : loads_(false), stored_(stored) {}
+
+  bool loads_ = true;
+  Id stored_ = 0;
+};
+
 class AccessRewriter {
  public:
   AccessRewriter(Module& module, Layouts& layouts)
@@ -104,7 +122,7 @@ class AccessRewriter {
                           .writes = true,
                           .pointer = variable.result,
                           .type = module_.TypeOf(value)};
-      Transfer(CursorAt(access), shapes_.Of(access), value);
+      Transfer(CursorAt(access), shapes_.Of(access), Direction::Store(value));
     }
   }
 
@@ -118,9 +136,10 @@ class AccessRewriter {
     if (plan.packs) return StorePacked(cursor, shape, as::QStore(instruction).value());
     Id result = 0;
     if (access.kind <= Access::kStore) {
-      const Id value = access.writes ? as::QStore(instruction).value() : 0;
-      result = plan.action == Plan::kEnumerate ? Seek(cursor, shape, value)
-                                               : Transfer(cursor, shape, value);
+      const Direction direction =
+          access.writes ? Direction::Store(as::QStore(instruction).value()) : Direction::Load();
+      result = plan.action == Plan::kEnumerate ? Seek(cursor, shape, direction)
+                                               : Transfer(cursor, shape, direction);
     } else if (plan.action == Plan::kEnumerate) {
       search_.Start(cursor, shape);
       result = search_.Atomic(cursor, instruction);
@@ -153,54 +172,57 @@ class AccessRewriter {
     builder_.DefineAs(length.result, builder_.Resize(length.type, count, false));
   }
 
-  Id Emit(Access access, const Shape& shape, Id value) {
+  Id Emit(Access access, const Shape& shape, Direction direction) {
     access.matrix_stride = shape.matrix.stride;
     access.flags = (access.flags & (kCoherentAccess | kVolatileAccess)) |
                    (shape.matrix.row_major ? kRowMajorAccess : 0);
-    if (value == 0) return builder_.Load(ValueType(builder_, shape), access);
-    builder_.Store(value, access);
+    if (direction.loads()) return builder_.Load(ValueType(builder_, shape), access);
+    builder_.Store(direction.stored(), access);
     return 0;
   }
 
-  Id EmitConverted(const Access& access, const Shape& shape, const Shape& leaf, Id value) {
-    if (value != 0) return Emit(access, leaf, Reinterpret(builder_, value, shape, leaf));
-    return Reinterpret(builder_, Emit(access, leaf, 0), leaf, shape);
+  Id EmitConverted(const Access& access, const Shape& shape, const Shape& leaf,
+                   Direction direction) {
+    if (direction.loads()) return Reinterpret(builder_, Emit(access, leaf, direction), leaf, shape);
+    return Emit(access, leaf,
+                Direction::Store(Reinterpret(builder_, direction.stored(), shape, leaf)));
   }
 
   // Gives nothing unless one instruction, and perhaps a conversion, makes the access.
-  std::optional<Id> TransferWhole(const Cursor& cursor, const Shape& shape, Id value) {
+  std::optional<Id> TransferWhole(const Cursor& cursor, const Shape& shape, Direction direction) {
     if (cursor.searched) return std::nullopt;
     Access access = cursor.access;
     if (cursor.allocation == nullptr) {
       if (shape.has_narrow && layouts_.addresses_share_words()) return std::nullopt;
       const Place place = pieces_.PlaceOf(cursor);
       if (layouts_.IsWholeBehindAddress(place, shape, access.memory.alignment))
-        return Emit(access, shape, value);
+        return Emit(access, shape, direction);
       const Shape* pointee = layouts_.regions().TypeOf(place.base).pointee;
       if (pointee == nullptr) return std::nullopt;
       const Path path = Descend(*pointee, SiteBehindAddress(place), shape);
       const uint32_t alignment =
           access.memory.alignment != 0 ? access.memory.alignment : shape.scalar_size;
       if (!IsOn(path, shape) || alignment < path.node->scalar_size) return std::nullopt;
-      return EmitConverted(access, shape, *path.node, value);
+      return EmitConverted(access, shape, *path.node, direction);
     }
     const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
     if (path.is_exact && layouts_.IsWhole(*cursor.allocation, *path.node, shape)) {
-      return Emit(pieces_.LeafAccess(cursor, path), shape, value);
+      return Emit(pieces_.LeafAccess(cursor, path), shape, direction);
     }
     if (IsOn(path, shape))
-      return EmitConverted(pieces_.LeafAccess(cursor, path), shape, *path.node, value);
+      return EmitConverted(pieces_.LeafAccess(cursor, path), shape, *path.node, direction);
     return std::nullopt;
   }
 
-  Id Transfer(Cursor cursor, const Shape& shape, Id value) {
+  Id Transfer(Cursor cursor, const Shape& shape, Direction direction) {
     if (shape.extent == 0 || module_.Exhausted())
-      return value == 0 ? builder_.Emit(Op::Undef, ValueType(builder_, shape), {}) : 0;
-    if (const auto whole = TransferWhole(cursor, shape, value)) return *whole;
+      return direction.loads() ? builder_.Emit(Op::Undef, ValueType(builder_, shape), {}) : 0;
+    if (const auto whole = TransferWhole(cursor, shape, direction)) return *whole;
     if (!shape.IsSplittable()) {
-      if (value == 0)
+      if (direction.loads())
         return cursor.searched ? search_.Load(cursor, shape) : pieces_.Load(cursor, shape);
-      cursor.searched ? search_.Store(cursor, shape, value) : pieces_.Store(cursor, shape, value);
+      cursor.searched ? search_.Store(cursor, shape, direction.stored())
+                      : pieces_.Store(cursor, shape, direction.stored());
       return 0;
     }
     if (shape.kind == Shape::kArray &&
@@ -208,17 +230,18 @@ class AccessRewriter {
         (cursor.allocation == nullptr || cursor.searched ||
          Fits(cursor.view(), pieces_.SiteOf(cursor).AnyElement(shape), *shape.element,
               Fitting::kPieces))) {
-      return TransferByLoop(cursor, shape, value);
+      return TransferByLoop(cursor, shape, direction);
     }
     std::vector<Id> parts;
     for (uint32_t number = 0; number < shape.parts() && !module_.Exhausted(); ++number) {
       const auto [offset, part] = shape.Part(number);
-      const bool extracts = value != 0 && part->extent > 0;
-      if (value != 0 && !extracts) continue;
-      parts.push_back(Transfer(pieces_.Advance(cursor, offset), *part,
-                               extracts ? ExtractPart(value, *part, number) : 0));
+      if (!direction.loads() && part->extent == 0) continue;
+      parts.push_back(Transfer(
+          pieces_.Advance(cursor, offset), *part,
+          direction.loads() ? direction
+                            : Direction::Store(ExtractPart(direction.stored(), *part, number))));
     }
-    return value == 0 ? EmitComposite(builder_, shape.type, parts) : 0;
+    return direction.loads() ? EmitComposite(builder_, shape.type, parts) : 0;
   }
 
   Id ExtractPart(Id value, const Shape& part, uint32_t number) {
@@ -251,18 +274,18 @@ class AccessRewriter {
     Pack(shape, value, 0, words);
     for (size_t number = 0; number < words.size(); ++number)
       Transfer(pieces_.Advance(cursor, 4 * static_cast<int64_t>(number)), shapes_.Unsigned(4),
-               words[number]);
+               Direction::Store(words[number]));
   }
 
   // A value cannot be indexed at run time, so it passes through a variable of its own type.
-  Id TransferByLoop(Cursor cursor, const Shape& array, Id value) {
+  Id TransferByLoop(Cursor cursor, const Shape& array, Direction direction) {
     const Shape& plain = shapes_.Of(array.type);
-    Outline outline(builder_, value == 0 ? "qptr.read" : "qptr.write", value == 0 ? array.type : 0);
+    Outline outline(builder_, direction.function_name(), direction.loads() ? array.type : 0);
     const Place place = pieces_.PlaceOf(cursor);
     const Id start = outline.PassPointer(place, &layouts_);
     const Id staging = outline.Variable(array.type, static_cast<uint32_t>(plain.size));
     layouts_.AddTemporary(staging, array.type);
-    if (value != 0) builder_.Store(outline.Pass(value), {.pointer = staging});
+    if (!direction.loads()) builder_.Store(outline.Pass(direction.stored()), {.pointer = staging});
     cursor.last = pieces_.SiteOf(cursor).AnyElement(array).last;
     cursor.access.memory = cursor.access.memory.At(array.stride);
     const Id count = array.length != 0 ? builder_.Resize(builder_.Uint(), array.length, false)
@@ -272,15 +295,17 @@ class AccessRewriter {
           .pointer = builder_.Element(staging, index, plain.stride, plain.count, plain.length)};
       cursor.access.pointer =
           builder_.Element(start, index, array.stride, array.count, array.length);
-      if (value == 0) return builder_.Store(Transfer(cursor, *array.element, 0), staged);
-      Transfer(cursor, *array.element, builder_.Load(ValueType(builder_, *array.element), staged));
+      if (direction.loads())
+        return builder_.Store(Transfer(cursor, *array.element, direction), staged);
+      const Id element = builder_.Load(ValueType(builder_, *array.element), staged);
+      Transfer(cursor, *array.element, Direction::Store(element));
     });
-    outline.Return(value == 0 ? builder_.Load(array.type, {.pointer = staging}) : 0);
+    outline.Return(direction.loads() ? builder_.Load(array.type, {.pointer = staging}) : 0);
     return outline.Call();
   }
 
   // A few places that each have the value's type are quicker to switch among than to search for.
-  Id Seek(Cursor cursor, const Shape& shape, Id value) {
+  Id Seek(Cursor cursor, const Shape& shape, Direction direction) {
     constexpr int64_t kMostCases = 8;
     const Site site = pieces_.SiteOf(cursor);
     int64_t period = 0;
@@ -289,12 +314,12 @@ class AccessRewriter {
     for (int64_t offset = site.first; switches && offset <= site.last; offset += period)
       switches =
           Fits(cursor.view(), Site(offset, {}, shape.extent, kEndless), shape, Fitting::kWhole);
-    if (switches) return Enumerate(cursor, shape, value, period);
+    if (switches) return Enumerate(cursor, shape, direction, period);
     search_.Start(cursor, shape);
-    return Transfer(cursor, shape, value);
+    return Transfer(cursor, shape, direction);
   }
 
-  Id Enumerate(Cursor cursor, const Shape& shape, Id value, int64_t period) {
+  Id Enumerate(Cursor cursor, const Shape& shape, Direction direction, int64_t period) {
     const Site site = pieces_.SiteOf(cursor);
     Place start = pieces_.PlaceOf(cursor);
     start.offset = 0;
@@ -304,11 +329,12 @@ class AccessRewriter {
     std::vector<uint32_t> labels((site.last - site.first) / period);
     std::iota(labels.begin(), labels.end(), 0);
 
-    Outline outline(builder_, value == 0 ? "qptr.read" : "qptr.write",
-                    value == 0 ? ValueType(builder_, shape) : 0);
+    Outline outline(builder_, direction.function_name(),
+                    direction.loads() ? ValueType(builder_, shape) : 0);
     const Id base = outline.PassPointer(start, &layouts_);
     const Id selector = outline.Pass(outer_selector);
-    const Id passed = value != 0 ? outline.Pass(value) : 0;
+    const Direction passed =
+        direction.loads() ? direction : Direction::Store(outline.Pass(direction.stored()));
     outline.Switch(selector, labels, [&](size_t number) {
       cursor.first = cursor.last = site.first + static_cast<int64_t>(number) * period;
       cursor.access.pointer = builder_.Offset(base, cursor.first);

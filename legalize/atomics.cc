@@ -62,6 +62,11 @@ size_t FirstValue(Op atomic) {
   return atomic == Op::AtomicCompareExchange || atomic == Op::AtomicCompareExchangeWeak ? 4 : 3;
 }
 
+// The others only move bits or work on integers, so any integer of their size will do.
+bool ComputesWithFloats(Op atomic) {
+  return atomic == Op::AtomicFAddEXT || atomic == Op::AtomicFMinEXT || atomic == Op::AtomicFMaxEXT;
+}
+
 bool IsVolatile(const Module& module, const Instruction& atomic) {
   const int64_t semantics = ConstantValue(module, as::AtomicLoad(atomic).semantics()).value_or(0);
   return (semantics & Word(spv::MemorySemanticsMask::Volatile)) != 0;
@@ -171,7 +176,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
 
 Id EmitAtomicAs(Builder& builder, Layouts& layouts, const Instruction& atomic, Id pointer,
                 Id integer) {
-  if (atomic.op > Op::AtomicXor)
+  if (ComputesWithFloats(atomic.op))
     return EmitExchangeLoop(builder, layouts, atomic, pointer, integer, 0);
   Operands operands(atomic.operands().begin(), atomic.operands().end());
   operands[as::PointerUse::kPointer] = pointer;
