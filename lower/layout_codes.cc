@@ -114,8 +114,10 @@ class LayoutCoder {
   // Gives ids to what may be used before the code reaches it.
   void Prepare(const Instruction& instruction) {
     const Id result = instruction.result;
-    if (instruction.op == Op::Variable || instruction.op == Op::UntypedVariableKHR)
-      last_variables_[function_] = result;
+    if (instruction.op == Op::Variable || instruction.op == Op::UntypedVariableKHR ||
+        (instruction.op == Op::Label && !head_ends_.contains(function_))) {
+      head_ends_[function_] = result;
+    }
     // A second result goes through a Private variable, which the caller reads at once.
     if (instruction.op == Op::Function) {
       function_ = result;
@@ -222,7 +224,6 @@ class LayoutCoder {
       }
     }
     builder_.EmitAs(shadow, variable.op, variable.type, operands);
-    if (function_ != 0) unpublished_.push_back(variable.result);
   }
 
   // Whether the write may change a pointer, and so has to be made in the shadow too.
@@ -315,11 +316,10 @@ class LayoutCoder {
         builder_.EmitAs(ShadowOf(result), op, instruction.type, instruction.operands());
     } else if (op == Op::Variable || op == Op::UntypedVariableKHR) {
       VisitVariable(instruction);
-      if (result != last_variables_.ValueOr(function_)) return;
-      for (const Id variable : std::exchange(unpublished_, {})) variables_.Publish(variable);
     } else if (result != 0) {
       VisitValue(instruction);
     }
+    if (result != 0 && result == head_ends_.ValueOr(function_)) variables_.Publish(function_);
   }
 
   Lowering& lowering_;
@@ -334,8 +334,7 @@ class LayoutCoder {
   IdMap<Id> shadows_;       // Of composite values, and of pointers that are derived from variables.
   IdMap<Id> result_codes_;  // The variables of each function.
   IdMap<Id> result_shadows_;
-  IdMap<Id> last_variables_;
-  std::vector<Id> unpublished_;
+  IdMap<Id> head_ends_;  // By function: its last variable, or else its first label.
   PhiEdges phis_;
   Id sink_ = 0;
   Id function_ = 0;

@@ -1,10 +1,13 @@
 #include "lower/shadow_variables.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "lower/chain_operands.h"
 #include "lower/variables.h"
 #include "qptr/function_builder.h"
+#include "qptr/grammar.h"
 #include "qptr/graph.h"
 
 namespace qptr::ir {
@@ -39,6 +42,45 @@ std::vector<bool> FindWritten(const Lowering& lowering, const PointerGraph& grap
   return is_written;
 }
 
+// From each function and each global value, to the ones that it names.
+Lists FindNamed(const Module& module) {
+  std::vector<bool> is_global(module.bound());
+  for (const Instruction& global : module.globals)
+    is_global[global.result] = global.type != 0 && global.op != Op::Constant;
+  std::vector<Edge> edges;
+  const auto add = [&](Id owner, const Instruction& user) {
+    if (IsDebugInfo(module, user)) return;
+    ForEachId(module, user, [&](size_t, Id id) {
+      if (module.Def(id).op == Op::Function || (id < is_global.size() && is_global[id]))
+        edges.push_back({owner, id});
+    });
+  };
+  for (const Instruction& global : module.globals) add(global.result, global);
+  Id function = 0;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    add(function, instruction);
+  }
+  return {module.bound(), edges};
+}
+
+// The functions that may be called from outside, each once.
+std::vector<Id> FindTops(const Module& module) {
+  std::vector<bool> is_entry_point(module.bound());
+  for (const Instruction& entry : module.entry_points) {
+    if (entry.op == Op::EntryPoint) is_entry_point[as::EntryPoint(entry).entry_point()] = true;
+  }
+  std::vector<Id> tops;
+  for (const Instruction& function : module.code) {
+    if (function.op == Op::Function &&
+        (is_entry_point[function.result] ||
+         module.Has(function.result, Decoration::LinkageAttributes))) {
+      tops.push_back(function.result);
+    }
+  }
+  return tops;
+}
+
 }  // namespace
 
 Id NewShadow(Lowering& lowering, Id original) {
@@ -51,12 +93,12 @@ Id NewShadow(Lowering& lowering, Id original) {
   return shadow;
 }
 
-Id NewCell(Lowering& lowering, Id type) {
+Id NewCell(Lowering& lowering, Id type, Id initializer) {
   const Id quasi = lowering.types.quasi();
   if (lowering.types.IsPointerType(type)) type = quasi;
   const auto size = static_cast<uint32_t>(lowering.shapes.Of(type).size);
-  return lowering.builder.NewGlobal(Op::QVariable, quasi,
-                                    Operands{Word(StorageClass::Private), 0, size, type, 0});
+  return lowering.builder.NewGlobal(
+      Op::QVariable, quasi, Operands{Word(StorageClass::Private), 0, size, type, initializer});
 }
 
 ShadowVariables::ShadowVariables(Lowering& lowering, const PointerGraph& graph,
@@ -82,12 +124,42 @@ ShadowVariables::ShadowVariables(Lowering& lowering, const PointerGraph& graph,
   for (const Id pointer : graph.accessed()) {
     if (!is_direct[pointer]) is_sought[graph.ClassOf(pointer)] = true;
   }
+  const bool has_several_entry_points =
+      std::ranges::count(lowering.module.entry_points, Op::EntryPoint, &Instruction::op) > 1;
+  bool has_global_cells = false;
   for (const Id variable : graph.sources()) {
     if (Of(variable) == 0 || !is_sought[graph.ClassOf(variable)]) continue;
     variables_[graph.ClassOf(variable)].push_back(variable);
-    if (!graph.IsInFunction(variable)) continue;
-    const Id cell = NewCell(lowering, lowering.types.quasi());
-    cells_[variable] = {cell, NewCell(lowering, lowering.types.quasi())};
+    if (!graph.IsInFunction(variable) && !has_several_entry_points) continue;
+    has_global_cells |= !graph.IsInFunction(variable);
+    const Id quasi = lowering.types.quasi();
+    const Id null = builder_.Null(quasi);
+    cells_[variable] = {NewCell(lowering, quasi, null), NewCell(lowering, quasi, null)};
+  }
+  PlanPublishing(has_global_cells);
+}
+
+void ShadowVariables::PlanPublishing(bool has_global_cells) {
+  Module& module = lowering_.module;
+  Id function = 0;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    if (cells_.contains(instruction.result)) published_[function].push_back(instruction.result);
+  }
+  if (!has_global_cells) return;
+  const Lists named = FindNamed(module);
+  std::vector<Id> visits(module.bound());  // The top that last reached each.
+  for (const Id top : FindTops(module)) {
+    for (std::vector<Id> pending = {top}; !pending.empty() && !module.Exhausted();) {
+      const Id reached = pending.back();
+      pending.pop_back();
+      if (cells_.contains(reached)) published_[top].push_back(reached);
+      constexpr size_t kStepsPerInstruction = 8;
+      module.CountGrowth(named[reached].size() / kStepsPerInstruction);
+      for (const Id id : named[reached]) {
+        if (std::exchange(visits[id], top) != top) pending.push_back(id);
+      }
+    }
   }
 }
 
@@ -109,11 +181,12 @@ void ShadowVariables::Add(Id variable) {
   shadows_[variable] = NewShadow(lowering_, variable);
 }
 
-void ShadowVariables::Publish(Id variable) {
-  const Cells* cells = cells_.Find(variable);
-  if (cells == nullptr) return;
-  builder_.Store(variable, {.pointer = cells->variable});
-  builder_.Store(Of(variable), {.pointer = cells->shadow});
+void ShadowVariables::Publish(Id function) {
+  for (const Id variable : published_.ValueOr(function)) {
+    const Cells cells = cells_.ValueOr(variable);
+    builder_.Store(variable, {.pointer = cells.variable});
+    builder_.Store(Of(variable), {.pointer = cells.shadow});
+  }
 }
 
 Id ShadowVariables::GenerateLocator(const std::vector<Id>& variables) {

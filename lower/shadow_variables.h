@@ -19,8 +19,9 @@ class ShadowVariables {
 
   // Zero if the variable has none. The caller defines it.
   Id Of(Id variable) const { return shadows_.ValueOr(variable); }
-  // Lets other functions find a Function variable. Emit it before the variable is used.
-  void Publish(Id variable);
+  // Lets other functions find the variables that come to be with this one: its own, and for an
+  // entry point the global ones that it uses. Emit it after the function's variables.
+  void Publish(Id function);
 
   // Emits the pointer to the same bytes in the shadow. That is `pointer` itself if it turns out to
   // be into none of these variables. Gives 0 if it cannot be.
@@ -33,13 +34,17 @@ class ShadowVariables {
   };
 
   void Add(Id variable);
+  void PlanPublishing(bool has_global_cells);
   Id GenerateLocator(const std::vector<Id>& variables);
 
   Lowering& lowering_;
   Builder& builder_;
   const PointerGraph& graph_;
   IdMap<Id> shadows_;
-  IdMap<Cells> cells_;                // The Private variables that point to a Function variable.
+  // The Private variables that point to a variable which a locator may not name: a Function
+  // variable, or one that only some entry points may use. They are null until it is published.
+  IdMap<Cells> cells_;
+  IdMap<std::vector<Id>> published_;  // By function.
   IdMap<std::vector<Id>> variables_;  // By class.
   IdMap<Id> locators_;                // By class.
 };
@@ -47,7 +52,7 @@ class ShadowVariables {
 // An id for a value that is typed and used as `original` is, to be defined later.
 Id NewShadow(Lowering& lowering, Id original);
 // A Private variable, already lowered.
-Id NewCell(Lowering& lowering, Id type);
+Id NewCell(Lowering& lowering, Id type, Id initializer = 0);
 
 }  // namespace qptr::ir
 
