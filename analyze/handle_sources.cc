@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "analyze/handle_memory.h"
@@ -42,6 +43,7 @@ class HandleTracer {
 
  private:
   using Item = HandleSources::Item;
+  using SourceKey = std::tuple<HandleSource::Kind, Id, Id, uint32_t, int64_t, int64_t, uint32_t>;
 
   // Marks what is computed from constants, uniform buffers and push constants alone.
   void FindUniform(const Instruction& instruction) {
@@ -63,10 +65,21 @@ class HandleTracer {
     if (instruction.result != 0) is_uniform_[instruction.result] = is_uniform;
   }
 
+  // All loads of the same descriptors are one source, or each use would have a list of them all.
+  uint32_t FindSource(const HandleSource& source) {
+    const Offsets& elements = source.elements;
+    const Id foreign = source.kind == HandleSource::kForeign ? source.value : 0;
+    const auto [found, is_new] =
+        numbers_.try_emplace({source.kind, foreign, source.type, source.range, elements.least,
+                              elements.greatest, elements.stride},
+                             static_cast<uint32_t>(out_.sources_.size()));
+    if (is_new) out_.sources_.push_back(source);
+    return found->second;
+  }
+
   void AddSource(Node node, const HandleSource& source) {
-    const auto number = static_cast<uint32_t>(out_.sources_.size());
+    const uint32_t number = FindSource(source);
     if (!out_.first_sources_.contains(source.value)) out_.first_sources_[source.value] = number;
-    out_.sources_.push_back(source);
     graph_.Add(node, Item::kFirstSource + number);
     if (module_.Def(source.type).op == Op::TypeSampledImage) graph_.Add(node, Item::kOwnSampler);
   }
@@ -225,6 +238,7 @@ class HandleTracer {
   LeafGraph& graph_;
   std::vector<bool> is_uniform_;
   std::map<std::pair<Id, Id>, uint32_t> ranges_;  // By variable, and a heap's array type.
+  std::map<SourceKey, uint32_t> numbers_;         // Of the sources.
   Id function_ = 0;
   bool may_diverge_ = false;  // At some branch of the function.
   uint32_t returns_ = 0;

@@ -27,7 +27,7 @@ struct DescriptorRange {
   uint32_t count = 0;
 };
 
-// An instruction that makes handles out of something else.
+// What instructions make handles out of.
 struct HandleSource {
   enum Kind : uint8_t {
     kDescriptor,
@@ -36,8 +36,8 @@ struct HandleSource {
   };
 
   Kind kind = kDescriptor;
-  Id value = 0;
-  Id type = 0;  // Zero if it has handles of any types.
+  Id value = 0;  // The first that is made so.
+  Id type = 0;   // Zero if it has handles of any types.
   uint32_t range = 0;
   Offsets elements = {};
 };

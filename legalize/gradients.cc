@@ -78,7 +78,7 @@ class Floats {
 
 }  // namespace
 
-bool TakesDerivatives(const Instruction& instruction) {
+bool KeepsDerivatives(const Instruction& instruction) {
   switch (instruction.op) {
     case Op::ImageQueryLod:
       return true;
@@ -92,7 +92,7 @@ bool TakesDerivatives(const Instruction& instruction) {
       return (instruction[kImageOperands] & kExplicit) == 0;
     }
     default:
-      return TwinsOf(instruction.op) != nullptr;
+      return false;
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace qptr::ir {
 
-// Whether the instruction takes the derivatives of its coordinate.
-bool TakesDerivatives(const Instruction& instruction);
+// Whether the instruction takes the derivatives of its coordinate, and cannot be given them.
+bool KeepsDerivatives(const Instruction& instruction);
 
 // If the instruction samples with an implicit level of detail, emits its derivatives and gives its
 // twin with explicit gradients, which is in no section and defines nothing yet. Else gives it back.

@@ -73,7 +73,7 @@ bool IsFlatArray(const Module& module, const DescriptorRange& range, Id element)
 
 // One case for all of an array, or kElement if each element has to have its own.
 HandleCase CaseForArray(const Module& module, const HandleFacts& facts, HandleCase whole,
-                        const Offsets& elements) {
+                        const Offsets& elements, bool may_loop) {
   whole.kind = HandleCase::kIndexed;
   if (whole.range->heap_chain.op != Op::Nop) return whole;  // Any index will do there.
   const Indexing indexing = IndexingOf(module, whole.type);
@@ -87,7 +87,7 @@ HandleCase CaseForArray(const Module& module, const HandleFacts& facts, HandleCa
   // stands for a pointer does not even show that the device can index at all.
   const bool may_index = module.Has(indexing.dynamic) || !facts.has_made_index;
   const int64_t count = (elements.greatest - elements.least) / std::max(elements.stride, 1U) + 1;
-  if (is_bounded && (count <= kMostListedElements || !may_index)) return {};
+  if (is_bounded && (count <= kMostListedElements || !may_index || !may_loop)) return {};
   whole.kind = HandleCase::kSearched;
   return whole;
 }
@@ -95,7 +95,8 @@ HandleCase CaseForArray(const Module& module, const HandleFacts& facts, HandleCa
 }  // namespace
 
 std::vector<HandleCase> CasesFor(const Module& module, const HandleSources& sources,
-                                 const HandleFacts& facts, Id type, bool takes_parts) {
+                                 const HandleFacts& facts, Id type, bool takes_parts,
+                                 bool may_loop) {
   std::map<uint32_t, HandleCase> cases;
   std::set<const DescriptorRange*> whole_ranges;
   std::vector<const HandleSource*> listed;
@@ -110,7 +111,7 @@ std::vector<HandleCase> CasesFor(const Module& module, const HandleSources& sour
             ? HandleCase()
             : CaseForArray(module, facts,
                            {.label = range.first, .type = source->type, .range = &range},
-                           source->elements);
+                           source->elements, may_loop);
     if (whole.IsRange()) {
       cases[whole.label] = whole;
       whole_ranges.insert(&range);
@@ -118,14 +119,14 @@ std::vector<HandleCase> CasesFor(const Module& module, const HandleSources& sour
       listed.push_back(source);
     }
   }
-  constexpr size_t kMostCases = 1 << 14;  // One more than a switch can have.
   for (const HandleSource* source : listed) {
     const DescriptorRange& range = sources.RangeOf(*source);
     if (whole_ranges.contains(&range)) continue;
     const Offsets& elements = source->elements;
     const int64_t last = std::min<int64_t>(elements.greatest, range.count - 1);
     for (int64_t element = std::max<int64_t>(elements.least, 0);
-         element <= last && cases.size() <= kMostCases; element += std::max(elements.stride, 1U)) {
+         element <= last && cases.size() <= kMostHandleCases;
+         element += std::max(elements.stride, 1U)) {
       const auto label = static_cast<uint32_t>(range.first + element);
       cases[label] = {HandleCase::kElement, label, source->type, &range};
     }

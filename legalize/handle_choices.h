@@ -4,6 +4,7 @@
 #ifndef QPTR_LEGALIZE_HANDLE_CHOICES_H_
 #define QPTR_LEGALIZE_HANDLE_CHOICES_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -31,10 +32,14 @@ struct HandleCase {
   bool is_non_uniform = false;
 };
 
+inline constexpr size_t kMostHandleCases = 16383;  // As many as a switch can have.
+
 // The cases for the sources that can serve as a `type`, by their labels. An image serves as a
-// sampled image that `takes_parts`, and a sampled image as its image.
+// sampled image that `takes_parts`, and a sampled image as its image. Only an array with no bound
+// is searched unless the use `may_loop`. The list ends once it is longer than kMostHandleCases.
 std::vector<HandleCase> CasesFor(const Module& module, const HandleSources& sources,
-                                 const HandleFacts& facts, Id type, bool takes_parts);
+                                 const HandleFacts& facts, Id type, bool takes_parts,
+                                 bool may_loop);
 
 }  // namespace qptr::ir
 

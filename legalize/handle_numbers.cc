@@ -31,10 +31,17 @@ Id HandleNumbers::TypeFor(Id type) {
   return types_[type] = made;
 }
 
+bool HandleNumbers::HoldsWide(Id type) {
+  return TypeFor(type) != type && (IsWide(type) || holds_wide_.contains(type));
+}
+
 // A number is smaller than a handle, so the new type may need decorations for the old layout.
 Id HandleNumbers::MakeType(const Instruction& type) {
   Operands operands;
-  for (const Id part : type.operands()) operands.push_back(TypeFor(part));
+  for (const Id part : type.operands()) {
+    operands.push_back(TypeFor(part));
+    if (HoldsWide(part)) holds_wide_.insert(type.result);
+  }
   const Shape& old = shapes_.Of(type.result);
   const Shape& plain = shapes_.Of(module_.Make(type.op, 0, module_.NewId(), operands).result);
   const Id made = builder_.NewGlobal(type.op, 0, operands);

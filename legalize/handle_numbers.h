@@ -26,7 +26,8 @@ class HandleNumbers {
   HandleNumbers(Builder& builder, const HandleMoves& moves);
 
   bool IsWide(Id type) const { return wide_.contains(type); }
-  bool has_wide() const { return !wide_.empty(); }
+  // Whether the type is wide, or has a part that is.
+  bool HoldsWide(Id type);
   // The type with numbers for its handles, and everything in the same place.
   Id TypeFor(Id type);
 
@@ -49,6 +50,7 @@ class HandleNumbers {
   const HandleMoves& moves_;
   Shapes shapes_;
   absl::flat_hash_set<Id> wide_;
+  absl::flat_hash_set<Id> holds_wide_;  // Among the keys of `types_`.
   IdMap<Id> types_;
   IdMap<Id> numbers_;
 };

@@ -12,7 +12,6 @@ namespace qptr::ir {
 namespace {
 
 constexpr size_t kMostChoices = 16;  // Each is one level of recursion.
-constexpr size_t kMostLabels = 16383;
 
 // The instruction with other ids, and with no effect on what its result is defined as.
 template <typename Map>
@@ -23,6 +22,19 @@ Instruction Mapped(Module& module, Instruction instruction, Map map) {
   return instruction;
 }
 
+// Before SPIR-V 1.4, no select takes a struct. Those of image instructions have no inner ones.
+Id EmitSelect(Builder& builder, Id type, Id condition, Id if_true, Id if_false) {
+  const Instruction record = builder.module().Def(type);
+  if (record.op != Op::TypeStruct) return builder.Select(type, condition, if_true, if_false);
+  Operands members;
+  for (uint32_t member = 0; member < record.count; ++member) {
+    const Id first = builder.Extract(record[member], if_true, member);
+    const Id second = builder.Extract(record[member], if_false, member);
+    members.push_back(builder.Select(record[member], condition, first, second));
+  }
+  return builder.Emit(Op::CompositeConstruct, type, members);
+}
+
 }  // namespace
 
 void HandleUses::AddChoice(Id handle, Id type, Id number, bool takes_parts) {
@@ -30,10 +42,12 @@ void HandleUses::AddChoice(Id handle, Id type, Id number, bool takes_parts) {
   module_.CountGrowth(facts.sources.size());
   Choice choice{.handle = handle,
                 .number = number,
-                .cases = CasesFor(module_, sources_, facts, type, takes_parts),
+                .cases = CasesFor(module_, sources_, facts, type, takes_parts,
+                                  /*may_loop=*/!KeepsDerivatives(user_)),
                 .may_diverge = facts.may_diverge,
                 .is_non_uniform = facts.is_non_uniform};
   module_.CountGrowth(choice.cases.size());
+  if (choice.cases.size() > kMostHandleCases) module_.Overflow("16383 cases in one switch");
   const HandleSource* own = sources_.MadeBy(handle);
   if (own != nullptr && own->kind != HandleSource::kDescriptor) {
     choice.cases = {{.kind = HandleCase::kGiven, .type = type}};
@@ -205,7 +219,6 @@ void HandleUses::EmitChoice(Outline& outline, size_t number) {
   Choice& choice = choices_[number];
   choice.taken = 0;
   if (choice.cases.size() == 1) return EmitCase(outline, number);
-  if (choice.cases.size() > kMostLabels) module_.Overflow("16383 cases in one switch");
   std::vector<Id> labels(choice.cases.size());
   for (Id& label : labels) label = module_.NewId();
   std::vector<uint32_t> operands = {EmitSelector(choice), labels.back()};
@@ -282,7 +295,7 @@ Id HandleUses::EmitAllAndSelect(size_t number) {
           builder_.Select(builder_.Uint(), is_taken, EmitIndex(choice), builder_.Constant(0));
     }
     const Id value = EmitAllAndSelect(number + 1);
-    result = result == 0 ? value : builder_.Select(user_.type, is_taken, value, result);
+    result = result == 0 ? value : EmitSelect(builder_, user_.type, is_taken, value, result);
   }
   return result;
 }
@@ -379,8 +392,8 @@ void HandleUses::Emit(const Instruction& user, const Instruction& texel) {
     return choice.may_diverge &&
            (choice.cases.size() > 1 || choice.cases[0].kind == HandleCase::kSearched);
   });
+  if (may_diverge && KeepsDerivatives(user_)) return define(EmitAllAndSelect(0));
   if (may_diverge) user_ = WithGradients(builder_, user_);
-  if (may_diverge && TakesDerivatives(user_)) return define(EmitAllAndSelect(0));
   EmitCall();
 }
 

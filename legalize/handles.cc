@@ -187,7 +187,8 @@ class HandleNumberer {
     const bool is_linked_call =
         user.op == Op::FunctionCall &&
         module_.Has(as::FunctionCall(user).function(), Decoration::LinkageAttributes);
-    if (user.op == Op::QStore && numbers_.has_wide() && module_.model.pointer_size == 4) {
+    if (user.op == Op::QStore && module_.model.pointer_size == 4 &&
+        numbers_.HoldsWide(module_.TypeOf(as::QStore(user).value()))) {
       reporter_.Error(Problem::kInexpressible, user,
                       "four bytes cannot hold a sampled image that was put together, or the "
                       "address of an acceleration structure",

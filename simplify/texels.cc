@@ -42,6 +42,17 @@ bool TakeImagesByValue(Module& module, const Pointers& pointers) {
   return true;
 }
 
+// Whether two types are the same, but for the signs of their integers.
+bool HaveSameBits(const Module& module, Id first, Id second) {
+  const as::TypeVector a(module.Def(first));
+  const as::TypeVector b(module.Def(second));
+  const bool are_vectors = a.op == Op::TypeVector && b.op == Op::TypeVector &&
+                           a.component_count() == b.component_count();
+  const as::TypeInt x(module.Def(are_vectors ? a.component_type() : first));
+  const as::TypeInt y(module.Def(are_vectors ? b.component_type() : second));
+  return first == second || (x.op == Op::TypeInt && y.op == Op::TypeInt && x.width() == y.width());
+}
+
 // A web is the pointers that are joined by phis, selects, copies, calls and returns.
 class TexelSplitter {
  public:
@@ -69,7 +80,7 @@ class TexelSplitter {
   static constexpr Id kOther = 0;
 
   struct Web {
-    std::array<Id, 3> parts = {};  // The types of the operands.
+    std::array<Id, 3> parts = {};  // The types of one source's operands.
     Id declared = 0;
     bool flows = false;
   };
@@ -124,7 +135,9 @@ class TexelSplitter {
     const as::ImageTexelPointer texel(instruction);
     const std::array parts = {module_.TypeOf(texel.image()), module_.TypeOf(texel.coordinate()),
                               module_.TypeOf(texel.sample())};
-    if (web.declared != 0 && web.parts != parts) return sets_.Join(kOther, set);
+    const auto agree = [&](Id a, Id b) { return HaveSameBits(module_, a, b); };
+    if (web.declared != 0 && !std::ranges::equal(web.parts, parts, agree))
+      return sets_.Join(kOther, set);
     web.parts = parts;
     web.declared = DeclaredType(module_, texel.result);
   }
@@ -169,9 +182,12 @@ class TexelSplitter {
     if (instruction.op == Op::QOffset)
       return builder_.EmitAs(result, Op::CopyObject, type, {first});
     if (instruction.op == Op::Select) return RewriteSelect(as::Select(instruction), type, *web);
-    const bool is_source = instruction.op == Op::ImageTexelPointer;
-    builder_.EmitAs(result, is_source ? Op::CompositeConstruct : instruction.op, type,
-                    instruction.operands());
+    if (instruction.op != Op::ImageTexelPointer)
+      return builder_.EmitAs(result, instruction.op, type, instruction.operands());
+    Operands parts;
+    for (uint32_t part = 0; part < web->parts.size(); ++part)
+      parts.push_back(builder_.Bitcast(web->parts[part], instruction[part]));
+    builder_.EmitAs(result, Op::CompositeConstruct, type, parts);
   }
 
   Module& module_;

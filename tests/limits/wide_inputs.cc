@@ -123,6 +123,23 @@ OpStore %s$0 %one
                 Levels(kBindings, count));
 }
 
+// Each use may have any of the loads before it, but those are of two descriptors.
+std::string LoadsIntoOneHandle(int count) {
+  return Shader(StrCat(R"(%image = OpTypeImage %uint 2D 0 0 0 2 R32ui
+%image_ptr = OpTypePointer UniformConstant %image
+%pair = OpTypeVector %uint 2
+%corner = OpConstantNull %pair
+)",
+                       Levels("%b$0 = OpVariable %image_ptr UniformConstant\n", 2)),
+                "",
+                StrCat("%s0 = OpLoad %image %b1\n", Levels(R"(%h$0 = OpLoad %image %b2
+%s$0 = OpSelect %image %odd %h$0 %s$1
+OpImageWrite %s$0 %corner %one
+)",
+                                                           count)),
+                Levels(kBindings, 2));
+}
+
 std::string PointerArray(int length) {
   return Substitute("%length = OpConstant %uint $0\n%pointers = OpTypeArray %uint_ptr %length\n",
                     length);
@@ -182,6 +199,7 @@ void AddWideInputs(std::vector<ExtremeInput>& inputs) {
           {"constant_indices", ConstantIndices, kWide, module},
           {"chained_indices", ChainedIndices, kWide, module},
           {"buffers_into_one_pointer", BuffersIntoOnePointer, kWide, too_large},
+          {"loads_into_one_handle", LoadsIntoOneHandle, kWide / 3, module},
           {"pointers_in_one_value", PointersInOneValue, kWide, module},
           {"null_pointers_in_each_function", NullPointersInEachFunction, kWide, too_large},
           {"unaligned_loads", UnalignedLoads, 100'000, too_large},
