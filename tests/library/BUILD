@@ -1,0 +1,21 @@
+cc_test(
+    name = "library_test",
+    size = "medium",
+    srcs = [
+        "integers_test.cc",
+        "math_test.cc",
+        "sweep.cc",
+        "sweep.h",
+    ],
+    deps = [
+        "//api:qptr",
+        "//qptr",
+        "//tests/support:device",
+        "//tests/support:job",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
