@@ -89,6 +89,7 @@ cc_test(
         "pipeline_test.cc",
         "qptr_c_test.cc",
         "qptr_test.cc",
+        "reflection_test.cc",
         "test_modules.h",
     ],
     deps = [

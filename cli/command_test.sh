@@ -195,6 +195,63 @@ test_local_size() {
   [[ "$(qptr legalize unsized.spvasm -o - --emit=assembly --local-size=8,4,2)" =~ LocalSize\ 8\ 4\ 2 ]]
 }
 
+# Prints a kernel that writes to a program-scope array of so many words.
+kernel_with_words() {
+  cat <<END
+OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical64 OpenCL
+OpEntryPoint Kernel %mark "mark"
+%void = OpTypeVoid
+%uint = OpTypeInt 32 0
+%count = OpConstant %uint $1
+%Words = OpTypeArray %uint %count
+%Words_ptr = OpTypePointer CrossWorkgroup %Words
+%uint_ptr = OpTypePointer CrossWorkgroup %uint
+%zeros = OpConstantNull %Words
+%words = OpVariable %Words_ptr CrossWorkgroup %zeros
+%signature = OpTypeFunction %void %uint
+%mark = OpFunction %void None %signature
+%index = OpFunctionParameter %uint
+%entry = OpLabel
+%at = OpAccessChain %uint_ptr %words %index
+OpStore %at %index
+OpReturn
+OpFunctionEnd
+END
+}
+
+test_reflection() {
+  local target=--target-env=vulkan1.2
+  kernel_with_words 2 >kernel.spvasm
+  qptr legalize kernel.spvasm $target -o whole --reflection=whole.json
+  grep -q '"data": "0000000000000000"' whole.json
+  grep -q ClspvReflection whole
+  qptr lower kernel.spvasm -o kernel.ir
+  qptr lift kernel.ir $target -o stripped --strip-reflection --reflection=- | cmp - whole.json
+  expect 1 '' grep -q ClspvReflection stripped
+  expect 2 'same file' qptr legalize kernel.spvasm -o - --reflection=-
+  expect 1 'missing/out.json' qptr legalize kernel.spvasm -o out --reflection=missing/out.json
+  [[ ! -e out ]]
+
+  mkdir -p in/deep
+  cp kernel.spvasm in/deep
+  expect 0 '1 legalized' qptr legalize in $target --out-dir legal/ --reflection=legal
+  files_are legal deep/kernel.json deep/kernel.spv
+  cmp legal/deep/kernel.json whole.json
+}
+
+test_large_program_scope_data_needs_both_flags() {
+  kernel_with_words 40000 >kernel.spvasm
+  local convert=(qptr legalize kernel.spvasm --target-env=vulkan1.2 -o out)
+  for flag in --strip-reflection --reflection=out.json; do
+    expect 1 '160000 bytes.*--strip-reflection and --reflection' "${convert[@]}" $flag
+  done
+  files_are . kernel.spvasm list.spvasm
+  "${convert[@]}" --strip-reflection --reflection=out.json
+  [[ $(grep '"data"' out.json | tr -cd 0 | wc -c) -eq 320000 ]]
+}
+
 failed=0
 for name in $(compgen -A function test_); do
   mkdir "$TEST_TMPDIR/$name"

@@ -1,0 +1,14 @@
+// One kernel leaves the address of a program-scope variable in a buffer, and another follows it.
+// builds: O0 O2 32
+// clang: -cl-std=CL2.0
+// launch: remember slot=u64[1]
+// launch: bump slot
+// launch: bump slot
+// launch: fetch out=i32[1]
+// expect: out 120
+
+global int total = 100;
+
+kernel void remember(global int* global* slot) { *slot = &total; }
+kernel void bump(global int* global* slot) { **slot += 10; }
+kernel void fetch(global int* out) { *out = total; }

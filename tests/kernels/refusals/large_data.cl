@@ -1,0 +1,7 @@
+// builds: O2
+// clang: -cl-std=CL2.0
+// refuse: 160000 bytes(.|\n)*--strip-reflection and --reflection
+
+global uint words[40000];
+
+kernel void count(global uint* at) { *at = words[*at]++; }
