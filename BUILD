@@ -1,6 +1,9 @@
 load("//api:version.bzl", "VERSION")
 
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "README.md",
+])
 
 # The layers. A released target is open to every workspace, but not to the folders that must do
 # without it. The other targets list their users.

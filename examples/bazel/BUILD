@@ -7,6 +7,17 @@ qptr_legalize(
     target_env = "vulkan1.2",
 )
 
+# Makes bazel-bin/kernels/list.spv and histogram.spv with the pinned clang, and their .json.
+qptr_legalize(
+    name = "kernels",
+    srcs = [
+        "@qptr//examples/kernels:histogram.cl",
+        "@qptr//examples/kernels:list.c",
+    ],
+    reflection = True,
+    target_env = "vulkan1.2",
+)
+
 # A compiler of your own that links the library, and a step that runs it.
 cc_binary(
     name = "compiler",

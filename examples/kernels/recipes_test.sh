@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs the kernels of README.md and docs/recipes.md as they do, and the host's command line.
+set -euo pipefail
+
+here=examples/kernels
+failures=0
+
+# expect CODE TEXT ARGUMENTS: run.sh exits with the code, and prints the text among its lines.
+expect() {
+  local code=0 output
+  output="$("$here/run.sh" "${@:3}" 2>&1)" || code=$?
+  if [[ $code != "$1" || $output != *"$2"* ]]; then
+    echo "${*:3}: expected $1 and '$2', but got $code and '$output'"
+    failures=$((failures + 1))
+  fi
+}
+
+sort=("$here/list.c" sort 'numbers=i32[]:5,-3,8,1,4')
+expect 0 "numbers: -3 1 4 5 8" "${sort[@]}" i32:5
+expect 0 "sides: 1 9 5 3 2 2" "$here/shapes.cc" turn 'sides=i32[]:1,9,3,5,2,2' i32:3
+for mode in bindings addresses; do
+  expect 0 "totals: 2 4 1 1" "$here/histogram.cl" --arguments=$mode histogram --global=8 --local=4 \
+    'values=u8[]:0,1,1,2,3,5,8,13' 'totals=u32[4]' local:16 u32:4
+done
+
+expect 0 "numbers: -3 5 8 1 4" "$here/list.c" --strip-reflection "${sort[@]:1}" i32:1 \
+  then sort numbers i32:2
+expect 1 "takes 2 arguments, not 1" "${sort[@]}"
+expect 1 "argument 1 of sort: it takes a value of 4 bytes" "${sort[@]}" i64:5
+expect 1 "'256' is no number of that type" "${sort[@]}" u8:256
+expect 1 "must be a multiple of the local size" "${sort[@]}" i32:5 --global=3 --local=2
+expect 1 "no kernel 'shuffle'" "$here/list.c" shuffle
+
+cat >"$TEST_TMPDIR/check.c" <<'END'
+[[noreturn]] void abort(void);
+[[clang::device_kernel]] void check(int number) { if (number < 0) abort(); }
+END
+check=("$TEST_TMPDIR/check.c" --trap-buffer=2,0 check)
+expect 0 "" "${check[@]}" i32:1
+expect 1 "trap: abort" "${check[@]}" i32:-1
+
+# The README shows the example whole.
+if [[ "$(cat README.md)" != *"$(cat "$here/list.c")"* ]]; then
+  echo "README.md does not show list.c as it is"
+  exit 1
+fi
+exit $((failures > 0))
