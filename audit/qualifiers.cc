@@ -67,8 +67,11 @@ void CheckKept(const Case& audit, Marks marks, uint32_t operands, bool atomics_s
       return input.MemoryOf(variable) == memory && (MarksOf(input.module, variable) & marks) == 0 &&
              !HasDecoratedMembers(input, variable, marks);
     };
-    // A Kernel declares no bindings.
-    const bool is_declared = memory.starts_with("set ") && !input.Has(Capability::Kernel);
+    // A Kernel declares no bindings, and no input declares the trap buffer.
+    const bool is_declared =
+        memory.starts_with("set ") && std::ranges::any_of(input.variables, [&](Id variable) {
+          return input.MemoryOf(variable) == memory;
+        });
     return (is_declared && std::ranges::none_of(input.variables, is_undecorated)) ||
            (!input.MayAccess(memory, lacks) &&
             input.MayAccess(memory, [](const Access&) { return true; }));

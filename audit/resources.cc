@@ -133,6 +133,15 @@ bool MayComeOfKernel(const Shader& kernel, Capability capability) {
   return std::ranges::count(kNeverForKernels, capability) == 0;
 }
 
+// The trap buffer, and the word with which a trap stops its workgroup.
+bool ServesTraps(const Shader& shader, Id variable) {
+  return std::ranges::any_of(shader.module.names, [&](const Instruction& instruction) {
+    const as::Name name(instruction);
+    return name.op == Op::Name && name.target() == variable &&
+           (name.name() == "qptr.trap" || name.name() == "qptr.stop");
+  });
+}
+
 }  // namespace
 
 void CheckCapabilities(const Case& audit) {
@@ -152,8 +161,10 @@ void CheckEntryResources(const Case& audit) {
     for (const Id variable : before.variables) own.insert(audit.input.MemoryOf(variable));
     for (const Id variable : after.variables) {
       const std::string memory = audit.output.MemoryOf(variable);
-      if (ClassOf(audit.output, variable) == StorageClass::Private || own.contains(memory))
+      if (ClassOf(audit.output, variable) == StorageClass::Private || own.contains(memory) ||
+          ServesTraps(audit.output, variable)) {
         continue;
+      }
       audit.report(audit.output.module.Def(variable),
                    absl::StrCat("the entry point ", after.name, " comes to use ", memory));
     }
@@ -180,7 +191,9 @@ void CheckWorkgroupMemory(const Case& audit) {
     }
     for (const Id variable : VariablesIn(audit.output, after, StorageClass::Workgroup)) {
       const Id type = audit.output.DataType(variable);
-      if (audit.output.types[type].Holds(Type::kSpecializedArray)) continue;
+      if (audit.output.types[type].Holds(Type::kSpecializedArray) ||
+          ServesTraps(audit.output, variable))
+        continue;
       const double bytes = audit.output.types[type].bytes;
       // Blocks overlay one another.
       needed = IsBlock(audit.output.module, type) ? std::max(needed, bytes) : needed + bytes;

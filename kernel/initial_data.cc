@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "qptr/flat_addresses.h"
-#include "qptr/function_addresses.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
@@ -15,7 +14,7 @@ namespace {
 
 struct Scalar {
   uint64_t bits = 0;
-  Id target = 0;  // The buffer or the function pointer that it is made from.
+  Id target = 0;  // The buffer, if it is made from a pointer into that.
 };
 
 class Writer {
@@ -27,8 +26,7 @@ class Writer {
         buffer_(buffer),
         offsets_(offsets),
         reporter_(reporter),
-        address_(ProgramScopeAddress(module.model.pointer_size)),
-        functions_(FunctionAddresses(module)) {}
+        address_(ProgramScopeAddress(module.model.pointer_size)) {}
 
   InitialData Run(int64_t size) {
     data_.bytes.resize(size);
@@ -94,8 +92,6 @@ class Writer {
         return Scalar{as::Scalar(global).bits()};
       case Op::ConstantTrue:
         return Scalar{1};
-      case Op::ConstantFunctionPointerINTEL:
-        return Scalar{functions_.ValueOr(global.result), global.result};
       case Op::QVariable:
         if (!offsets_.contains(global.result)) return std::nullopt;
         return Scalar{address_ + offsets_.ValueOr(global.result), buffer_};
@@ -116,8 +112,7 @@ class Writer {
     for (int64_t byte = 0; byte < std::min<int64_t>(size, 8); ++byte)
       data_.bytes[at + byte] = static_cast<char>(scalar.bits >> 8 * byte);
     if (scalar.target == 0 || size < module_.model.pointer_size) return;
-    const uint64_t start = scalar.target == buffer_ ? address_ : functions_.ValueOr(scalar.target);
-    const uint64_t offset = scalar.bits - start;
+    const uint64_t offset = scalar.bits - address_;
     data_.pointers.push_back(
         module_.Make(Op::QHolds, 0, 0,
                      {buffer_, static_cast<uint32_t>(at), scalar.target,
@@ -163,7 +158,6 @@ class Writer {
   const IdMap<uint32_t>& offsets_;
   Reporter& reporter_;
   const uint64_t address_;
-  const IdMap<uint32_t> functions_;
   IdMap<Scalar> scalars_;
   InitialData data_;
   Instruction variable_;  // That is being written,

@@ -5,7 +5,6 @@ INTERNAL_HEADERS = [
     "decoration_groups.h",
     "default_values.h",
     "flat_addresses.h",
-    "function_addresses.h",
     "function_builder.h",
     "grammar_tables.h",
     "keywords.h",

@@ -14,6 +14,8 @@
 #include "analyze/provenance.h"
 #include "analyze/roots.h"
 #include "qptr/builder.h"
+#include "qptr/call_graph.h"
+#include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
@@ -80,6 +82,48 @@ absl::flat_hash_map<Id, Id> Instrument(Module& draft) {
   return probes;
 }
 
+// Only the module's own code writes its program-scope variables, and the host may give any address.
+void CloseKernels(Module& draft) {
+  draft.Require(Capability::PhysicalStorageBufferAddresses);
+  for (Id id = 1; id < draft.bound(); ++id) {
+    draft.RemoveAnnotations(id, [](const Instruction& annotation) {
+      return annotation.op == Op::QDeclare ||
+             (annotation.op == Op::Decorate &&
+              as::Decorate(annotation).decoration() == Decoration::LinkageAttributes);
+    });
+  }
+  for (Instruction& global : draft.globals) {
+    if (global.op != Op::QVariable) continue;
+    const StorageClass storage = VariableOp(global).storage;
+    if (storage == StorageClass::CrossWorkgroup || storage == StorageClass::UniformConstant)
+      global = draft.With(global, VariableOp::kStorage, Word(StorageClass::Private));
+  }
+}
+
+// Replaces the entry points by one that calls them with any arguments, and gives it. Kernels hand
+// pointers to one another in the host's memory, and a library needs a place for its initializers.
+Id JoinEntryPoints(Module& draft) {
+  const CallGraph calls(draft);
+  Builder builder(draft);
+  builder.code = draft.code;
+  FunctionBuilder host(builder, "host", 0);
+  for (const Instruction& entry : draft.entry_points) {
+    if (entry.op != Op::EntryPoint) continue;
+    const Id function = as::EntryPoint(entry).entry_point();
+    Operands operands = {function};
+    for (const Id parameter : calls.Find(function).parameters)
+      operands.push_back(host.Parameter(draft.TypeOf(parameter)));
+    builder.Emit(Op::FunctionCall, draft.TypeOf(function), operands);
+  }
+  host.Return();
+  const Id entry = host.Finish();
+  builder.Commit();
+  if (draft.HasFlatPointers()) draft.Decorate(entry, Decoration::LinkageAttributes);
+  draft.entry_points = {
+      draft.Make(Op::EntryPoint, 0, 0, {Word(spv::ExecutionModel::GLCompute), entry, 0})};
+  return entry;
+}
+
 class TargetFinder {
  public:
   TargetFinder(const Module& module, absl::FunctionRef<void(Module&)> prepare)
@@ -108,7 +152,10 @@ class TargetFinder {
     Module draft = DraftOf(module_);
     const absl::flat_hash_map<Id, Id> probes = Instrument(draft);
     MakeCallsDirect(draft, targets_, [](Id function) { return function; });
-    KeepReachedFunctions(draft, roots_);
+    if (draft.HasFlatPointers()) CloseKernels(draft);
+    std::vector<Id> roots = roots_;
+    roots.push_back(JoinEntryPoints(draft));
+    KeepReachedFunctions(draft, roots);
     if (!draft.Exhausted()) prepare_(draft);
     if (draft.Exhausted()) return std::nullopt;
 
@@ -137,16 +184,16 @@ class TargetFinder {
   }
 
   // The functions whose addresses leave the invocation's sight, and may come back as any number.
+  // Provenance follows flat pointers there itself.
   Functions Published(const Module& draft, const Roots& roots, const Provenance& provenance) const {
+    if (draft.HasFlatPointers()) return {};
     const auto is_outside = [&](const PointerTarget& target) {
       const Root* root = roots.Find(target.root);
       return root != nullptr && (root->is_fixed || IsBufferClass(root->storage));
     };
     Functions published;
     for (const Instruction& instruction : draft.code) {
-      if (instruction.op == Op::Function &&
-          draft.Has(instruction.result, Decoration::LinkageAttributes))
-        return all_;
+      if (instruction.op == Op::Function && IsLinked(draft, instruction.result)) return all_;
       if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) continue;
       const Origins& where = provenance.Of(as::PointerUse(instruction).pointer());
       if (!where.MayBeAddress() && !where.Has(Origins::kCrowd) &&

@@ -91,7 +91,7 @@ std::vector<Id> RootFunctions(const Module& module) {
   }
   const CallGraph calls(module);
   for (const Function& function : calls.functions()) {
-    if (module.Has(function.id, Decoration::LinkageAttributes) ||
+    if (IsLinked(module, function.id) ||
         (function.callers == 0 && !pointed_to.contains(function.id))) {
       roots.push_back(function.id);
     }

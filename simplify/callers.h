@@ -24,6 +24,11 @@ absl::flat_hash_set<Id> FunctionsThatReach(const Module& module,
 // `roots`, and all that they may call.
 absl::flat_hash_set<Id> FunctionsReachedFrom(const CallGraph& calls, std::span<const Id> roots);
 
+// Whether another module may call the function. None calls into a kernel that becomes a shader.
+inline bool IsLinked(const Module& module, Id function) {
+  return !module.HasFlatPointers() && module.Has(function, Decoration::LinkageAttributes);
+}
+
 // The functions that stay though nothing calls them: entry points, linked ones, and those that the
 // input has without a call or a pointer to them.
 std::vector<Id> RootFunctions(const Module& module);

@@ -1,16 +1,14 @@
 #include "simplify/function_pointers.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/builder.h"
 #include "qptr/call_graph.h"
-#include "qptr/function_addresses.h"
-#include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "simplify/call_targets.h"
@@ -30,10 +28,11 @@ void AcceptAnyPointers(Module& module, const CallGraph& calls, const Instruction
   const Id function = FunctionOf(constant);
   if (module.Def(function).op != Op::Function || !IsPointer(module, constant.result))
     return reporter.Error(Problem::kMalformed, constant, "this is not a pointer to a function");
+  if (module.HasFlatPointers()) return;  // Only kernels declare theirs, and need to.
   const Words parameters = calls.Find(function).parameters;
   std::vector<Id> values(parameters.begin(), parameters.end());
   values.push_back(function);
-  if (module.Has(function, Decoration::LinkageAttributes) &&
+  if (IsLinked(module, function) &&
       std::ranges::any_of(values, [&](Id value) { return DeclaredType(module, value) != 0; })) {
     return reporter.Error(
         Problem::kInexpressible, constant,
@@ -45,18 +44,30 @@ void AcceptAnyPointers(Module& module, const CallGraph& calls, const Instruction
   Undeclare(module, constant.result);
 }
 
-void ReplaceAddresses(Module& module, const absl::flat_hash_map<Id, uint32_t>& addresses) {
-  std::erase_if(module.globals, [&](const Instruction& global) {
-    return global.op == Op::QHolds && IsAddress(module.Def(as::QHolds(global).target()));
-  });
-  Builder builder(module);
-  for (size_t at = 0, size = module.globals.size(); at < size; ++at) {
-    const Instruction constant = module.globals[at];
-    if (!IsAddress(constant)) continue;
-    const Id number = builder.Constant(addresses.at(FunctionOf(constant)));
-    module.globals[at] =
-        module.Make(Op::QFromAddress, constant.type, constant.result, {number}, constant.origin);
+// By function. They are small, aligned and not null.
+absl::flat_hash_map<Id, uint32_t> NumberFunctions(const Module& module) {
+  constexpr uint32_t kSpacing = 16;
+  absl::flat_hash_map<Id, uint32_t> addresses;
+  for (const Instruction& global : module.globals) {
+    if (IsAddress(global))
+      addresses.try_emplace(FunctionOf(global), kSpacing * (addresses.size() + 1));
   }
+  return addresses;
+}
+
+void ReplaceAddresses(Module& module, const absl::flat_hash_map<Id, uint32_t>& addresses) {
+  const Id word = Builder(module).Uint();
+  std::vector<Instruction> globals;
+  for (Instruction global : module.globals) {
+    if (IsAddress(global)) {
+      const Id number = module.NewId();
+      globals.push_back(
+          module.Make(Op::Constant, word, number, {addresses.at(FunctionOf(global))}));
+      global = module.Make(Op::QFromAddress, global.type, global.result, {number}, global.origin);
+    }
+    globals.push_back(global);
+  }
+  module.globals = std::move(globals);
 }
 
 void DropExtension(Module& module) {
@@ -81,12 +92,8 @@ Diagnostics RemoveFunctionPointers(Module& module, absl::FunctionRef<void(Module
   }
   Reporter reporter(module);
   const CallGraph calls(module);
-  const IdMap<uint32_t> numbers = FunctionAddresses(module);
-  absl::flat_hash_map<Id, uint32_t> addresses;  // By function.
   for (const Instruction& global : module.globals) {
-    if (!IsAddress(global)) continue;
-    AcceptAnyPointers(module, calls, global, reporter);
-    addresses[FunctionOf(global)] = numbers.ValueOr(global.result);
+    if (IsAddress(global)) AcceptAnyPointers(module, calls, global, reporter);
   }
   for (const Instruction& call : module.code) {
     if (IsIndirectCall(call) && !IsPointer(module, CalleeOf(module, call)))
@@ -94,6 +101,7 @@ Diagnostics RemoveFunctionPointers(Module& module, absl::FunctionRef<void(Module
   }
   if (reporter.failed()) return reporter.Finish();
 
+  const absl::flat_hash_map<Id, uint32_t> addresses = NumberFunctions(module);
   const std::vector<Id> roots = RootFunctions(module);
   MakeCallsDirect(module, FindCallTargets(module, prepare),
                   [&](Id function) { return addresses.at(function); });
