@@ -1,6 +1,7 @@
 PUBLIC_HEADERS = [
     "constants.h",
     "copies.h",
+    "derivations.h",
     "flow.h",
     "legalize.h",
 ]
