@@ -10,7 +10,7 @@
 
 namespace qptr::host {
 
-absl::StatusOr<Reflection> ParseReflection(std::string_view json);
+absl::StatusOr<Reflection> ParseReflection(std::string_view text);
 
 }  // namespace qptr::host
 
