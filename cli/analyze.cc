@@ -2,7 +2,9 @@
 
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "cli/command.h"
 #include "cli/convert.h"
@@ -33,16 +35,12 @@ class AnalyzeCommand : public Command {
   }
 
   ExitCode Run() override {
-    Pipeline pipeline(options_);
-    if (!LoadAndLower(input_, options_, pipeline)) return kFailure;
-    if (!pipeline.Prepare()) {
-      Print(Format(pipeline.diagnostics(), input_));
-      return kFailure;
-    }
+    // A Kernel may be lowered twice, and the input may be a pipe.
     std::string log;
+    const std::optional<std::string> bytes = ReadFile(input_, options_.limits.input_bytes, log);
     bool is_written = false;
     try {
-      is_written = Write(pipeline, log);
+      is_written = bytes && Write(*bytes, options_, log);
     } catch (const std::exception&) {
       // The analyses throw nothing themselves, but the containers that they fill do.
       log += Format({.message = "out of memory"}, input_);
@@ -52,12 +50,31 @@ class AnalyzeCommand : public Command {
   }
 
  private:
-  bool Write(Pipeline& pipeline, std::string& log) const {
+  bool Write(const std::string& bytes, Options options, std::string& log) const {
+    Pipeline pipeline(options);
+    const bool converts = pipeline.LoadBytes(bytes) && pipeline.Lower() &&
+                          pipeline.module().TargetsKernel() && pipeline.target().converts_kernels;
     report::Report report;
-    const ir::Diagnostics faults = report::BuildReport(pipeline.module(), pipeline.target(),
-                                                       input_ == "-" ? "<stdin>" : input_, report);
-    for (const ir::Diagnostic& fault : faults) log += Format(ToPublic(fault), input_);
-    return faults.empty() && WriteFile(output_, render_(report), log);
+    ir::Diagnostics faults, doubts;
+    const bool is_prepared = pipeline.Prepare();
+    if (is_prepared) {
+      faults = report::BuildReport(pipeline.module(), pipeline.target(),
+                                   input_ == "-" ? "<stdin>" : input_, report, {}, &doubts);
+    }
+    // What Vulkan refuses is no error in a Kernel.
+    const auto add = [&](Diagnostic diagnostic, bool is_warning) {
+      if (is_warning) diagnostic.problem = Problem::kWarning;
+      log += Format(diagnostic, input_);
+    };
+    for (const Diagnostic& diagnostic : pipeline.diagnostics()) add(diagnostic, converts);
+    for (const ir::Diagnostic& fault : faults) add(ToPublic(fault), converts);
+    for (const ir::Diagnostic& doubt : doubts) add(ToPublic(doubt), true);
+    if (is_prepared && faults.empty()) return WriteFile(output_, render_(report), log);
+    if (!converts) return false;
+    add({.message = "the module cannot be converted, so the report describes it as a Kernel"},
+        true);
+    options.target = {};
+    return Write(bytes, std::move(options), log);
   }
 
   std::string input_;

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "api/reflection.h"
 #include "io/reflection.h"
+#include "qptr/operations.h"
 #include "qptr/shape.h"
 
 namespace qptr::interpret {
@@ -48,9 +49,17 @@ class Host {
     }
     if (const auto& printf = reflection.printf)
       Give(printf->place, Add("printf", printf->buffer_size));
-    if (const auto& at = reflection.trap_buffer;
-        at && !dispatch_.buffers.contains({at->set, at->binding})) {
-      Give({Storage::kStorageBuffer, *at}, Add("traps", kTrapBytes));
+  }
+
+  // The reflection does not describe the trap buffer.
+  void BindOtherBuffers(const ir::Module& module) {
+    for (const ir::Instruction& global : module.globals) {
+      if (global.op != ir::Op::QVariable ||
+          ir::VariableOp(global).storage != ir::StorageClass::StorageBuffer)
+        continue;
+      const Binding binding = Binding::Of(module, global.result);
+      if (!dispatch_.buffers.contains(binding))
+        dispatch_.buffers[binding] = Add("traps", kTrapBytes);
     }
   }
 
@@ -181,7 +190,9 @@ Dispatch PrepareDispatch(const ir::Module& module, const std::string& entry_poin
                       absl::StrCat("the interpreter does not know instruction ",
                                    reflection.unread.front(), " of the reflection"));
     } else {
-      Host(job, dispatch, supervisor).Prepare(reflection, *kernel);
+      Host host(job, dispatch, supervisor);
+      host.Prepare(reflection, *kernel);
+      host.BindOtherBuffers(module);
     }
   }
   return dispatch;

@@ -272,7 +272,8 @@ class Machine {
                      .bits = pointer.bits,
                      .variable = allocation.variable,
                      .offset = SignExtend(pointer.bits - allocation.address, value.width),
-                     .is_address = pointer.provenance && allocation.variable == 0});
+                     .is_address = pointer.provenance && allocation.variable == 0,
+                     .buffer = allocation.buffer});
   }
 
   void Define(const Instruction& global) {
@@ -355,7 +356,7 @@ class Machine {
       const size_t count = std::min(value.size(), left.size());
       value.Assign({.scalars = left.first(count)});
       left = left.subspan(count);
-      Show(receiver.result);
+      if (op == Op::Phi || !IsByValue(module_, receiver.result)) Show(receiver.result);
     });
     passed_.clear();
   }

@@ -19,9 +19,10 @@ namespace qptr::interpret {
 struct Sighting {
   ir::Id value = 0;
   uint64_t bits = 0;
-  ir::Id variable = 0;      // That it points into or near, if it is logical,
-  int64_t offset = 0;       // and how far from its start, or from null.
-  bool is_address = false;  // It points into or near a buffer, by the buffer's address.
+  ir::Id variable = 0;             // That it points into or near, if it is logical,
+  int64_t offset = 0;              // and how far from its start, or from null.
+  bool is_address = false;         // It points into or near a buffer, by the buffer's address.
+  const Buffer* buffer = nullptr;  // If so, which.
 };
 
 struct Settings {

@@ -24,6 +24,19 @@ cc_library(
 )
 
 cc_library(
+    name = "flat_kernel",
+    srcs = ["flat_kernel.cc"],
+    hdrs = ["flat_kernel.h"],
+    deps = [
+        "//analyze",
+        "//kernel",
+        "//legalize",
+        "//qptr",
+        "//simplify",
+    ],
+)
+
+cc_library(
     name = "report",
     srcs = [
         "build.cc",
@@ -38,8 +51,10 @@ cc_library(
     ],
     hdrs = ["build.h"],
     deps = [
+        ":flat_kernel",
         ":render",
         "//analyze",
+        "//kernel",
         "//legalize",
         "//qptr",
         "@com_google_absl//absl/strings",

@@ -1,19 +1,52 @@
 #include "report/build.h"
 
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "legalize/legalize.h"
+#include "report/flat_kernel.h"
 #include "report/memories.h"
 #include "report/pointers.h"
 #include "report/source.h"
 
 namespace qptr::report {
+namespace {
+
+// What is left of the program-scope variables of a converted Kernel.
+std::vector<ir::Instruction> FindProgramScope(const ir::Module& module, const Source& source) {
+  std::vector<ir::Instruction> offsets;
+  for (const ir::Instruction& global : module.globals) {
+    if (global.op == ir::Op::QOffset && source.OriginalOp(global) == ir::Op::Variable)
+      offsets.push_back(global);
+  }
+  return offsets;
+}
+
+ir::Diagnostics AddProvenance(ir::Module& kernel, const std::vector<ir::Id>& pointers,
+                              Source& source, const Memories& memories, const Limits& limits,
+                              Report& report) {
+  FlatKernel flat;
+  if (ir::Diagnostics faults = FlattenKernel(kernel, flat); !faults.empty()) return faults;
+  source.SetStandIns(flat.roots);
+  const PointerFacts facts(kernel, source, limits);
+  if (!facts.is_solved()) {
+    return {{.problem = ir::Problem::kLimit,
+             .message = "following the pointers is past the limit on growth",
+             .hint = "raise the limit with --max-growth"}};
+  }
+  facts.AddRoots(pointers, flat, memories, report);
+  return {};
+}
+
+}  // namespace
 
 ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::string_view title,
-                            Report& report, const Limits& limits) {
+                            Report& report, const Limits& limits, ir::Diagnostics* warnings) {
   report = {.title = EscapedLine(title)};
   Source source(module, limits);
 
+  const std::vector<ir::Instruction> program_scope = FindProgramScope(module, source);
   std::optional<PointerFacts> pointers;
   ir::Legalized legalized;
   ir::Diagnostics diagnostics = ir::LegalizeFlow(module, target, legalized,
@@ -22,8 +55,8 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
 
   Memories memories(module, legalized.layouts, source, limits, report);
   memories.Describe(pointers->roots());
+  memories.NameProgramScope(program_scope);
   pointers->Describe(legalized, memories, report);
-  source.List(report);
 
   // Only rewriting the accesses shows how many functions they need, and how much the module grows.
   diagnostics = ir::LegalizeAccesses(module, legalized);
@@ -32,6 +65,13 @@ ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::s
   report.totals.tags = statistics.tags;
   report.totals.views = statistics.views;
   report.totals.functions_added = statistics.functions_added;
+
+  if (diagnostics.empty() && module.HasPhysicalPointers()) {
+    ir::Diagnostics doubts =
+        AddProvenance(module, pointers->ids(), source, memories, limits, report);
+    if (warnings != nullptr) *warnings = std::move(doubts);
+  }
+  source.List(report);
   return diagnostics;
 }
 

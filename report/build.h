@@ -12,9 +12,11 @@
 
 namespace qptr::report {
 
-// Takes a lowered module and leaves it of no more use. Refuses what legalizing would refuse.
+// Takes a lowered module and leaves it of no more use. Refuses what legalizing would refuse. If a
+// Kernel has no provenance, its report goes without, and `warnings` gets the reason.
 ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::string_view title,
-                            Report& report, const Limits& limits = {});
+                            Report& report, const Limits& limits = {},
+                            ir::Diagnostics* warnings = nullptr);
 
 }  // namespace qptr::report
 

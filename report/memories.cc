@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "kernel/editing.h"
 #include "qptr/named_operands.h"
 #include "report/cycles.h"
+#include "report/flat_kernel.h"
 
 namespace qptr::report {
 namespace {
@@ -83,6 +85,9 @@ void Memories::Describe(const std::vector<ir::Root>& roots) {
     }
   }
   for (const ir::Root& root : roots) AddVariable(root);
+  if (module_.HasPhysicalPointers()) {
+    for (const ir::Id root : FindKernelRoots(module_)) AddKernelAllocation(root);
+  }
 
   // Describing a memory adds the types that its pointers lead to.
   MemoryId described = 0;
@@ -102,11 +107,15 @@ void Memories::Describe(const std::vector<ir::Root>& roots) {
     AddAccess(instruction, *access, has_plan ? &*plan++ : nullptr);
   }
   FindCycles();
-  report_.totals.allocations = layouts_.allocations().size();
+  report_.totals.allocations = layouts_.allocations().size() + kernel_allocations_;
   report_.totals.pointees = pointees_.size();
 }
 
 std::optional<MemoryId> Memories::AllocationOf(ir::Id root) const {
+  if (kernel_allocations_ != 0) {
+    const auto found = allocations_.find(source_.Original(root));
+    return found != allocations_.end() ? std::optional(found->second) : std::nullopt;
+  }
   // A variable that was pooled is now derived from its pool.
   const ir::Allocation* allocation = layouts_.AllocationOf(layouts_.places().Base(root));
   const auto found = allocations_.find(allocation != nullptr ? allocation->root.id : 0);
@@ -136,6 +145,44 @@ void Memories::AddAllocation(const ir::Allocation& allocation) {
   std::vector<View>& views = views_.emplace_back();
   for (const Shape* shape : allocation.views) {
     if (views.size() < limits_.examples) views.push_back({.shape = shape});
+  }
+}
+
+// It has its declared type. The accesses to it are listed under pointee types, as any address's
+// are.
+void Memories::AddKernelAllocation(ir::Id root) {
+  if (++kernel_allocations_ > limits_.allocations) return;
+  const ir::Instruction definition = module_.Def(root);
+  const ir::as::QDeclared declared(module_.Def(ir::DeclaredType(module_, root)));
+  const bool is_variable = definition.op == ir::Op::QVariable;
+  const Shape* shape =
+      &layouts_.shapes().Of(is_variable ? ir::VariableOp(definition).declared : declared.pointee());
+  if (!is_variable && !ir::HasAttribute(module_, root, spv::FunctionParameterAttribute::ByVal)) {
+    shape = &layouts_.shapes().Array(*shape, 0, static_cast<uint32_t>(shape->size));
+  }
+  allocations_[root] = static_cast<MemoryId>(report_.memories.size());
+  report_.memories.push_back({
+      .name = source_.Name(root),
+      .line = source_.Cite(definition),
+      .storage = std::string(ir::StorageClassName(is_variable ? ir::VariableOp(definition).storage
+                                                              : declared.storage_class())),
+      .size = shape->open_ended ? std::nullopt : std::optional(shape->size),
+      .is_declared = true,
+      .variables = {source_.Name(root)},
+      .variable_count = 1,
+      .view_count = 1,
+  });
+  views_.push_back({{.shape = shape}});
+}
+
+void Memories::NameProgramScope(const std::vector<ir::Instruction>& offsets) {
+  for (const ir::Instruction& offset : offsets) {
+    const std::optional<MemoryId> id = AllocationOf(ir::as::QOffset(offset).base());
+    if (!id) continue;
+    Memory& memory = report_.memories[*id];
+    if (++memory.variable_count > limits_.examples) continue;
+    memory.variables.push_back(
+        absl::StrCat(source_.Name(offset.result), " at ", ir::OffsetOperand(offset)));
   }
 }
 

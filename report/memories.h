@@ -28,6 +28,9 @@ class Memories {
   // from before legalizing.
   void Describe(const std::vector<ir::Root>& roots);
 
+  // Names the variables that a converted Kernel has as these offsets in its program-scope buffer.
+  void NameProgramScope(const std::vector<ir::Instruction>& offsets);
+
   // Each gives nothing if there is none, or the report leaves it out.
   std::optional<MemoryId> AllocationOf(ir::Id root) const;
   std::optional<MemoryId> PointeeOf(const ir::AddressType& type) const;
@@ -51,6 +54,7 @@ class Memories {
   };
 
   void AddAllocation(const ir::Allocation& allocation);
+  void AddKernelAllocation(ir::Id root);
   void AddVariable(const ir::Root& root);
   std::optional<MemoryId> AddPointee(const ir::AddressType& type);
   void AddViews(MemoryId memory);
@@ -72,6 +76,7 @@ class Memories {
   std::map<ir::Id, MemoryId> allocations_;
   std::map<PointeeKey, std::optional<MemoryId>> pointees_;
   std::set<std::string> pointee_names_;
+  size_t kernel_allocations_ = 0;
   size_t fields_ = 0;
   size_t accesses_ = 0;
 };

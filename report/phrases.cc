@@ -153,7 +153,8 @@ std::vector<std::string> OtherValues(const Pointer& pointer) {
   if (pointer.root_count > pointer.roots.size()) {
     values.push_back(Count(pointer.root_count - pointer.roots.size(), "more root"));
   }
-  if (pointer.may_be_address && !pointer.pointee) values.emplace_back("an address");
+  if (pointer.may_be_address && (!pointer.pointee || pointer.root_count != 0))
+    values.emplace_back("an address");
   if (pointer.may_be_null) values.emplace_back("null");
   return values;
 }

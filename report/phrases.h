@@ -14,7 +14,7 @@
 namespace qptr::report {
 
 inline constexpr std::string_view kStoredPointers =
-    "Logical pointers in memory, each an offset and a tag";
+    "Pointers in memory, and the allocations that they lead to";
 
 // One word each, as in JSON.
 std::string_view NameOf(Cost cost);

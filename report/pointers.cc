@@ -145,9 +145,8 @@ Pointer::Form PointerFacts::FormOf(Id base, const ir::Legalized& legalized) cons
   return Pointer::kStatic;
 }
 
-void PointerFacts::AddRoots(Entry& entry, const Memories& memories) const {
-  const Origins& origins = provenance_.Of(entry.definition.result);
-  Pointer& pointer = entry.pointer;
+void PointerFacts::AddRoots(Id value, Pointer& pointer, const Memories& memories) const {
+  const Origins& origins = provenance_.Of(value);
   const auto add = [&](Id root, const ir::Offsets& offsets) {
     pointer.roots.push_back({source_.Name(root), memories.AllocationOf(root), ToRange(offsets)});
   };
@@ -191,12 +190,28 @@ void PointerFacts::AddEdges(const Memories& memories, Report& report) const {
   }
 }
 
+std::vector<Id> PointerFacts::ids() const {
+  std::vector<Id> ids;
+  ids.reserve(entries_.size());
+  for (const Entry& entry : entries_) ids.push_back(entry.definition.result);
+  return ids;
+}
+
+void PointerFacts::AddRoots(const std::vector<Id>& ids, const FlatKernel& flat,
+                            const Memories& memories, Report& report) const {
+  for (size_t number = 0; number < ids.size(); ++number) {
+    if (const Id* value = flat.values.Find(ids[number]))
+      AddRoots(*value, report.pointers[number], memories);
+  }
+  AddEdges(memories, report);
+}
+
 void PointerFacts::Describe(ir::Legalized& legalized, const Memories& memories, Report& report) {
   ir::Layouts& layouts = legalized.layouts;
   for (Entry& entry : entries_) {
     Pointer& pointer = entry.pointer;
     pointer.form = FormOf(entry.base, legalized);
-    AddRoots(entry, memories);
+    AddRoots(entry.definition.result, pointer, memories);
     if (pointer.form == Pointer::kAddress) {
       const ir::Place place = layouts.places().Of(entry.definition.result);
       if (const auto memory = memories.PointeeOf(layouts.regions().TypeOf(place.base))) {

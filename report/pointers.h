@@ -9,6 +9,7 @@
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
 #include "legalize/legalize.h"
+#include "report/flat_kernel.h"
 #include "report/memories.h"
 #include "report/report.h"
 #include "report/source.h"
@@ -21,9 +22,16 @@ class PointerFacts {
   PointerFacts(const ir::Module& module, Source& source, const Limits& limits);
 
   const std::vector<ir::Root>& roots() const { return pointers_.roots.all(); }
+  bool is_solved() const { return provenance_.is_solved(); }
 
   // Adds the pointers to the report, and the edges of logical pointers that memory holds.
   void Describe(ir::Legalized& legalized, const Memories& memories, Report& report);
+
+  // The ids of the pointers that `Describe` adds, in order.
+  std::vector<ir::Id> ids() const;
+  // For a flattened Kernel: gives the report's pointers, which have these ids, their roots.
+  void AddRoots(const std::vector<ir::Id>& ids, const FlatKernel& flat, const Memories& memories,
+                Report& report) const;
 
  private:
   struct Entry {
@@ -42,7 +50,7 @@ class PointerFacts {
   void AddSources(Entry& entry);
   Pointer* Find(ir::Id id);
   Pointer::Form FormOf(ir::Id base, const ir::Legalized& legalized) const;
-  void AddRoots(Entry& entry, const Memories& memories) const;
+  void AddRoots(ir::Id value, Pointer& pointer, const Memories& memories) const;
   void AddEdges(const Memories& memories, Report& report) const;
 
   const ir::Module& module_;

@@ -83,6 +83,11 @@ bool Source::Defines(ir::Id id) const {
   return line != 0 && lines_[line - 1].result == id;
 }
 
+ir::Op Source::OriginalOp(const ir::Instruction& instruction) const {
+  const Line line = LineOf(instruction);
+  return line != 0 ? lines_[line - 1].op : ir::Op::Nop;
+}
+
 Line Source::Cite(const ir::Instruction& instruction) {
   const Line line = LineOf(instruction);
   is_cited_[line] = true;

@@ -68,10 +68,14 @@ void AppendPointer(const Report& report, const Pointer& pointer, std::string& te
     values.push_back(absl::StrCat(root.name, " at ", Describe(root.offsets)));
   };
   std::ranges::for_each(pointer.roots, add);
-  if (pointer.pointee) add(*pointer.pointee);
+  if (pointer.pointee && pointer.root_count == 0) add(*pointer.pointee);
   for (const std::string& value : OtherValues(pointer)) values.push_back(value);
   absl::StrAppend(&text, "// ", pointer.name, " (", NameOf(pointer.form), ")",
                   values.empty() ? "" : " -> ", absl::StrJoin(values, " | "));
+  if (pointer.pointee && pointer.root_count != 0) {
+    absl::StrAppend(&text, "; as ", pointer.pointee->name, " at ",
+                    Describe(pointer.pointee->offsets));
+  }
   if (pointer.alignment != 0) absl::StrAppend(&text, "; aligned to ", pointer.alignment);
   absl::StrAppend(&text, "\n");
   const bool is_integer = pointer.form >= Pointer::kIndex && pointer.form <= Pointer::kTagged;

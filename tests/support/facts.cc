@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "legalize/constants.h"
 #include "legalize/copies.h"
+#include "qptr/call_graph.h"
 #include "qptr/diagnostic.h"
 
 namespace qptr::test {
@@ -40,9 +41,12 @@ bool IsUnwritten(uint64_t bits) {
 
 }  // namespace
 
-FactChecker::FactChecker(std::unique_ptr<Pipeline> lowered)
+FactChecker::FactChecker(std::unique_ptr<Pipeline> lowered, std::unique_ptr<Pipeline> kernel,
+                         report::FlatKernel flat)
     : pipeline_(std::move(lowered)),
-      module_(Prepared(pipeline_->module())),
+      kernel_(std::move(kernel)),
+      flat_(std::move(flat)),
+      module_(kernel_ ? pipeline_->module() : Prepared(pipeline_->module())),
       pointers_(module_),
       provenance_(module_, pointers_.calls, pointers_.roots) {}
 
@@ -54,9 +58,22 @@ absl::StatusOr<std::unique_ptr<FactChecker>> FactChecker::Load(
         !interpret::Specialize(pipeline->module(), values).empty()) {
       break;
     }
-    if (!pipeline->Lower()) {
+    // Provenance follows no call through a pointer, and knows no array of run-time length.
+    if (!pipeline->Lower() ||
+        (!pipeline->module().HasPhysicalPointers() && !pipeline->RunPass("traps"))) {
       const Diagnostic& first = pipeline->diagnostics().front();
       return absl::InvalidArgumentError(absl::StrCat(first.message, "\n", first.instruction));
+    }
+    if (pipeline->module().HasPhysicalPointers()) {
+      report::FlatKernel flat;
+      const ir::Diagnostics faults = report::FlattenKernel(pipeline->module(), flat);
+      if (!faults.empty()) return absl::InvalidArgumentError(faults.front().message);
+      auto kernel = std::make_unique<Pipeline>(options);
+      if (!kernel->LoadBytes(module) || !interpret::Specialize(kernel->module(), values).empty() ||
+          !kernel->Lower())
+        break;
+      return std::unique_ptr<FactChecker>(
+          new FactChecker(std::move(pipeline), std::move(kernel), std::move(flat)));
     }
     std::unique_ptr<FactChecker> checker(new FactChecker(std::move(pipeline)));
     if (specializes_first || interpret::Specialize(checker->module_, values).empty())
@@ -67,12 +84,13 @@ absl::StatusOr<std::unique_ptr<FactChecker>> FactChecker::Load(
 
 bool FactChecker::StandsFor(ir::Id root, ir::Id variable) const {
   const ir::Root* found = pointers_.roots.Find(root);
-  return root == variable || (found != nullptr && found->is_bound &&
-                              pointers_.roots.Group(root) == pointers_.roots.Group(variable));
+  return flat_.roots.ValueOr(root, root) == variable ||
+         (found != nullptr && found->is_bound &&
+          pointers_.roots.Group(root) == pointers_.roots.Group(variable));
 }
 
 bool FactChecker::Allows(const Sighting& pointer) const {
-  const Origins& facts = provenance_.Of(pointer.value);
+  const Origins& facts = FactsOf(pointer.value);
   if (pointer.is_address) return facts.MayBeAddress();
   if (pointer.variable == 0) {
     // Null stays null when a chain moves it, as for offsetof.
@@ -91,9 +109,22 @@ bool FactChecker::Allows(const Sighting& pointer) const {
   });
 }
 
+bool FactChecker::AllowsArgument(Sighting pointer, const interpret::Job& job,
+                                 ir::Words parameters) const {
+  if (!std::exchange(pointer.is_address, false)) return false;
+  for (size_t ordinal = 0; ordinal < parameters.size(); ++ordinal) {
+    const interpret::Argument& argument = job.launch->arguments[ordinal];
+    pointer.variable = parameters[ordinal];
+    if (argument.kind == interpret::Argument::kBuffer &&
+        &job.buffers[argument.buffer] == pointer.buffer && Allows(pointer))
+      return true;
+  }
+  return false;
+}
+
 std::string FactChecker::Describe(const Sighting& pointer) const {
-  ir::Reporter names(module_);
-  const Origins& facts = provenance_.Of(pointer.value);
+  ir::Reporter names(kernel_ ? kernel_->module() : module_);
+  const Origins& facts = FactsOf(pointer.value);
   std::string text = absl::StrCat(names.Name(pointer.value), " is ");
   if (pointer.variable != 0) {
     absl::StrAppend(&text, "a pointer into ", names.Name(pointer.variable), " at ", pointer.offset);
@@ -103,8 +134,8 @@ std::string FactChecker::Describe(const Sighting& pointer) const {
   }
   absl::StrAppend(&text, "\nits facts are the flags ", facts.flags);
   for (const auto& [root, offsets] : facts.targets) {
-    absl::StrAppend(&text, ", ", names.Name(root), " from ", offsets.least, " to ",
-                    offsets.greatest, " by ", offsets.stride);
+    absl::StrAppend(&text, ", ", names.Name(flat_.roots.ValueOr(root, root)), " from ",
+                    offsets.least, " to ", offsets.greatest, " by ", offsets.stride);
   }
   return text;
 }
@@ -112,11 +143,17 @@ std::string FactChecker::Describe(const Sighting& pointer) const {
 std::optional<interpret::Fault> FactChecker::Run(interpret::Settings settings,
                                                  interpret::Job& job) {
   settings.fill = kFill;
+  const ir::Module& running = kernel_ ? kernel_->module() : module_;
+  const ir::CallGraph calls(running);
+  const auto entry = interpret::FindEntryPoint(running, settings.entry_point);
+  const ir::Words parameters =
+      kernel_ && entry ? calls.Find(entry->entry_point()).parameters : ir::Words();
   settings.watch = [&](const Sighting& pointer) {
     ++pointers_seen_;
-    if (unsound_.empty() && !Allows(pointer)) unsound_ = Describe(pointer);
+    if (unsound_.empty() && !Allows(pointer) && !AllowsArgument(pointer, job, parameters))
+      unsound_ = Describe(pointer);
   };
-  return interpret::Run(module_, settings, job);
+  return interpret::Run(running, settings, job);
 }
 
 }  // namespace qptr::test

@@ -16,13 +16,15 @@
 #include "interpret/interpreter.h"
 #include "interpret/specialize.h"
 #include "qptr/module.h"
+#include "report/flat_kernel.h"
 
 namespace qptr::test {
 
 class FactChecker {
  public:
   // Lowers a module, prepares it as legalizing does, and analyzes it. The facts must hold at every
-  // value, so it is specialized last wherever its IR allows that.
+  // value, so it is specialized last wherever its IR allows that. A Kernel has the facts that
+  // its report gives.
   static absl::StatusOr<std::unique_ptr<FactChecker>> Load(std::string_view module,
                                                            const Options& options,
                                                            const interpret::Specialization& values);
@@ -35,13 +37,24 @@ class FactChecker {
   uint64_t pointers_seen() const { return pointers_seen_; }
 
  private:
-  explicit FactChecker(std::unique_ptr<Pipeline> lowered);
+  // For a Kernel, `lowered` has been flattened, and `kernel` is what runs.
+  explicit FactChecker(std::unique_ptr<Pipeline> lowered,
+                       std::unique_ptr<Pipeline> kernel = nullptr, report::FlatKernel flat = {});
+
+  const ir::Origins& FactsOf(ir::Id value) const {
+    return provenance_.Of(flat_.values.ValueOr(value, value));
+  }
+  // A buffer's address is a pointer into each parameter that the launch gives it to.
+  bool AllowsArgument(interpret::Sighting pointer, const interpret::Job& job,
+                      ir::Words parameters) const;
 
   bool Allows(const interpret::Sighting& pointer) const;
   bool StandsFor(ir::Id root, ir::Id variable) const;
   std::string Describe(const interpret::Sighting& pointer) const;
 
   std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<Pipeline> kernel_;
+  const report::FlatKernel flat_;
   ir::Module& module_;
   const ir::Pointers pointers_;
   const ir::Provenance provenance_;
