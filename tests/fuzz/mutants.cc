@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "api/pipeline.h"
 #include "interpret/compare.h"
+#include "interpret/job_json.h"
 #include "interpret/specialize.h"
 #include "qptr/operations.h"
 #include "qptr/shape.h"
@@ -21,16 +22,44 @@
 namespace qptr::fuzz {
 namespace {
 
-constexpr std::string_view kMarker = "; fuzz-job-v1\n";
+constexpr std::string_view kMarker = "; fuzz-job-v1\n", kLaunchMarker = "; fuzz-launch-v1\n";
 // A mutant may loop for ever, or have a vast array.
 constexpr uint32_t kSteps = 100'000, kMemory = 1 << 22;
 
+// The rest of the string that starts with `marker`, if there is one.
+std::string_view TextAfter(std::string_view marker, std::string_view input) {
+  const size_t start = input.find(marker);
+  if (start == std::string_view::npos) return {};
+  input.remove_prefix(start + marker.size());
+  return input.substr(0, input.find('\0'));
+}
+
+std::string WithText(std::string_view module, const std::string& text) {
+  Pipeline pipeline({});
+  if (!pipeline.LoadBytes(module)) return "";
+  ir::Module& read = pipeline.module();
+  read.strings.push_back(read.Make(ir::Op::SourceExtension, 0, 0, ir::EncodeString(text)));
+  test::Words words = ir::WriteSpirv(read);
+  words[kOptionsWord] = test::WordsOf(module)[kOptionsWord];
+  return test::BytesOf(words);
+}
+
+// A Kernel's says nothing.
 std::optional<test::Case> HeaderOf(std::string_view input) {
-  const size_t start = input.find(kMarker);
-  if (start == std::string_view::npos) return std::nullopt;
-  input.remove_prefix(start);
-  const auto header = test::Case::Parse(std::string(input.substr(0, input.find('\0'))));
-  return header.ok() ? std::optional(*header) : std::nullopt;
+  if (!TextAfter(kLaunchMarker, input).empty()) return test::Case();
+  const std::string_view text = TextAfter(kMarker, input);
+  const auto header = test::Case::Parse(std::string(text));
+  return header.ok() && !text.empty() ? std::optional(*header) : std::nullopt;
+}
+
+std::optional<interpret::Job> JobOf(std::string_view input, const test::Case& header,
+                                    const ir::Module& module) {
+  if (const std::string_view json = TextAfter(kLaunchMarker, input); !json.empty()) {
+    std::string error;
+    return interpret::ParseJob(json, module.model.pointer_size, error);
+  }
+  const absl::StatusOr<interpret::Job> job = test::ToInterpreter(header.job);
+  return job.ok() ? std::optional(*job) : std::nullopt;
 }
 
 bool LowerSpecialized(Pipeline& pipeline, std::string_view module, const test::Case& header) {
@@ -80,26 +109,25 @@ std::string WithJob(std::string_view module, std::string_view source) {
   for (const std::string_view line : absl::StrSplit(source, '\n')) {
     if (line.starts_with("; ") || line.starts_with("// ")) absl::StrAppend(&header, line, "\n");
   }
-  Pipeline pipeline({});
-  if (!pipeline.LoadBytes(module)) return "";
-  ir::Module& read = pipeline.module();
-  read.strings.push_back(read.Make(ir::Op::SourceExtension, 0, 0, ir::EncodeString(header)));
-  test::Words words = ir::WriteSpirv(read);
-  words[kOptionsWord] = test::WordsOf(module)[kOptionsWord];
-  return test::BytesOf(words);
+  return WithText(module, header);
+}
+
+std::string WithLaunch(std::string_view module, const interpret::Job& job) {
+  return WithText(module, absl::StrCat(kLaunchMarker, interpret::PrintJob(job)));
 }
 
 Verdict JudgeMutant(std::string_view input) {
   const std::optional<test::Case> header = HeaderOf(input);
   Options options = OptionsOf(input);
   options.validate = true;
+  options.strip_reflection = false;
   options.model.pointer_size = 8;  // As the cases' addresses have.
   Pipeline original(options);
   if (!header || !LowerSpecialized(original, input, *header) || HasHandles(original.module()))
     return {};
-  absl::StatusOr<interpret::Job> job = test::ToInterpreter(header->job);
+  std::optional<interpret::Job> job = JobOf(input, *header, original.module());
   const Result result = LegalizeBytes(input, options);
-  if (!job.ok() || !result.ok()) return {};
+  if (!job || !result.ok()) return {};
   FitBuffers(original.module(), *job);
 
   const auto found = [&](const auto&... words) {

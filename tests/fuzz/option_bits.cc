@@ -2,9 +2,11 @@
 
 #include <charconv>
 #include <cstring>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "io/input.h"
 
 namespace qptr::fuzz {
@@ -30,6 +32,10 @@ uint32_t OptionBits(std::string_view input) {
 
 }  // namespace
 
+std::vector<std::string> NarrowCapabilities() {
+  return {"Int8", "Int16", "StorageBuffer8BitAccess", "StorageBuffer16BitAccess"};
+}
+
 Options OptionsOf(std::string_view input) {
   const uint32_t bits = OptionBits(input);
   const auto has = [bits](OptionBit bit) { return (bits & bit) != 0; };
@@ -48,10 +54,16 @@ Options OptionsOf(std::string_view input) {
                  .skip_block_layout = has(kSkipLayout)},
       .limits = {.validation_work = kValidationWork},
       .validate = !has(kSkipValidation),
+      .allowed_capabilities =
+          has(kNarrowStorage) ? NarrowCapabilities() : std::vector<std::string>(),
+      .arguments = has(kAddresses) ? Arguments::kAddresses : Arguments::kBindings,
+      .strip_reflection = has(kStripReflection),
+      .stack_size = has(kStack) ? std::optional(kStackSize) : std::nullopt,
+      .trap_buffer = has(kTrapRecord) ? std::optional(kTrapBuffer) : std::nullopt,
   };
 }
 
-std::string CommentFor(const Options& options) {
+uint32_t BitsFor(const Options& options) {
   const std::string wanted = FlagsOf(options) + " ";
   const auto comment = [](uint32_t bits) { return absl::StrCat(kOptionsComment, bits, "\n"); };
   // Each bit, and each environment, stands for one flag.
@@ -60,9 +72,14 @@ std::string CommentFor(const Options& options) {
   };
   uint32_t bits = 0;
   for (uint32_t bit = 1; bit < kEnvironmentUnit; bit *= 2) bits |= if_wanted(bit);
+  for (uint32_t bit = kAddresses; bit < 1 << kOptionBitCount; bit *= 2) bits |= if_wanted(bit);
   for (uint32_t number = 1; number < std::size(kEnvironments); ++number)
     bits |= if_wanted(number * kEnvironmentUnit);
-  return comment(bits);
+  return bits;
+}
+
+std::string CommentFor(const Options& options) {
+  return absl::StrCat(kOptionsComment, BitsFor(options), "\n");
 }
 
 std::string FlagsOf(const Options& options) {
@@ -83,6 +100,15 @@ std::string FlagsOf(const Options& options) {
   add(options.model.bool_size == 1, "--bool-size=1");
   add(options.model.default_layout == DefaultLayout::kStd430, "--default-layout=std430");
   add(options.model.default_layout == DefaultLayout::kStd140, "--default-layout=std140");
+  add(options.arguments == Arguments::kAddresses, "--arguments=addresses");
+  add(options.strip_reflection, "--strip-reflection");
+  if (options.stack_size) absl::StrAppend(&flags, " --stack-size=", *options.stack_size);
+  if (const auto& at = options.trap_buffer)
+    absl::StrAppend(&flags, " --trap-buffer=", at->set, ",", at->binding);
+  if (!options.allowed_capabilities.empty()) {
+    absl::StrAppend(&flags,
+                    " --allow-capabilities=", absl::StrJoin(options.allowed_capabilities, ","));
+  }
   return flags;
 }
 

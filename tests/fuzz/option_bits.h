@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/qptr.h"
 
@@ -28,12 +29,23 @@ enum OptionBit : uint32_t {
   kStd430 = 1 << 10,
   kStd140 = 1 << 11,
   kEnvironmentUnit = 1 << 12,  // The lowest of three bits.
+  kAddresses = 1 << 15,
+  kStack = 1 << 16,
+  kTrapRecord = 1 << 17,
+  kNarrowStorage = 1 << 18,
+  kStripReflection = 1 << 19,
 };
-inline constexpr uint32_t kOptionBitCount = 15;
+inline constexpr uint32_t kOptionBitCount = 20;
 inline constexpr size_t kOptionsWord = 2;
 inline constexpr std::string_view kOptionsComment = "; fuzz-options-v1: ";
 
+// What kStack, kTrapRecord and kNarrowStorage give.
+inline constexpr uint32_t kStackSize = 1 << 16;
+inline constexpr Descriptor kTrapBuffer = {3, 0};
+std::vector<std::string> NarrowCapabilities();
+
 Options OptionsOf(std::string_view input);
+uint32_t BitsFor(const Options& options);
 // The line that gives text these options.
 std::string CommentFor(const Options& options);
 

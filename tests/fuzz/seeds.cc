@@ -10,12 +10,15 @@
 #include "qptr/text.h"
 #include "tests/fuzz/mutants.h"
 #include "tests/fuzz/option_bits.h"
+#include "tests/fuzz/programs/program_generator.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
 #include "tests/support/words.h"
 
 namespace qptr::fuzz {
 namespace {
+
+constexpr uint32_t kKernels = 24, kChoicesOfKernel = 200;
 
 // Successive seeds take each interface mode, with validation and without.
 uint32_t OptionsInTurn(size_t turn) { return turn % 4 * kRecover; }
@@ -24,6 +27,37 @@ static_assert(kSkipValidation == 2 * kRecover);
 std::string Binary(std::vector<uint32_t> words, uint32_t options) {
   words[kOptionsWord] = options;
   return test::BytesOf(words);
+}
+
+std::string Comment(uint32_t options) { return absl::StrCat("\n", kOptionsComment, options, "\n"); }
+
+void AddLaterForms(const std::string& name, const std::string& binary, uint32_t options,
+                   std::vector<Seed>& seeds) {
+  Pipeline pipeline(OptionsOf(binary));
+  if (!pipeline.LoadBytes(binary) || !pipeline.Lower()) return;
+  seeds.push_back({name + ".qptr", ir::PrintModule(pipeline.module()) + Comment(options)});
+  if (const Result result = pipeline.Finish(); result.ok()) {
+    seeds.push_back({name + ".legal.spv", Binary(result.words, options)});
+  }
+}
+
+// Few choices make a small program. Each in turn has another kind of call.
+absl::Status AddKernel(uint32_t number, std::vector<Seed>& seeds) {
+  std::vector<uint8_t> choices = BytesOfSeed(number);
+  choices.resize(kChoicesOfKernel);
+  const Program program =
+      GenerateProgram(choices, {.all = Features().set(kKernel).set(kRecursion + number % 4)});
+  Pipeline pipeline(program.options);
+  if (!pipeline.LoadBytes(program.assembly))
+    return absl::InternalError(pipeline.diagnostics().front().message);
+  const std::string name = absl::StrCat("kernel-", number);
+  const uint32_t options = BitsFor(program.options);
+  const std::string binary = Binary(pipeline.module().input, options);
+  seeds.push_back({name + ".spv", binary});
+  seeds.push_back({name + ".spvasm", program.assembly + Comment(options)});
+  seeds.push_back({name + ".mutant", WithLaunch(binary, program.job)});
+  AddLaterForms(name, binary, options, seeds);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -46,21 +80,17 @@ absl::StatusOr<std::vector<Seed>> SeedsFromCases() {
     }
     const std::string name = path.stem().string();
     const std::string binary = Binary(*words, options);
-    const std::string comment = absl::StrCat("\n", kOptionsComment, options, "\n");
     seeds.push_back({name + ".spv", binary});
     if (loaded->language == test::Case::Language::kAssembly) {
-      seeds.push_back({name + ".spvasm", loaded->source + comment});
+      seeds.push_back({name + ".spvasm", loaded->source + Comment(options)});
     }
     if (loaded->IsRun() && loaded->refuse.empty()) {
       seeds.push_back({name + ".mutant", WithJob(binary, loaded->source)});
     }
-
-    Pipeline pipeline(OptionsOf(binary));
-    if (!pipeline.LoadBytes(binary) || !pipeline.Lower()) continue;
-    seeds.push_back({name + ".qptr", ir::PrintModule(pipeline.module()) + comment});
-    if (const Result result = pipeline.Finish(); result.ok()) {
-      seeds.push_back({name + ".legal.spv", Binary(result.words, options)});
-    }
+    AddLaterForms(name, binary, options, seeds);
+  }
+  for (uint32_t number = 0; number < kKernels; ++number) {
+    if (const absl::Status status = AddKernel(number, seeds); !status.ok()) return status;
   }
   return seeds;
 }

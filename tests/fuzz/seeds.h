@@ -17,7 +17,7 @@ struct Seed {
 };
 
 // Each of tests/cases as a binary, as what it legalizes to, as IR text, as assembly if it is, and
-// as a binary with its job if it has one.
+// as a binary with its job if it has one. And some generated Kernels in the same forms.
 absl::StatusOr<std::vector<Seed>> SeedsFromCases();
 
 // The modules of a folder as binaries, with the layout flags of its manifest if it has one.

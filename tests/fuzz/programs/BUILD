@@ -9,8 +9,10 @@ cc_library(
 cc_library(
     name = "program_generator",
     srcs = [
+        "calls.cc",
         "generator.h",
         "integers.cc",
+        "kernels.cc",
         "pointers.cc",
         "program_generator.cc",
         "rarities.cc",
@@ -24,10 +26,12 @@ cc_library(
         "features.h",
         "program_generator.h",
     ],
+    visibility = ["//tests/fuzz:__subpackages__"],
     deps = [
         ":choices",
         "//api:pipeline",
         "//interpret",
+        "//tests/fuzz:option_bits",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -44,6 +48,7 @@ cc_library(
         ":program_generator",
         "//api:pipeline",
         "//interpret",
+        "//qptr",
         "//tests/fuzz:option_bits",
         "//tests/fuzz/reference",
         "//tests/support:audit",

@@ -36,8 +36,16 @@ bool IsTooNarrow(const Diagnostic& refusal, const Options& options) {
 }
 
 interpret::Specialization SpecializationOf(const Program& program) {
-  const std::string comments = program.assembly.substr(0, program.assembly.find("OpCapability S"));
+  const std::string comments = program.assembly.substr(0, program.assembly.find("OpCapability"));
   return test::Case::Parse(comments).value_or(test::Case()).specialization;
+}
+
+std::optional<std::string> FindDifference(const Job& expected, Job found) {
+  for (size_t number = 0; number < found.buffers.size(); ++number) {
+    if (found.buffers[number].name.starts_with(kHoldsPointers))
+      found.buffers[number] = expected.buffers[number];
+  }
+  return interpret::FindDifference(expected, found);
 }
 
 class Checker {
@@ -52,11 +60,18 @@ class Checker {
     Pipeline input(program_.options);
     if (!input.LoadBytes(program_.assembly)) return Say("reading", input.diagnostics().front());
     words_ = input.module().input;
+    if (program_.job.launch || program_.options.stack_size) {
+      lowered_.emplace(program_.options);
+      if (lowered_->Load(words_)) interpret::Specialize(lowered_->module(), specialization_);
+      if (!lowered_->Lower()) return Say("lowering", lowered_->diagnostics().front());
+    }
     for (const ir::Instruction& entry : input.module().entry_points) {
       if (entry.op != ir::Op::EntryPoint) continue;
       Expectation& expected = expectations_.emplace_back(
           Expectation{std::string(ir::DecodeString(entry.operands(2))), program_.job});
+      has_trapped_ = false;
       const std::string error = Evaluate(expected.entry_point, 0x3C, expected.job);
+      totals_.trapped += has_trapped_ ? 1 : 0;
       if (!error.empty()) return "bad program: " + error;
       ++totals_.entry_points;
     }
@@ -71,18 +86,24 @@ class Checker {
     Job job;
   };
 
-  std::string Evaluate(const std::string& entry_point, uint8_t fill, Job& job) const {
+  std::string Evaluate(const std::string& entry_point, uint8_t fill, Job& job) {
+    if (lowered_) {
+      const auto note = [&](const ir::Instruction&) { has_trapped_ = true; };
+      const auto fault = interpret::Run(
+          lowered_->module(), {.entry_point = entry_point, .fill = fill, .on_trap = note}, job);
+      return fault ? Say("the interpreter", fault->diagnostic) : "";
+    }
     return reference::Evaluate(words_, {program_.options.model, entry_point, specialization_, fill},
                                job);
   }
 
   // The generator promises this, but a program that has been reduced may not keep it.
-  bool HasOneResult() const {
+  bool HasOneResult() {
     for (const Expectation& expected : expectations_) {
       for (const uint8_t fill : {0x00, 0xFF, 0x01, 0xA5}) {
         Job job = program_.job;
         if (!Evaluate(expected.entry_point, fill, job).empty() ||
-            interpret::FindDifference(expected.job, job)) {
+            fuzz::FindDifference(expected.job, job)) {
           return false;
         }
       }
@@ -98,7 +119,7 @@ class Checker {
       if (const auto fault = run({.entry_point = entry_point, .turn = 1}, job)) {
         return StrCat(Say("wrong " + subject, fault->diagnostic), "\nin ", entry_point);
       }
-      if (const auto difference = interpret::FindDifference(expected, job)) {
+      if (const auto difference = fuzz::FindDifference(expected, job)) {
         return StrCat("wrong ", subject, ": ", *difference, "\nin ", entry_point);
       }
     }
@@ -136,6 +157,7 @@ class Checker {
       std::string broken = test::Audit(words, result.words, options);
       words = std::move(result.words);
       options.model = {};
+      options.trap_buffer.reset();
       if (std::string failure = CheckOutput(output, words, options); !failure.empty())
         return failure;
       if (!broken.empty()) return broken;
@@ -164,6 +186,8 @@ class Checker {
   const interpret::Specialization specialization_;
   std::vector<uint32_t> words_;
   std::vector<Expectation> expectations_;
+  std::optional<Pipeline> lowered_;  // For a program that the reference evaluator cannot run.
+  bool has_trapped_ = false;
 };
 
 }  // namespace
@@ -175,6 +199,7 @@ std::string Check(const Program& program, const Checking& checking) {
 std::string Describe(const Program& program, const std::string& failure, const std::string& name) {
   Options again = program.options;
   again.model = {};
+  again.trap_buffer.reset();
   const std::string constants =
       absl::StrJoin(SpecializationOf(program), ",", absl::PairFormatter("="));
   return StrCat("; ", absl::StrReplaceAll(failure, {{"\n", "\n; "}}), "\n", "; qptr legalize ",

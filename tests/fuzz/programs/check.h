@@ -17,6 +17,7 @@ struct Totals {
   uint64_t outputs = 0;
   uint64_t second_outputs = 0;
   uint64_t too_narrow = 0;  // Programs that were rightly refused, for their 4-byte pointers.
+  uint64_t trapped = 0;     // Entry points in which an invocation did.
 };
 
 struct Checking {
@@ -25,7 +26,8 @@ struct Checking {
   Totals* totals = nullptr;
 };
 
-// Each entry point must leave the bytes that the reference evaluator does: once lowered, when each
+// Each entry point must leave the bytes that the reference evaluator does, or for a Kernel or a
+// program with a stack, those that the interpreter does. That is once lowered, when each
 // pointer must also lie within its facts, and once legalized, which must give a valid module. Says
 // what went wrong, or gives an empty string.
 std::string Check(const Program& program, const Checking& checking = {});

@@ -21,14 +21,24 @@ enum Feature : uint8_t {
   kEntryPoints,
   kCopiedBools,
   kStorageOnly,  // 16-bit values without Int16.
+  // Only a Kernel draws these. A shader has the first two if it is told to.
+  kRecursion,  // And arrays of run-time length.
+  kIndirectCalls,
+  kTraps,
+  kKernel,  // It is never drawn.
 };
 
 inline constexpr auto kFeatureNames = std::to_array<std::string_view>(
     {"integers", "half-written", "crowds", "wide-values", "shared-pointers", "matrix-pointers",
-     "specialization", "entry-points", "copied-bools", "storage-only"});
+     "specialization", "entry-points", "copied-bools", "storage-only", "recursion",
+     "indirect-calls", "traps", "kernel"});
 
 using Features = std::bitset<kFeatureNames.size()>;
-inline constexpr Features kAllFeatures = UINT64_MAX;
+
+struct Menu {
+  Features some = UINT64_MAX;  // A program draws from these,
+  Features all = 0;            // and has these in any case.
+};
 
 }  // namespace qptr::fuzz
 

@@ -1,5 +1,5 @@
 // Writes one program. Internal: its parts are in values.cc, pointers.cc, roots.cc,
-// statements.cc, integers.cc and rarities.cc.
+// statements.cc, integers.cc, rarities.cc, calls.cc and kernels.cc.
 //
 // Nothing undefined can happen, because a pointer's type says what may be done with it (Promise),
 // every variable is written when it is made, and every value says how long its pointers last.
@@ -52,7 +52,7 @@ struct Style {
 
 class Generator {
  public:
-  Generator(std::span<const uint8_t> bytes, Features features);
+  Generator(std::span<const uint8_t> bytes, const Menu& menu);
   Program Generate();
 
  private:
@@ -72,19 +72,42 @@ class Generator {
     bool needs_store = false;
   };
 
+  // A parameter of the kernels, which all take the same ones.
+  struct Argument {
+    Value value;  // Each kernel adds its number to the id.
+    std::string decorations;
+    std::string slot = {};  // The variable in which other functions find it, if they do.
+  };
+
   struct Function {
+    bool IsLike(const Function& other) const {
+      return result == other.result && parameters == other.parameters &&
+             by_value == other.by_value && recurses == other.recurses;
+    }
+
     std::string id;
     const Type* result = nullptr;  // Null is void.
     std::vector<const Type*> parameters;
-    uint32_t cost = 0;  // How many instructions a call runs, at most.
+    std::vector<bool> by_value;  // Of each parameter.
+    bool recurses = false;       // A further, first parameter says how deep it may go.
+    uint32_t depths = 1;         // That parameter is below this.
+    uint32_t cost = 0;           // How many instructions a call runs, at most.
   };
+
+  static constexpr int kFuelOfFunction = 150;
 
   using Carry = std::function<Value(const Value& carried)>;
 
   // program_generator.cc: code, and the frame of the module.
   Options ChooseOptions();
-  Style ChooseStyle(Features features);
+  Style ChooseStyle();
+  void SuitFeatures(Style& style);
   bool Has(Feature feature) const { return style_.features[feature]; }
+  // Whether the host can put addresses into buffers.
+  bool HasAddresses() const {
+    return !Has(kKernel) || program_.options.arguments == Arguments::kAddresses;
+  }
+  bool WantsCalls() const { return Has(kRecursion) || Has(kIndirectCalls); }
   std::string Header() const;
   std::string NewId() { return absl::StrCat("%v", ++last_id_); }
   template <typename... Operands>
@@ -105,10 +128,15 @@ class Generator {
   std::string Null(const Type* type) {
     return types_.Declare("null", "OpConstantNull " + type->id);
   }
-  void AddFunction();
+  Value Lane();
+  void Merge(const char* op, const std::string& labels);
   void AddMain();
   void BeginFunction(std::string id, const Type* result);
-  void EndFunction(const std::string& parameters);
+  std::string ResultType(const Function& function) {
+    return function.result != nullptr ? function.result->id : types_.Declare("void", "OpTypeVoid");
+  }
+  std::string Signature(const Function& function);
+  void EndFunction(const std::string& signature, const std::string& parameters);
 
   // values.cc.
   const Type* AnyScalar();
@@ -172,8 +200,31 @@ class Generator {
   void Atomic();
   void Copy();
   void CopyBytes();
-  void Call();
+  void Leave(const Value& condition, const std::function<void()>& end);
+
+  // calls.cc.
+  void AddFunction();
   void Return();
+  void Call();
+  void CallOneOf(const std::vector<const Function*>& callees, const std::string& depth,
+                 bool is_indirect);
+  Value PointerTo(const std::vector<const Function*>& callees);
+  void Recurse();
+  void AddGoBetween();
+  void RunTimeArray();
+  void Trap();
+
+  // kernels.cc.
+  void BeginKernels();
+  Value NewArgument(const Type* type, interpret::Argument passed, std::string decorations = "");
+  Value BindArgument(const Type* pointer);
+  Value InArgument(const Type* pointer);
+  Value Visible(Value variable);
+  void PublishArguments();
+  void EndKernels();
+  void Tangle();
+  void Barrier();
+  void InitialPointers();
 
   // integers.cc.
   Value Number(const Type* integer, uint64_t bits);
@@ -208,6 +259,7 @@ class Generator {
   void StorageOnlyAccess();
 
   Choices choices_;
+  const Menu menu_;
   Program program_;
   Style style_;
   Types types_;
@@ -223,6 +275,8 @@ class Generator {
   Root input_, checksum_;
   std::string lane_;
   std::vector<Function> functions_;
+  std::vector<Argument> arguments_;
+  Value scalar_argument_;
   std::vector<std::string> entry_points_;
   std::string comments_;
   std::string text_;
@@ -235,6 +289,10 @@ class Generator {
   std::vector<std::string> code_;
   std::string block_;
   std::vector<Local> scope_;
+  std::string depth_;     // The parameter of one that recurses,
+  uint32_t fan_out_ = 0;  // and how often a call of it makes another.
+  bool has_go_between_ = false;
+  bool has_called_ = false;
   uint32_t repeats_ = 1;
   int nesting_ = 0;
 };

@@ -197,7 +197,13 @@ Value Generator::Advance(const Value& pointer, const Type* unit, const Value& co
 Value Generator::Retype(const Value& pointer, const Type* type) {
   Value cast = pointer;
   cast.type = type;
-  if (pointer.type->id != type->id) cast.id = Emit("OpBitcast", type, pointer.id).id;
+  if (pointer.type->id == type->id) return cast;
+  const char* op = "OpBitcast";
+  if (Has(kKernel) && pointer.pointee()->id == type->element->id) {
+    if (type->storage == "Generic") op = "OpPtrCastToGeneric";
+    if (pointer.type->storage == "Generic") op = "OpGenericCastToPtr";
+  }
+  cast.id = Emit(op, type, pointer.id).id;
   return cast;
 }
 

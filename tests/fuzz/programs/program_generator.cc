@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "tests/fuzz/option_bits.h"
 #include "tests/fuzz/programs/generator.h"
 
 namespace qptr::fuzz {
@@ -11,16 +12,17 @@ namespace {
 using absl::StrAppend;
 using absl::StrCat;
 
-constexpr int kFuelOfFunction = 150, kFuelOfMain = 400;
+constexpr int kFuelOfMain = 400;
 constexpr size_t kMostFunctions = 5;
 
 }  // namespace
 
-Generator::Generator(std::span<const uint8_t> bytes, Features features)
+Generator::Generator(std::span<const uint8_t> bytes, const Menu& menu)
     : choices_(bytes),
+      menu_(menu),
       program_{.options = ChooseOptions()},
-      style_(ChooseStyle(features)),
-      types_(program_.options.model),
+      style_(ChooseStyle()),
+      types_(program_.options.model, Has(kKernel)),
       word_(types_.Integer(4)),
       random_(1 + choices_.Below(256)) {
   program_.job.address_size = program_.options.model.pointer_size;
@@ -43,33 +45,65 @@ Options Generator::ChooseOptions() {
   return options;
 }
 
-Style Generator::ChooseStyle(Features features) {
-  for (size_t feature = 0; feature < features.size(); ++feature) {
-    if (!choices_.Percent(feature == kIntegers ? 50 : 25)) features.reset(feature);
+Style Generator::ChooseStyle() {
+  Features features = menu_.all;
+  for (size_t feature = 0; feature < (menu_.all[kKernel] ? kKernel : kRecursion); ++feature) {
+    if (choices_.Percent(feature == kIntegers ? 50 : 25) && menu_.some[feature])
+      features.set(feature);
   }
-  return {.int8 = choices_.Percent(50),
-          .int16 = choices_.Percent(50),
-          .int64 = choices_.Percent(60),
-          .floats = choices_.Percent(30),
-          .narrow_storage = choices_.Percent(30),
-          .selects_composites = program_.options.target.environment >= "vulkan1.2",
-          .untyped = choices_.Percent(15),
-          .in_memory = choices_.Percent(25),
-          .true_classes = choices_.Percent(40),
-          .casts = choices_.Among({0U, 10U, 30U, 60U}),
-          .lanes = choices_.Percent(20) ? 3U : 1U,
-          .columns = 2 + choices_.Below(2),
-          .rows = 2 + choices_.Below(2),
-          .features = features};
+  Style style{.int8 = choices_.Percent(50),
+              .int16 = choices_.Percent(50),
+              .int64 = choices_.Percent(60),
+              .floats = choices_.Percent(30),
+              .narrow_storage = choices_.Percent(30),
+              .selects_composites = program_.options.target.environment >= "vulkan1.2",
+              .untyped = choices_.Percent(15),
+              .in_memory = choices_.Percent(25),
+              .true_classes = choices_.Percent(40),
+              .casts = choices_.Among({0U, 10U, 30U, 60U}),
+              .lanes = choices_.Percent(20) ? 3U : 1U,
+              .columns = 2 + choices_.Below(2),
+              .rows = 2 + choices_.Below(2),
+              .features = features};
+  SuitFeatures(style);
+  return style;
+}
+
+void Generator::SuitFeatures(Style& style) {
+  Options& options = program_.options;
+  const bool is_kernel = style.features[kKernel];
+  // A stack also tells the check that the reference evaluator cannot run a shader.
+  if (style.features[kRecursion] || (style.features[kIndirectCalls] && !is_kernel))
+    options.stack_size = kStackSize;
+  if (!is_kernel) {
+    style.features.reset(kTraps);
+    return;
+  }
+  for (const Feature feature : {kMatrixPointers, kSpecialization, kStorageOnly})
+    style.features.reset(feature);
+  options.model = {.pointer_size = options.model.pointer_size, .bool_size = 1};
+  if (options.target.environment == "vulkan1.0") options.target.environment = "vulkan1.2";
+  if (options.model.pointer_size == 8 && choices_.Percent(50))
+    options.arguments = Arguments::kAddresses;
+  if (choices_.Percent(40)) options.trap_buffer = kTrapBuffer;
+  if (choices_.Percent(25)) options.allowed_capabilities = NarrowCapabilities();
+  style.int8 |= style.lanes > 1;  // For the bytes of each lane.
+  style.int64 |= options.model.pointer_size == 8;
+  style.narrow_storage = style.untyped = false;
+  style.true_classes = true;
 }
 
 std::string Generator::Header() const {
-  std::string capabilities = "OpCapability Shader\n";
-  std::string extensions = "OpExtension \"SPV_KHR_storage_buffer_storage_class\"\n";
+  std::string capabilities, extensions;
   const auto declare = [&](bool wanted, const char* capability, const char* extension = nullptr) {
     if (wanted) StrAppend(&capabilities, "OpCapability ", capability, "\n");
     if (wanted && extension != nullptr) StrAppend(&extensions, "OpExtension \"", extension, "\"\n");
   };
+  declare(!Has(kKernel), "Shader", "SPV_KHR_storage_buffer_storage_class");
+  for (const char* name : {"Kernel", "Addresses", "GenericPointer", "Linkage"})
+    declare(Has(kKernel), name);
+  declare(Has(kIndirectCalls), "FunctionPointersINTEL", "SPV_INTEL_function_pointers");
+  declare(Has(kRecursion), "VariableLengthArrayINTEL", "SPV_INTEL_variable_length_array");
   declare(style_.int8, "Int8");
   declare(style_.int16, "Int16");
   declare(style_.int64, "Int64");
@@ -80,15 +114,35 @@ std::string Generator::Header() const {
   declare(style_.untyped, "UntypedPointersKHR", "SPV_KHR_untyped_pointers");
   std::string entries, modes;
   for (const std::string& name : entry_points_) {
-    StrAppend(&entries, "OpEntryPoint GLCompute %", name, " \"", name, "\"\n");
+    StrAppend(&entries, "OpEntryPoint ", Has(kKernel) ? "Kernel" : "GLCompute", " %", name, " \"",
+              name, "\"\n");
+    if (Has(kKernel) && program_.job.launch->local_size) continue;
     StrAppend(&modes, "OpExecutionMode %", name, " LocalSize ", style_.lanes, " 1 1\n");
   }
-  return StrCat(capabilities, extensions, "OpMemoryModel Logical GLSL450\n", entries, modes);
+  const std::string model =
+      Has(kKernel) ? StrCat("Physical", 8 * program_.options.model.pointer_size, " OpenCL")
+                   : "Logical GLSL450";
+  return StrCat(capabilities, extensions, "OpMemoryModel ", model, "\n", entries, modes);
 }
 
 void Generator::Label(const std::string& label) {
   code_.push_back(StrCat(label, " = OpLabel"));
   block_ = label;
+}
+
+// A Kernel has no merge instructions.
+void Generator::Merge(const char* op, const std::string& labels) {
+  if (!Has(kKernel)) Do(op, labels, "None");
+}
+
+Value Generator::Lane() {
+  if (lane_.empty()) return Number(word_, 0);
+  if (!Has(kKernel)) return Emit("OpLoad", word_, lane_);
+  const Type* size = types_.Integer(program_.options.model.pointer_size);
+  const Value ids = Emit("OpLoad", types_.Vector(size, 3), lane_);
+  Value id = Emit("OpCompositeExtract", size, ids.id, 0);
+  if (size != word_) id = Emit("OpUConvert", word_, id.id);
+  return Binary("OpISub", id, program_.job.launch->global_offset[0]);
 }
 
 void Generator::BeginFunction(std::string id, const Type* result) {
@@ -97,35 +151,23 @@ void Generator::BeginFunction(std::string id, const Type* result) {
   code_.clear();
   scope_.clear();
   own_roots_.clear();
+  depth_.clear();
+  fan_out_ = 0;
+  has_go_between_ = has_called_ = false;
   block_ = StrCat(function_.id, "_entry");
 }
 
-void Generator::EndFunction(const std::string& parameters) {
-  const std::string result =
-      function_.result != nullptr ? function_.result->id : types_.Declare("void", "OpTypeVoid");
-  std::string signature = StrCat("OpTypeFunction ", result);
-  for (const Type* parameter : function_.parameters) StrAppend(&signature, " ", parameter->id);
-  StrAppend(&text_, "\n", function_.id, " = OpFunction ", result, " None ",
-            types_.Declare("Signature", signature), "\n", parameters, function_.id,
-            "_entry = OpLabel\n", variables_, absl::StrJoin(code_, "\n"), "\nOpFunctionEnd\n");
-  functions_.push_back(function_);
+std::string Generator::Signature(const Function& function) {
+  std::string signature = StrCat("OpTypeFunction ", ResultType(function));
+  if (function.recurses) StrAppend(&signature, " ", word_->id);
+  for (const Type* parameter : function.parameters) StrAppend(&signature, " ", parameter->id);
+  return types_.Declare("Signature", signature);
 }
 
-void Generator::AddFunction() {
-  fuel_ = kFuelOfFunction;
-  BeginFunction(StrCat("%function", functions_.size()), choices_.Percent(70) ? AnyType() : nullptr);
-  std::string parameters;
-  while (function_.parameters.size() < 4 && choices_.Percent(70)) {
-    const Value parameter{NewId(), AnyType(), Life::kCaller};
-    StrAppend(&parameters, parameter.id, " = OpFunctionParameter ", parameter.type->id, "\n");
-    function_.parameters.push_back(parameter.type);
-    Remember(parameter);
-  }
-  Block([&] {
-    Statements();
-    Return();
-  });
-  EndFunction(parameters);
+void Generator::EndFunction(const std::string& signature, const std::string& parameters) {
+  StrAppend(&text_, "\n", function_.id, " = OpFunction ", ResultType(function_), " None ",
+            signature, "\n", parameters, function_.id, "_entry = OpLabel\n", variables_,
+            absl::StrJoin(code_, "\n"), "\nOpFunctionEnd\n");
 }
 
 void Generator::AddMain() {
@@ -138,14 +180,18 @@ void Generator::AddMain() {
   // The globals that the body needs are written before it, in a block that is made after it.
   const std::string start = NewId();
   Label(start);
+  if (Has(kKernel)) Remember(Visible(scalar_argument_));
+  if (WantsCalls()) Call();
   for (size_t calls = 0; calls < functions_.size() && choices_.Percent(70); ++calls) Call();
   Statements();
+  if (menu_.all[kTraps] && Has(kTraps)) Trap();
   for (const Root& root : std::vector(roots_)) {
     if (!root.is_buffer && choices_.Percent(70)) Observe(Reach(root));
   }
   Do("OpReturn");
   const std::vector<std::string> body = std::exchange(code_, {});
   scope_.clear();
+  PublishArguments();
   // NOLINTNEXTLINE(modernize-loop-convert): an initial pointer may add a root.
   for (size_t number = 0; number < roots_.size(); ++number) {
     if (!roots_[number].needs_store) continue;
@@ -154,13 +200,19 @@ void Generator::AddMain() {
   }
   Do("OpBranch", start);
   code_.insert(code_.end(), body.begin(), body.end());
-  EndFunction("");
-  functions_.pop_back();
+  // The parameters are not all known until the last kernel has been written.
+  if (Has(kKernel)) {
+    EndFunction("<signature>", StrCat("<parameters ", entry_points_.size(), ">"));
+  } else {
+    EndFunction(Signature(function_), "");
+  }
   roots_.resize(common_roots);
 }
 
 Program Generator::Generate() {
-  if (style_.lanes > 1) {
+  if (Has(kKernel)) {
+    BeginKernels();
+  } else if (style_.lanes > 1) {
     lane_ =
         types_.Add("lane", StrCat("OpVariable ", types_.Pointer(word_, "Input", {})->id, " Input"),
                    "OpDecorate $ BuiltIn LocalInvocationIndex\n");
@@ -176,14 +228,21 @@ Program Generator::Generate() {
   };
   input_ = words(16, false);
   checksum_ = words(style_.lanes, true);
+  if (WantsCalls()) AddFunction();
   while (functions_.size() < kMostFunctions && choices_.Percent(60)) AddFunction();
   for (uint32_t left = Has(kEntryPoints) ? 2 + choices_.Below(2) : 1; left > 0; --left) AddMain();
+  if (Has(kKernel)) EndKernels();
   program_.assembly = StrCat(comments_, Header(), types_.Text(), text_);
   return std::move(program_);
 }
 
-Program GenerateProgram(std::span<const uint8_t> bytes, Features features) {
-  return Generator(bytes, features).Generate();
+Program GenerateProgram(std::span<const uint8_t> bytes, const Menu& menu) {
+  return Generator(bytes, menu).Generate();
+}
+
+Menu MenuOfInput(std::span<const uint8_t> bytes, Menu menu) {
+  if (bytes.size() % 2 != 0) menu.all.set(kKernel);
+  return menu;
 }
 
 std::vector<uint8_t> BytesOfSeed(uint32_t seed) {

@@ -1,4 +1,4 @@
-// Loose compute shaders that do nothing undefined, with their inputs and options.
+// Loose compute shaders and Kernels that do nothing undefined, with their inputs and options.
 
 #ifndef QPTR_TESTS_FUZZ_PROGRAMS_PROGRAM_GENERATOR_H_
 #define QPTR_TESTS_FUZZ_PROGRAMS_PROGRAM_GENERATOR_H_
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/qptr.h"
@@ -20,8 +21,14 @@ struct Program {
   interpret::Job job;
 };
 
-// Any bytes give a program. Fewer and smaller ones give a simpler one. It has some of `features`.
-Program GenerateProgram(std::span<const uint8_t> bytes, Features features = kAllFeatures);
+// Any bytes give a program. Fewer and smaller ones give a simpler one.
+Program GenerateProgram(std::span<const uint8_t> bytes, const Menu& menu = {});
+
+// For a fuzzer, whose inputs of odd length are Kernels.
+Menu MenuOfInput(std::span<const uint8_t> bytes, Menu menu = {});
+
+// Buffers whose names start so hold pointers, which differ between a Kernel and its shader.
+inline constexpr std::string_view kHoldsPointers = "pointers ";
 
 // The bytes that stand for a seed.
 std::vector<uint8_t> BytesOfSeed(uint32_t seed);

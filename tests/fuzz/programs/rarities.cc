@@ -23,7 +23,14 @@ void Generator::FeatureStatement() {
                                  {kSharedPointers, &Generator::SharePointer},
                                  {kMatrixPointers, &Generator::MeetMatrices},
                                  {kSpecialization, &Generator::SpecializedArray},
-                                 {kStorageOnly, &Generator::StorageOnlyAccess}};
+                                 {kStorageOnly, &Generator::StorageOnlyAccess},
+                                 {kRecursion, &Generator::Recurse},
+                                 {kRecursion, &Generator::RunTimeArray},
+                                 {kIndirectCalls, &Generator::Call},
+                                 {kTraps, &Generator::Trap},
+                                 {kKernel, &Generator::Tangle},
+                                 {kKernel, &Generator::Barrier},
+                                 {kKernel, &Generator::InitialPointers}};
   std::erase_if(choices, [&](const Choice& choice) { return !Has(choice.feature); });
   if (!choices.empty()) (this->*choices_.Among(choices).write)();
 }
@@ -100,7 +107,7 @@ void Generator::WideValue() {
 
 void Generator::LongTable() {
   Value pointer = AnyPointer();
-  const uint32_t count = choices_.Among({65, 513, 4100});
+  const uint32_t count = function_.recurses ? 65 : choices_.Among({65, 513, 4100});
   const Value table = NewVariable(types_.Array(pointer.type, count, pointer.type->size));
   const Type* slot = types_.Pointer(pointer.type, table.type->storage, {});
   const Value index = Binary("OpISub", Number(word_, count - 1), Below(3));
@@ -113,10 +120,12 @@ void Generator::LongTable() {
 // One invocation shares a pointer to its variable, and each finds its own through it.
 void Generator::SharePointer() {
   if (own_life_ != Life::kProgram || nesting_ != 0) return;  // All must reach the barriers.
-  Value own = choices_.Percent(50) ? NewVariable(word_) : NewGlobal(word_, "Private").variable;
-  const Value lane = lane_.empty() ? Number(word_, 0) : Emit("OpLoad", word_, lane_);
+  if (Has(kTraps) && style_.lanes > 1) return;               // The writer may have ended.
+  Value own = choices_.Percent(50) || Has(kKernel) ? NewVariable(word_)
+                                                   : NewGlobal(word_, "Private").variable;
+  const Value lane = Lane();
   Store(own, Binary("OpIAdd", lane, AnyWord()));
-  const Value slot = NewGlobal(own.type, "Workgroup", /*for_each_lane=*/false).variable;
+  const Value slot = Visible(NewGlobal(own.type, "Workgroup", /*for_each_lane=*/false).variable);
   const Value writes = Emit("OpIEqual", types_.Bool(), lane.id, Word(choices_.Below(style_.lanes)));
   Branch(writes, nullptr, Life::kCall, [&](bool is_writer) {
     if (is_writer) Store(slot, own);

@@ -16,16 +16,15 @@ namespace {
 using Fails = std::function<bool(const Program&)>;
 
 // Drops the last bytes, and zeroes the first, which choose the options and the style.
-std::vector<uint8_t> ReduceBytes(std::vector<uint8_t> bytes, Features features,
-                                 const Fails& fails) {
-  constexpr size_t kOptionBytes = 36;
+std::vector<uint8_t> ReduceBytes(std::vector<uint8_t> bytes, const Menu& menu, const Fails& fails) {
+  constexpr size_t kOptionBytes = 44;
   for (size_t run = bytes.size() / 2; run >= 8; run /= 2) {
     const std::span<const uint8_t> shorter = std::span(bytes).first(bytes.size() - run);
-    if (fails(GenerateProgram(shorter, features))) bytes.resize(shorter.size());
+    if (fails(GenerateProgram(shorter, menu))) bytes.resize(shorter.size());
   }
   for (size_t at = 0; at < std::min(bytes.size(), kOptionBytes); ++at) {
     const uint8_t before = std::exchange(bytes[at], 0);
-    if (before != 0 && !fails(GenerateProgram(bytes, features))) bytes[at] = before;
+    if (before != 0 && !fails(GenerateProgram(bytes, menu))) bytes[at] = before;
   }
   return bytes;
 }
@@ -128,8 +127,8 @@ void ReduceLines(Program& program, const Fails& fails) {
 
 }  // namespace
 
-Program Reduce(std::vector<uint8_t> bytes, Features features, const Fails& fails) {
-  Program program = GenerateProgram(ReduceBytes(std::move(bytes), features, fails), features);
+Program Reduce(std::vector<uint8_t> bytes, const Menu& menu, const Fails& fails) {
+  Program program = GenerateProgram(ReduceBytes(std::move(bytes), menu, fails), menu);
   for (size_t size = 0; size != program.assembly.size();) {
     size = program.assembly.size();
     ReduceLines(program, fails);

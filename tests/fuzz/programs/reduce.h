@@ -13,7 +13,7 @@ namespace qptr::fuzz {
 
 // A small program for which `fails` holds, as it does for the program of `bytes`. It may do
 // something undefined unless `fails` rules that out.
-Program Reduce(std::vector<uint8_t> bytes, Features features,
+Program Reduce(std::vector<uint8_t> bytes, const Menu& menu,
                const std::function<bool(const Program&)>& fails);
 
 }  // namespace qptr::fuzz

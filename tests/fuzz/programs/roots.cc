@@ -18,6 +18,11 @@ constexpr const char* kPhysical = "PhysicalStorageBuffer";
 }  // namespace
 
 std::string Generator::ClassFor(const std::string& storage) const {
+  if (Has(kKernel) && storage != "Function" && storage != "Workgroup") {
+    return storage == "PushConstant" ? "Function"
+           : storage == "Uniform"    ? "UniformConstant"
+                                     : "CrossWorkgroup";
+  }
   return style_.true_classes ? storage : "Generic";
 }
 
@@ -51,15 +56,22 @@ Value Generator::NewRoot(const Type* pointee, Promise least, Life life) {
 
 Generator::Root Generator::NewGlobal(const Type* pointee, const std::string& storage,
                                      bool for_each_lane) {
-  Root root{.has_lanes = for_each_lane && style_.lanes > 1 && storage == "Workgroup",
-            .needs_store = true};
+  Root root{
+      .has_lanes = for_each_lane && style_.lanes > 1 && (storage == "Workgroup" || Has(kKernel)),
+      .needs_store = true};
   const Type* type = root.has_lanes ? types_.Array(pointee, style_.lanes) : pointee;
   const Promise promise{pointee->plain_bytes(), pointee->alignment};
   root.pointer = types_.Pointer(pointee, ClassFor(storage), promise);
   const Type* pointer = types_.Pointer(type, ClassFor(storage), promise);
-  std::string instruction = StrCat("OpVariable ", pointer->id, " ", storage);
-  if (storage == "Private" && !pointee->has_pointer && choices_.Percent(20)) {
-    absl::StrAppend(&instruction, " ", Null(type));
+  if (Has(kKernel) && choices_.Percent(40)) {
+    root.variable = InArgument(pointer);
+    return root;
+  }
+  std::string instruction =
+      StrCat("OpVariable ", pointer->id, " ", Has(kKernel) ? pointer->storage : storage);
+  if (storage == "Private" && !pointee->has_pointer && choices_.Percent(Has(kKernel) ? 60 : 20)) {
+    absl::StrAppend(&instruction, " ",
+                    Has(kKernel) && choices_.Percent(80) ? Initial(type).id : Null(type));
     root.needs_store = false;
   }
   root.variable = {types_.Add("global", instruction), pointer, Life::kProgram, ++last_root_};
@@ -77,6 +89,9 @@ size_t Generator::AddRandomBuffer(uint32_t size) {
 Value Generator::Bind(const Type* type, Buffer::Kind kind, uint32_t size) {
   Buffer& buffer = program_.job.buffers[AddRandomBuffer(std::max(size, type->size))];
   buffer.kind = kind;
+  const std::string storage = std::array{"StorageBuffer", "Uniform", "PushConstant"}[kind];
+  const Type* pointer = types_.Pointer(type, ClassFor(storage), {.alignment = kBufferAlignment});
+  if (Has(kKernel)) return BindArgument(pointer);
   std::string decorations;
   if (kind == Buffer::kPushConstants) {
     has_push_constants_ = true;
@@ -84,8 +99,6 @@ Value Generator::Bind(const Type* type, Buffer::Kind kind, uint32_t size) {
     buffer.binding = {.binding = bindings_};
     decorations = StrCat("OpDecorate $ DescriptorSet 0\nOpDecorate $ Binding ", bindings_++, "\n");
   }
-  const std::string storage = std::array{"StorageBuffer", "Uniform", "PushConstant"}[kind];
-  const Type* pointer = types_.Pointer(type, ClassFor(storage), {.alignment = kBufferAlignment});
   return {types_.Add("buffer", StrCat("OpVariable ", pointer->id, " ", storage), decorations),
           pointer, Life::kProgram, ++last_root_};
 }
@@ -94,6 +107,7 @@ Generator::Root Generator::NewBuffer(const Type* pointee, Promise least) {
   Root root{.form = choices_.Among({Root::kDirect, Root::kInBlock, Root::kBehindAddress}),
             .has_lanes = style_.lanes > 1 && least.writable,
             .is_buffer = true};
+  if (root.form == Root::kBehindAddress && !HasAddresses()) root.form = Root::kDirect;
   Buffer::Kind kind = Buffer::kStorage;
   if (root.form == Root::kBehindAddress || (!least.writable && least.bytes <= pointee->size)) {
     kind = choices_.Among({Buffer::kStorage, Buffer::kUniform, Buffer::kPushConstants});
@@ -105,7 +119,9 @@ Generator::Root Generator::NewBuffer(const Type* pointee, Promise least) {
   if (root.has_lanes) {
     const uint32_t stride = RoundUp(size, std::max(least.alignment, pointee->scalar_size));
     promise.alignment = std::gcd(promise.alignment, stride);
-    whole = types_.Array(pointee, choices_.Percent(50) ? 0 : style_.lanes, stride);
+    // A Kernel has no strides, and its chains may give a pointer to any type.
+    whole = Has(kKernel) ? types_.Array(types_.Array(types_.Integer(1), stride), style_.lanes)
+                         : types_.Array(pointee, choices_.Percent(50) ? 0 : style_.lanes, stride);
     size = style_.lanes * stride;
   }
   if (root.form == Root::kBehindAddress) {
@@ -124,14 +140,14 @@ Generator::Root Generator::NewBuffer(const Type* pointee, Promise least) {
 }
 
 Value Generator::Reach(const Root& root) {
-  Value pointer = root.variable;
+  Value pointer = Visible(root.variable);
   std::string indices = root.form == Root::kInBlock ? Word(0) : "";
   if (root.form == Root::kBehindAddress) {
     pointer = Emit("OpLoad", pointer.pointee(), pointer.id);
     if (pointer.type->kind == Type::kAddress) pointer = FromAddress(pointer, pointer.pointee());
   }
   if (root.has_lanes) {
-    absl::StrAppend(&indices, " ", lane_.empty() ? Word(0) : Emit("OpLoad", word_, lane_).id);
+    absl::StrAppend(&indices, " ", Lane().id);
   }
   if (!indices.empty()) pointer = Emit("OpAccessChain", root.pointer, pointer.id, indices);
   return {pointer.id, root.pointer, Life::kProgram, root.variable.root};
@@ -207,7 +223,7 @@ void Generator::WalkHeap() {
     }
     return next;
   };
-  const Value first = follow(head);
+  const Value first = follow(Visible(head));
   Loop({Word(4), word_}, first, visit,
        [&](const Value& at) { return Emit("OpPtrNotEqual", types_.Bool(), at.id, Null(to_node)); });
 }

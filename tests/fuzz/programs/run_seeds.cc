@@ -2,6 +2,7 @@
 // run_seeds FOLDER FILE [FLAGS]          checks the program of an input that libFuzzer saved
 //
 //   --features=A,B    programs have no features but these
+//   --with=A,B        every program has these
 //   --command=PATH    legalizes with this qptr command
 //   --whole           does not reduce
 //
@@ -71,7 +72,9 @@ class Runner {
         reduces_ = false;
       } else if (absl::ConsumePrefix(&flag, "--command=")) {
         command_ = flag;
-      } else if (!absl::ConsumePrefix(&flag, "--features=") || !ChooseFeatures(flag)) {
+      } else if (absl::ConsumePrefix(&flag, "--with=")) {
+        if (!ChooseFeatures(flag, menu_.all)) return false;
+      } else if (!absl::ConsumePrefix(&flag, "--features=") || !ChooseFeatures(flag, menu_.some)) {
         return false;
       }
     }
@@ -91,7 +94,7 @@ class Runner {
     const auto until_failure = [&] {
       for (; seed <= last; ++seed) {
         alarm(kSecondsToHang);
-        std::string failure = Check(GenerateProgram(bytes_of(seed), features_), checking(&totals));
+        std::string failure = Check(GenerateProgram(bytes_of(seed), menu_), checking(&totals));
         if (!failure.empty()) return failure;
       }
       return std::string();
@@ -107,13 +110,18 @@ class Runner {
     return Finish(last - first + 1, totals);
   }
 
+  int RunInput(const Bytes& bytes) {
+    menu_ = MenuOfInput(bytes, menu_);
+    return Run(0, 0, [&](uint64_t) { return bytes; });
+  }
+
  private:
-  bool ChooseFeatures(std::string_view names) {
-    features_.reset();
+  static bool ChooseFeatures(std::string_view names, Features& features) {
+    features.reset();
     for (const std::string_view name : absl::StrSplit(names, ',', absl::SkipEmpty())) {
       const auto* found = std::ranges::find(kFeatureNames, name);
       if (found == kFeatureNames.end()) return false;
-      features_.set(found - kFeatureNames.begin());
+      features.set(found - kFeatureNames.begin());
     }
     return true;
   }
@@ -124,8 +132,7 @@ class Runner {
       return test::CheckInChild([&] { return Check(program, checking); }, kSecondsToHang);
     };
     const auto fails = [&](const Program& program) { return KindOf(check(program)) == kind; };
-    const Program program =
-        reduces_ ? Reduce(bytes, features_, fails) : GenerateProgram(bytes, features_);
+    const Program program = reduces_ ? Reduce(bytes, menu_, fails) : GenerateProgram(bytes, menu_);
     std::error_code ignored;  // Writing will report it.
     std::filesystem::create_directories(folder_, ignored);
     absl::Status status =
@@ -140,8 +147,8 @@ class Runner {
       std::cout << count << " times " << kind << '\n';
       failures += count;
     }
-    std::cout << totals.entry_points << " entry points evaluated, " << totals.pointers
-              << " pointers held against their facts\n"
+    std::cout << totals.entry_points << " entry points evaluated, " << totals.trapped
+              << " of them trapped, " << totals.pointers << " pointers held against their facts\n"
               << totals.outputs << " outputs and " << totals.second_outputs
               << " second outputs run, " << totals.too_narrow
               << " programs refused for 4-byte pointers\n"
@@ -150,7 +157,7 @@ class Runner {
   }
 
   std::filesystem::path folder_;
-  Features features_ = kAllFeatures;
+  Menu menu_;
   std::string command_;
   bool reduces_ = true;
   std::map<std::string, uint64_t> kinds_;
@@ -166,8 +173,8 @@ int Main(std::vector<std::string> arguments) {
     return runner.Run(first, last, BytesOfSeed);
   }
   if (!is_configured || arguments.size() != 2) {
-    std::cerr << "usage: run_seeds FOLDER (FIRST LAST | FILE) [--features=A,B] [--command=PATH] "
-                 "[--whole]\nfeatures: "
+    std::cerr << "usage: run_seeds FOLDER (FIRST LAST | FILE) [--features=A,B] [--with=A,B] "
+                 "[--command=PATH] [--whole]\nfeatures: "
               << absl::StrJoin(kFeatureNames, ",") << '\n';
     return 2;
   }
@@ -176,7 +183,7 @@ int Main(std::vector<std::string> arguments) {
     std::cerr << input.status().message() << '\n';
     return 1;
   }
-  return runner.Run(0, 0, [&](uint64_t) { return Bytes(input->begin(), input->end()); });
+  return runner.RunInput(Bytes(input->begin(), input->end()));
 }
 
 }  // namespace

@@ -12,7 +12,6 @@ using absl::StrCat;
 
 constexpr int kMostNesting = 3;
 constexpr uint32_t kMostTrips = 4;
-constexpr uint32_t kMostCost = 20'000;  // Of the calls of one function.
 
 bool AreApart(const Value& a, const Value& b) {
   return a.root != 0 && b.root != 0 && a.root != b.root;
@@ -28,7 +27,8 @@ void Generator::Statements() {
 }
 
 void Generator::Statement() {
-  if (nesting_ < kMostNesting && choices_.Percent(15)) return FeatureStatement();
+  if (nesting_ < kMostNesting && choices_.Percent(Has(kKernel) ? 25 : 15))
+    return FeatureStatement();
   switch (choices_.Below(nesting_ < kMostNesting ? 22 : 16)) {
     case 0:
     case 1:
@@ -77,19 +77,11 @@ void Generator::Statement() {
     case 18:
       return WalkArray();
     case 19:
-      return WalkHeap();
+      return HasAddresses() ? WalkHeap() : Tangle();
     case 20:
       return GuardNull();
-    default: {
-      if (own_life_ == Life::kProgram) return;
-      const std::string leave = NewId(), stay = NewId();
-      const Value condition = Condition();
-      Do("OpSelectionMerge", stay, "None");
-      Do("OpBranchConditional", condition.id, leave, stay);
-      Label(leave);
-      Block([&] { Return(); });
-      Label(stay);
-    }
+    default:
+      if (own_life_ != Life::kProgram) Leave(Condition(), [&] { Return(); });
   }
 }
 
@@ -106,7 +98,7 @@ Value Generator::Branch(const Value& condition, const Type* type, Life life,
                         const std::function<Value(bool)>& arm) {
   const std::string labels[] = {NewId(), NewId()}, merge = NewId();
   const std::string slot = type != nullptr && style_.in_memory ? NewVariable(type).id : "";
-  Do("OpSelectionMerge", merge, "None");
+  Merge("OpSelectionMerge", merge);
   Do("OpBranchConditional", condition.id, labels[0], labels[1]);
   std::string incoming;
   for (const std::string& label : labels) {
@@ -146,7 +138,7 @@ Value Generator::Loop(const Value& count, const Value& first, const Carry& carry
   now[1].life = own_life_;
   Value more = Emit("OpULessThan", types_.Bool(), now[0].id, count.id);
   if (goes_on) more = Emit("OpLogicalAnd", more.type, more.id, goes_on(now[1]).id);
-  Do("OpLoopMerge", done, latch, "None");
+  Merge("OpLoopMerge", StrCat(done, " ", latch));
   Do("OpBranchConditional", more.id, body, done);
   Label(body);
   Value next[2];
@@ -301,30 +293,14 @@ void Generator::CopyBytes() {
   Observe(target);
 }
 
-void Generator::Call() {
-  if (functions_.empty()) return;
-  const Function& callee = functions_[functions_.size() - 1 - choices_.Below(functions_.size())];
-  if (function_.cost + repeats_ * callee.cost > kMostCost) return;
-  function_.cost += repeats_ * callee.cost;
-  std::string arguments = callee.id;
-  Life life = Life::kProgram;
-  for (const Type* parameter : callee.parameters) {
-    const Value argument = Make(parameter, Life::kCall);
-    life = std::max(life, argument.life);
-    absl::StrAppend(&arguments, " ", argument.id);
-  }
-  if (callee.result == nullptr) {
-    const std::string id = NewId();
-    return Do(id.c_str(), "= OpFunctionCall", types_.Declare("void", "OpTypeVoid"), arguments);
-  }
-  const Value result{Emit("OpFunctionCall", callee.result, arguments).id, callee.result, life};
-  Remember(result);
-  Observe(result);
-}
-
-void Generator::Return() {
-  if (function_.result == nullptr) return Do("OpReturn");
-  Do("OpReturnValue", Make(function_.result, Life::kCaller).id);
+// `end` writes a block that ends the function or the invocation.
+void Generator::Leave(const Value& condition, const std::function<void()>& end) {
+  const std::string leave = NewId(), stay = NewId();
+  Merge("OpSelectionMerge", stay);
+  Do("OpBranchConditional", condition.id, leave, stay);
+  Label(leave);
+  Block(end);
+  Label(stay);
 }
 
 }  // namespace qptr::fuzz

@@ -17,8 +17,12 @@ std::string Types::Add(const std::string& name, const std::string& instruction,
   const uint32_t uses = name_uses_[name]++;
   std::string id = uses == 0 ? StrCat("%", name) : StrCat("%", name, "_", uses);
   StrAppend(&globals_, id, " = ", instruction, "\n");
-  decorations_ += absl::StrReplaceAll(decorations, {{"$", id}});
+  Decorate(id, decorations);
   return id;
+}
+
+void Types::Decorate(const std::string& id, const std::string& decorations) {
+  decorations_ += absl::StrReplaceAll(decorations, {{"$", id}});
 }
 
 std::string Types::Declare(const std::string& name, const std::string& instruction,
@@ -58,6 +62,7 @@ const Type* Types::Scalar(Type::Kind kind, uint32_t size, std::string id) {
 }
 
 const Type* Types::Integer(uint32_t size, bool is_signed) {
+  is_signed &= !is_kernel_;
   return Scalar(Type::kInteger, size,
                 Declare(StrCat(is_signed ? "i" : "u", 8 * size),
                         StrCat("OpTypeInt ", 8 * size, is_signed ? " 1" : " 0")));
@@ -94,8 +99,12 @@ Type Types::Sequence(Type::Kind kind, const Type* element, uint32_t count, uint3
 
 const Type* Types::Vector(const Type* component, uint32_t count) {
   Type vector = Sequence(Type::kVector, component, count, component->size);
-  const bool is_c = model_.default_layout == DefaultLayout::kC;
+  const bool is_c = model_.default_layout == DefaultLayout::kC && !is_kernel_;
   vector.alignment = component->size * (is_c ? 1 : std::bit_ceil(count));
+  if (is_kernel_ && count == 3) {
+    vector.size = vector.alignment;
+    vector.is_dense = false;
+  }
   vector.id = Declare(StrCat(component->id.substr(1), "x", count),
                       StrCat("OpTypeVector ", component->id, " ", count));
   return Keep(std::move(vector));
@@ -108,6 +117,7 @@ const Type* Types::Matrix(uint32_t columns, uint32_t rows) {
 }
 
 const Type* Types::Array(const Type* element, uint32_t count, uint32_t stride) {
+  if (is_kernel_) stride = 0;
   Type array = Sequence(Type::kArray, element, count, stride);
   array.id =
       Declare("Array",
@@ -125,11 +135,11 @@ const Type* Types::SpecializedArray(const Type* element, uint32_t count,
   return Keep(std::move(array));
 }
 
-const Type* Types::Struct(std::vector<Member> members, const std::vector<uint32_t>& gaps,
-                          bool is_block) {
+const Type* Types::Struct(std::vector<Member> members, std::vector<uint32_t> gaps, bool is_block) {
+  if (is_kernel_) gaps.clear();
   Type record{.kind = Type::kStruct, .count = static_cast<uint32_t>(members.size())};
   std::string instruction = "OpTypeStruct";
-  std::string decorations = is_block ? "OpDecorate $ Block\n" : "";
+  std::string decorations = is_block && !is_kernel_ ? "OpDecorate $ Block\n" : "";
   for (size_t number = 0; number < members.size(); ++number) {
     Member& member = members[number];
     const Type& type = *member.type;

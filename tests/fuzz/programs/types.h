@@ -62,18 +62,21 @@ struct Type {
 
 class Types {
  public:
-  explicit Types(const PointerModel& model) : model_(model) {}
+  // A Kernel's types have OpenCL's layout, with no signs, strides or gaps, whatever is asked for.
+  Types(const PointerModel& model, bool is_kernel) : model_(model), is_kernel_(is_kernel) {}
 
   const Type* Integer(uint32_t size, bool is_signed = false);
   const Type* Float(uint32_t size);
   const Type* Bool();
+  // For a type that is declared already, and is only pointed to.
+  const Type* Opaque(const std::string& id) { return Scalar(Type::kInteger, 1, id); }
   const Type* Vector(const Type* component, uint32_t count);
   const Type* Matrix(uint32_t columns, uint32_t rows);
   // A stride of 0 is the default, and a count of 0 a runtime array.
   const Type* Array(const Type* element, uint32_t count, uint32_t stride = 0);
   const Type* SpecializedArray(const Type* element, uint32_t count, const std::string& length);
   // With `gaps`, it has Offset decorations, and that many scalars lie unused before each member.
-  const Type* Struct(std::vector<Member> members, const std::vector<uint32_t>& gaps = {},
+  const Type* Struct(std::vector<Member> members, std::vector<uint32_t> gaps = {},
                      bool is_block = false);
   const Type* Pointer(const Type* pointee, const std::string& storage, Promise promise);
   const Type* Address(const Type* pointer, const Type* integer);
@@ -88,6 +91,7 @@ class Types {
   // Adds a global instruction, however many like it there are.
   std::string Add(const std::string& name, const std::string& instruction,
                   const std::string& decorations = "");
+  void Decorate(const std::string& id, const std::string& decorations);
   std::string Constant(const Type* type, int64_t value);
 
   std::string Text() const { return decorations_ + globals_; }
@@ -99,6 +103,7 @@ class Types {
   const Type* Keep(Type type);
 
   PointerModel model_;
+  bool is_kernel_;
   std::deque<Type> types_;
   std::map<std::string, const Type*> known_;
   std::map<std::string, std::string> declared_;

@@ -53,7 +53,7 @@ const Type* Generator::AnyStruct(const std::function<const Type*()>& member) {
 const Type* Generator::AnyData(int depth) {
   switch (depth == 0 ? choices_.Below(3) : choices_.Below(8)) {
     case 2: {
-      if (choices_.Percent(20)) {
+      if (choices_.Percent(20) && !Has(kKernel)) {
         const uint32_t columns = 2 + choices_.Below(2);
         return types_.Matrix(columns, 2 + choices_.Below(2));
       }
@@ -197,8 +197,8 @@ Value Generator::AnyWord() {
     if (auto found = Find([&](const Value& value) { return value.type == word_; })) return *found;
   }
   const Type* pointer = types_.Pointer(word_, input_.pointer->storage, {});
-  const Value at =
-      Emit("OpAccessChain", pointer, input_.variable.id, Word(0), Word(choices_.Below(16)));
+  const Value input = Visible(input_.variable);
+  const Value at = Emit("OpAccessChain", pointer, input.id, Word(0), Word(choices_.Below(16)));
   return Emit("OpLoad", word_, at.id);
 }
 
