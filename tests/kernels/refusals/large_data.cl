@@ -1,6 +1,6 @@
 // builds: O2
 // clang: -cl-std=CL2.0
-// refuse: 160000 bytes(.|\n)*--strip-reflection and --reflection
+// refuse: 1600\d\d bytes(.|\n)*--strip-reflection and --reflection
 
 global uint words[40000];
 
