@@ -42,8 +42,9 @@ std::optional<StorageClass> DeclaredClass(Module& module, Id pointer) {
 void Expand(GroupBuilder& builder, Shapes& shapes, const AsyncCopy& copy, Reporter& reporter) {
   Module& module = builder.module();
   const as::QTyped target(module.Def(copy.target())), source(module.Def(copy.source()));
-  Id type = target.pointee();
-  if (target.op != Op::QTyped || source.op != Op::QTyped || ComponentBits(module, type) == 0) {
+  // Clang 22 may pass a pointer to a whole array.
+  Id type = target.op == Op::QTyped ? shapes.Of(target.pointee()).InsideArrays().type : 0;
+  if (source.op != Op::QTyped || ComponentBits(module, type) == 0) {
     return reporter.Error(Problem::kMalformed, copy,
                           "an asynchronous copy needs two pointers to scalars or vectors");
   }

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernel/bit_packing.h"
-#include "kernel/image_queries.h"
+#include "kernel/image_imports.h"
 #include "spirv/unified1/GLSL.std.450.h"
 
 namespace qptr::ir {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernel/handle_flow.h"
 #include "kernel/image_access.h"
-#include "kernel/image_queries.h"
+#include "kernel/image_imports.h"
 #include "kernel/image_sources.h"
 #include "kernel/retyping.h"
 #include "qptr/dead_code.h"
@@ -61,7 +61,11 @@ class Converter {
                   });
     if (module_.Exhausted()) return reporter_.Finish();
     sources_.DeclareParameters();
+    // A call through a pointer counts on its target's signature.
+    const bool keeps_signatures = module_.Has(Capability::FunctionPointersINTEL);
     RemoveDeadValues(module_, [&](const Instruction& value) {
+      if (keeps_signatures && (value.op == Op::Function || value.op == Op::FunctionParameter))
+        return false;
       return value.result < is_number.size() && is_number[value.result];
     });
     return reporter_.Finish();
@@ -173,7 +177,7 @@ class Converter {
 Diagnostics ConvertImages(Module& module, const Target&) {
   const auto is_of_opencl = [&](const Instruction& global) { return IsOfOpenCl(module, global); };
   if (std::ranges::none_of(module.globals, is_of_opencl)) return {};
-  MendChannelQueries(module);
+  MendImageImports(module);
   return Converter(module).Run();
 }
 

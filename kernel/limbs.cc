@@ -108,9 +108,10 @@ Operands LimbMath::Extended(const Limbs& a, bool is_signed) {
 }
 
 Operands LimbMath::ToWords(const Limbs& a, bool is_signed) {
-  const Operands limbs = Extended(a, is_signed);
+  Operands limbs = Extended(a, is_signed);
   if (LimbBits(a.bits) < kWordBits) return {builder_.Resize(builder_.Uint(), limbs[0], is_signed)};
-  return PackWords(builder_, limbs);
+  if (LimbBits(a.bits) == kWordBits) return limbs;
+  return ComponentsOf(builder_, builder_.Bitcast(builder_.WordPair(), limbs[0]));
 }
 
 Id LimbMath::Fill(Id top_word, bool is_signed) {

@@ -65,6 +65,15 @@ Instruction Unmangled(Builder& builder, const Instruction& call) {
                        {scope, builder.Constant(FenceSemantics(module, arguments.front()))},
                        call.origin);
   }
+  if (name == "sub_group_barrier") {
+    // A second argument may widen the memory's scope.
+    const spv::Scope memory = arguments.size() > 1 ? spv::Scope::Device : spv::Scope::Subgroup;
+    return module.Make(
+        Op::ControlBarrier, 0, 0,
+        {builder.Constant(Word(spv::Scope::Subgroup)), builder.Constant(Word(memory)),
+         builder.Constant(FenceSemantics(module, arguments.front()))},
+        call.origin);
+  }
   if (!absl::ConsumePrefix(&name, "atomic_") && !absl::ConsumePrefix(&name, "atom_")) return call;
   const Atomic* atomic = std::ranges::find(kAtomics, name, &Atomic::name);
   const Op type = module.Def(call.type).op;

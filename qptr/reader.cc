@@ -170,9 +170,23 @@ class Reader {
             Problem::kLimit, "number the ids compactly, or raise the limit"};
   }
 
+  // What stock compilers write against the grammar.
+  Instruction Mended(Instruction at) {
+    // Clang 22 names the type of a null event twice.
+    if (at.op == Op::ConstantNull && at.count == 1 && at[0] == at.type) at.count = 0;
+    // The translator's debug information has -1 for the class of a pointer that has none.
+    constexpr uint32_t kDebugTypePointer = 3, kItsClass = as::ExtInst::kArguments + 1;
+    if (at.op == Op::ExtInst && at[kItsClass] == ~0U &&
+        as::ExtInst(at).number() == kDebugTypePointer &&
+        SetOf(module_, as::ExtInst(at).set()) == ExtSet::kDebugInfo) {
+      return module_.With(at, kItsClass, Word(StorageClass::Generic));
+    }
+    return at;
+  }
+
   std::optional<Fault> ReadPreambleAndGlobals() {
     for (size_t origin = kHeaderWords; origin < code_start_; origin += input_[origin] >> 16) {
-      const Instruction at = grammar::DecodeWhole(input_, origin);
+      const Instruction at = Mended(grammar::DecodeWhole(input_, origin));
       if (at.op != Op::DecorationGroup) module_.Define(at);
       switch (SectionOf(at.op)) {
         case Section::kSetting:

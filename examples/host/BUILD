@@ -15,6 +15,7 @@ cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
         "@nlohmann_json//:json",
         "@spirv_headers//:spirv_cpp11_headers",
         "@vulkan//:loader",

@@ -43,7 +43,7 @@ absl::Status Dispatch::Run(VkShaderModule shader, const std::string& entry_point
   if (!resources_.empty()) HOST_TRY(CreateSets());
   const absl::StatusOr<VkPipeline> pipeline = CreatePipeline(shader, entry_point);
   HOST_TRY(pipeline.status());
-  return device_.Submit([&](VkCommandBuffer commands) {
+  HOST_TRY(device_.Submit([&](VkCommandBuffer commands) {
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, *pipeline);
     if (!sets_.empty()) {
       vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, sets_.size(),
@@ -52,7 +52,9 @@ absl::Status Dispatch::Run(VkShaderModule shader, const std::string& entry_point
     vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, push_constants_.size(),
                        push_constants_.data());
     vkCmdDispatch(commands, groups[0], groups[1], groups[2]);
-  });
+  }));
+  for (const auto& record : afterwards_) HOST_TRY(device_.Submit(record));
+  return absl::OkStatus();
 }
 
 absl::Status Dispatch::BindBlocks() {

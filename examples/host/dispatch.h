@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -40,6 +41,11 @@ class Dispatch {
   void WriteAddress(const Reflection::Place& place, const Buffer& buffer);
   void Specialize(uint32_t id, uint32_t value) { constants_[id] = value; }
 
+  // Commands to run when the kernel has ended.
+  void Afterwards(std::function<void(VkCommandBuffer)> record) {
+    afterwards_.push_back(std::move(record));
+  }
+
   // Call it once. It waits for the end.
   absl::Status Run(VkShaderModule shader, const std::string& entry_point, const Extent& groups);
 
@@ -60,6 +66,7 @@ class Dispatch {
   std::map<Key, std::pair<Reflection::Place, std::vector<uint8_t>>> blocks_;
   std::vector<uint8_t> push_constants_;
   std::map<uint32_t, uint32_t> constants_;
+  std::vector<std::function<void(VkCommandBuffer)>> afterwards_;
   std::vector<VkDescriptorSetLayout> set_layouts_;
   std::vector<VkDescriptorSet> sets_;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;

@@ -36,6 +36,8 @@ A launch is a kernel's name, and then any of:
   u32:7  f32:1,2  i16:1,2/i32:3   a value: a number, a vector, a struct
   u64:@NAME+16                    an address in a buffer, as a value or in a buffer
   local:256                       so many bytes of local memory
+  2d:4x2:rgba:NAME=f32[32]        an image, whose texels are a new or an earlier buffer
+  sampler:normalized,clamp,linear a sampler
   --global=X,Y,Z  --local=X,Y,Z  --offset=X,Y,Z
 )";
 
@@ -85,6 +87,7 @@ absl::Status Run(std::span<const std::string> words) {
     const auto end = std::ranges::find(words, "then");
     const absl::StatusOr<Outcome> outcome = session.Launch({words.begin(), end});
     HOST_TRY(outcome.status());
+    std::cout << outcome->printed;
     trap = outcome->trap;
     words = {end == words.end() ? end : end + 1, words.end()};
   } while (!words.empty() && !trap);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "examples/host/printf_text.h"
 #include "examples/host/status.h"
 
 namespace qptr::host {
@@ -17,8 +18,8 @@ using Storage = Reflection::Storage;
 
 constexpr size_t kTrapBufferBytes = 8;  // The code, and then the kind.
 
-absl::Status SetArgument(const Reflection::Argument& wanted, const Argument& given,
-                         Dispatch& dispatch) {
+absl::Status SetArgument(const Device& device, const Reflection::Argument& wanted,
+                         const Argument& given, Dispatch& dispatch) {
   const Buffer* buffer = std::get_if<Buffer>(&given);
   const Value* value = std::get_if<Value>(&given);
   const LocalMemory* local = std::get_if<LocalMemory>(&given);
@@ -44,8 +45,12 @@ absl::Status SetArgument(const Reflection::Argument& wanted, const Argument& giv
       dispatch.Specialize(wanted.length_id,
                           (local->bytes - 1) / std::max(wanted.element_size, 1U) + 1);
       break;
+    case Kind::kSampler:
+      if (!std::holds_alternative<Sampler>(given)) return Error("it takes a sampler");
+      return SetSampler(device, wanted, std::get<Sampler>(given), dispatch);
     default:
-      return Error("this host has no images or samplers");
+      if (!std::holds_alternative<Image>(given)) return Error("it takes an image");
+      return SetImage(device, wanted, std::get<Image>(given), dispatch);
   }
   return absl::OkStatus();
 }
@@ -107,15 +112,19 @@ absl::StatusOr<Outcome> Program::Launch(std::string_view name, const Range& rang
   Dispatch dispatch(*device_);
   for (const Reflection::Argument& wanted : kernel->arguments) {
     if (wanted.ordinal >= count) return Error("the reflection's arguments are out of order");
-    const absl::Status status = SetArgument(wanted, arguments[wanted.ordinal], dispatch);
+    const absl::Status status = SetArgument(*device_, wanted, arguments[wanted.ordinal], dispatch);
     if (!status.ok())
       return Error("argument ", wanted.ordinal, " of ", name, ": ", status.message());
   }
   if (const auto& scope = reflection_.program_scope) Supply(scope->place, program_scope_, dispatch);
-  if (const auto& printf = reflection_.printf) {
-    const absl::StatusOr<Buffer> buffer = device_->NewBuffer(printf->buffer_size, dispatch.owner());
-    HOST_TRY(buffer.status());
-    Supply(printf->place, *buffer, dispatch);
+  for (const auto& [descriptor, mask] : reflection_.literal_samplers)
+    HOST_TRY(BindSampler(*device_, descriptor, {mask}, dispatch));
+  const std::optional<Reflection::Printf>& printf = reflection_.printf;
+  absl::StatusOr<Buffer> records = Buffer();
+  if (printf) {
+    records = device_->NewBuffer(printf->buffer_size, dispatch.owner());
+    HOST_TRY(records.status());
+    Supply(printf->place, *records, dispatch);
   }
   absl::StatusOr<Buffer> traps = Buffer();
   if (reflection_.trap_buffer) {
@@ -126,7 +135,8 @@ absl::StatusOr<Outcome> Program::Launch(std::string_view name, const Range& rang
   const absl::StatusOr<Extent> groups = SetRange(*kernel, range, dispatch);
   HOST_TRY(groups.status());
   HOST_TRY(dispatch.Run(shader_, kernel->name, *groups));
-  return Outcome{.trap = TrapIn(*traps)};
+  return Outcome{.trap = TrapIn(*traps),
+                 .printed = printf ? PrintedText(*printf, records->bytes) : ""};
 }
 
 absl::StatusOr<Extent> Program::SetRange(const Reflection::Kernel& kernel, const Range& range,

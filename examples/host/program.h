@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "examples/host/device.h"
 #include "examples/host/dispatch.h"
+#include "examples/host/image.h"
 #include "qptr/qptr.h"
 #include "vulkan/vulkan_core.h"
 
@@ -27,7 +29,7 @@ struct LocalMemory {
   uint32_t bytes = 0;
 };
 
-using Argument = std::variant<Buffer, Value, LocalMemory>;
+using Argument = std::variant<Buffer, Value, LocalMemory, Image, Sampler>;
 
 // The invocations of a launch, as OpenCL counts them.
 struct Range {
@@ -40,6 +42,7 @@ struct Range {
 // What a launch did, besides writing to its buffers.
 struct Outcome {
   std::optional<Reflection::Trap> trap;
+  std::string printed;
 };
 
 class Program {

@@ -78,6 +78,8 @@ const NamedBuffer* Session::Find(std::string_view name) const {
 }
 
 absl::StatusOr<Argument> Session::ParseArgument(std::string_view word) {
+  if (Image::IsForm(Cut(word, ':').first)) return ParseImage(word);
+  if (absl::ConsumePrefix(&word, "sampler:")) return Sampler::Parse(word);
   if (const auto [name, contents] = Cut(word, '='); name != word)
     return ParseBuffer(name, contents);
   if (absl::ConsumePrefix(&word, "local:")) {
@@ -110,6 +112,15 @@ absl::StatusOr<Argument> Session::ParseBuffer(std::string_view name, std::string
   if (bytes->size() > buffer->bytes.size()) return Error("there are more than ", count, " numbers");
   std::ranges::copy(*bytes, buffer->bytes.begin());
   return *buffer;
+}
+
+absl::StatusOr<Argument> Session::ParseImage(std::string_view word) {
+  const std::vector<std::string_view> parts = absl::StrSplit(word, absl::MaxSplits(':', 3));
+  const auto [name, contents] = Cut(parts.back(), '=');
+  if (parts.size() == 4 && name != parts.back()) HOST_TRY(ParseBuffer(name, contents).status());
+  const NamedBuffer* texels = parts.size() == 4 ? Find(name) : nullptr;
+  if (texels == nullptr) return Error("an image is FORM:SIZE:CHANNELS:BUFFER");
+  return Image::Parse(parts[0], parts[1], parts[2], texels->type, texels->buffer);
 }
 
 absl::StatusOr<Argument> Session::ParseValue(std::string_view word) const {

@@ -44,6 +44,7 @@ class Session {
  private:
   absl::StatusOr<Argument> ParseArgument(std::string_view word);
   absl::StatusOr<Argument> ParseBuffer(std::string_view name, std::string_view contents);
+  absl::StatusOr<Argument> ParseImage(std::string_view word);
   absl::StatusOr<Argument> ParseValue(std::string_view word) const;
   absl::StatusOr<Value> ParseNumbers(NumberType type, std::string_view list) const;
   absl::StatusOr<uint64_t> ParseNumber(NumberType type, std::string_view text) const;

@@ -57,7 +57,7 @@ absl::Status Take(KernelFile::Line line, KernelFile& file) {
   } else if (IsOneOf(line.key, {"has", "lacks", "reflects"})) {
     file.patterns.push_back(std::move(line));
   } else if (line.key == "launch" ||
-             (IsOneOf(line.key, {"expect", "trap"}) && !file.steps.empty())) {
+             (IsOneOf(line.key, {"expect", "trap", "prints"}) && !file.steps.empty())) {
     file.steps.push_back(std::move(line));
   } else {
     return absl::InvalidArgumentError(absl::StrCat("a bad line: ", line.key, ": ", line.value));

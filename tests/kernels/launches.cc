@@ -80,6 +80,7 @@ class Steps {
 
   absl::Status Take(const KernelFile::Line& step) {
     if (step.key == "expect") return CheckBuffer(session_, step.value);
+    if (step.key == "prints") return CheckText(step.value, outcome_.printed);
     if (step.key == "trap") {
       const std::optional<Reflection::Trap> trap = std::exchange(outcome_.trap, std::nullopt);
       return trap ? CheckText(step.value, host::Format(*trap)) : Error("nothing trapped");
