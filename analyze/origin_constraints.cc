@@ -41,7 +41,7 @@ class Constrainer {
         exposed_by_program_(graph.AddNodes(1)),
         exposed_(exposed_by_program_),
         pointer_size_(shapes.pointer_size()),
-        declares_addresses_(module.Has(Capability::PhysicalStorageBufferAddresses)) {}
+        declares_addresses_(MaySpellAddresses(module)) {}
 
   MaskedNodes Run() {
     OverlayWorkgroupBlocks();

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "analyze/programs.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -37,8 +39,7 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
       combine_{OriginRule::kCombine},
       nodes_(module.bound()),
       next_memory_(module.bound()) {
-  if (module.Has(Capability::PhysicalStorageBufferAddresses))
-    combine_.options = OriginRule::kDeclared;
+  if (MaySpellAddresses(module)) combine_.options = OriginRule::kDeclared;
   const Node first = graph.AddNodes(0);
   Node next = first;
   for (const auto* section : {&module.globals, &module.code}) {

@@ -14,6 +14,11 @@ namespace qptr::ir {
 // does not use: all of a library's, those that the only entry point reaches, or else none.
 absl::flat_hash_set<Id> FindLoneProgram(const Module& module, const CallGraph& calls);
 
+// Whether constants alone may make an address. A kernel gets all of its addresses from the host.
+inline bool MaySpellAddresses(const Module& module) {
+  return module.Has(Capability::PhysicalStorageBufferAddresses) && !module.HasFlatPointers();
+}
+
 // Whether an instruction may lead its function to what memory holds.
 bool MayTouchMemory(const Module& module, const Instruction& instruction);
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "qptr/builder.h"
+#include "qptr/default_values.h"
+#include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -112,6 +115,26 @@ class ConstantLowerer {
 };
 
 }  // namespace
+
+void FoldLengths(Module& module) {
+  std::vector<bool> is_length(module.bound()), is_fixed(module.bound());
+  for (const Instruction& type : module.globals) {
+    if (type.op == Op::TypeArray) is_length[as::TypeArray(type).length()] = true;
+  }
+  for (Instruction& global : module.globals) {
+    const as::TypeInt type(module.Def(global.type));
+    if (type.op != Op::TypeInt) continue;
+    bool fixed = global.op == Op::Constant || global.op == Op::ConstantNull ||
+                 global.op == Op::SpecConstantOp;
+    ForEachId(module, global, [&](size_t, Id id) { fixed = fixed && is_fixed[id]; });
+    is_fixed[global.result] = fixed;
+    if (!fixed || global.op != Op::SpecConstantOp || !is_length[global.result]) continue;
+    const uint64_t length = DefaultValue(module, global.result);
+    const uint32_t words[] = {static_cast<uint32_t>(length), static_cast<uint32_t>(length >> 32)};
+    global = module.Make(Op::Constant, global.type, global.result,
+                         Words(words, type.width() > 32 ? 2 : 1), global.origin);
+  }
+}
 
 void LowerConstantPointers(Module& module, Shapes& shapes, Reporter& reporter) {
   if (std::ranges::count(module.globals, Op::SpecConstantOp, &Instruction::op) != 0)

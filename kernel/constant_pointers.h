@@ -1,4 +1,4 @@
-// Lowers the constant expressions on pointers, which a lowered Kernel still has typed. Internal.
+// Lowers the constant expressions that a Kernel's pointers and layouts depend on. Internal.
 
 #ifndef QPTR_KERNEL_CONSTANT_POINTERS_H_
 #define QPTR_KERNEL_CONSTANT_POINTERS_H_
@@ -11,6 +11,9 @@ namespace qptr::ir {
 
 // Leaves offsets, steps and conversions among the globals in place of chains and casts.
 void LowerConstantPointers(Module& module, Shapes& shapes, Reporter& reporter);
+
+// Makes a plain constant of each array's length that is computed from plain constants alone.
+void FoldLengths(Module& module);
 
 }  // namespace qptr::ir
 

@@ -1,15 +1,18 @@
 #include "kernel/interface.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "kernel/arguments.h"
 #include "kernel/built_ins.h"
+#include "kernel/editing.h"
 #include "kernel/preamble.h"
 #include "kernel/program_scope.h"
 #include "kernel/reach.h"
 #include "kernel/synchronization.h"
 #include "kernel/workgroup_size.h"
 #include "qptr/builder.h"
+#include "qptr/call_graph.h"
 #include "qptr/dead_code.h"
 #include "qptr/named_operands.h"
 
@@ -37,6 +40,39 @@ void MakeCoherent(Module& module) {
   }
 }
 
+// A kernel may find a pointer that another has left, into a buffer that its own code never names.
+// Naming them all shows the analysis which buffers the kernel has.
+void MentionBuffers(Builder& builder, const IdMap<std::vector<Id>>& arguments) {
+  const Module& module = builder.module();
+  if (arguments.values().size() < 2) return;
+  const auto shared = std::ranges::find_if(module.globals, [](const Instruction& global) {
+    return global.op == Op::QVariable && (VariableOp(global).flags & kProgramScopeVariable) != 0;
+  });
+  const Id program_scope = shared != module.globals.end() ? shared->result : 0;
+  const auto mention = [&](Id buffer) {
+    builder.Emit(Op::QOffset, builder.Pointer(), {buffer, 0, 0});
+  };
+  const auto start = [&](Id function) {
+    for (const Id argument : arguments.ValueOr(function)) {
+      if (module.Has(argument, Decoration::Binding)) mention(argument);
+    }
+    if (arguments.contains(function) && program_scope != 0) mention(program_scope);
+  };
+  RewriteFunctions(builder, start, [&](const Instruction& at) { builder.code.push_back(at); });
+}
+
+// By kernel.
+IdMap<std::vector<Id>> FindParameters(const Module& module) {
+  const std::vector<bool> is_kernel = MarkKernels(module);
+  const CallGraph calls(module);
+  IdMap<std::vector<Id>> parameters;
+  for (const Function& function : calls.functions()) {
+    if (is_kernel[function.id])
+      parameters[function.id].assign(function.parameters.begin(), function.parameters.end());
+  }
+  return parameters;
+}
+
 }  // namespace
 
 Diagnostics BuildInterface(Module& module, const Target& target) {
@@ -55,8 +91,10 @@ Diagnostics BuildInterface(Module& module, const Target& target) {
   SpecIds spec_ids(module);
   const WorkgroupSizes sizes(builder, target, spec_ids, reporter);
   TranslateBuiltIns(builder, sizes, spec_ids, reporter);
+  const IdMap<std::vector<Id>> parameters = FindParameters(module);
   BindArguments(builder, target, sizes, spec_ids, reporter);
   if (reporter.failed() || module.Exhausted()) return reporter.Finish();
+  MentionBuffers(builder, parameters);
   MatchFunctionTypes(builder);
   DeclareShader(module, target, sizes);
   MakeCoherent(module);

@@ -43,6 +43,7 @@ class Loosener {
       : module_(module), builder_(module), shapes_(module), reporter_(module) {}
 
   Diagnostics Run() {
+    FoldLengths(module_);
     CheckSpecializedArrays();
     CheckPointerUses(module_, reporter_);
     LowerConstantPointers(module_, shapes_, reporter_);
@@ -180,6 +181,12 @@ class Loosener {
     Replace(query, builder_.Constant(static_cast<uint32_t>(shapes_.Of(type).size)));
   }
 
+  // The translator casts between composites that differ only in their pointers' types.
+  void KeepUnlessIdle(const Instruction& cast, Id operand) {
+    if (Resolve(cast.type) == Resolve(module_.TypeOf(operand))) return Replace(cast, operand);
+    builder_.code.push_back(cast);
+  }
+
   // The scopes of aliasing are hints too.
   void KeepAccess(const Instruction& access, size_t first_mask) {
     using enum spv::MemoryAccessMask;
@@ -215,6 +222,12 @@ class Loosener {
       case Op::FreezeKHR:
       case Op::ArithmeticFenceEXT:
         return Replace(instruction, as::Unary(instruction).operand());
+      case Op::Bitcast:
+        return KeepUnlessIdle(instruction, as::Unary(instruction).operand());
+      case Op::SpecConstantOp:
+        if (as::SpecConstantOp(instruction).opcode() != Op::Bitcast)
+          return builder_.code.push_back(instruction);
+        return KeepUnlessIdle(instruction, instruction.operands().back());
       case Op::PoisonKHR:
         return builder_.EmitAs(instruction.result, Op::Undef, instruction.type, {});
       case Op::GenericCastToPtrExplicit:

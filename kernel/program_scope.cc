@@ -67,7 +67,7 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
                    Reporter& reporter) {
   Module& module = builder.module();
   IdMap<uint32_t> offsets;
-  int64_t size = 0;
+  int64_t size = 1;  // C code expects an address that is cut to a word not to be null.
   for (const Instruction& global : variables) {
     const VariableOp variable(global);
     const Shape& shape = shapes.Of(variable.declared);

@@ -30,6 +30,7 @@ bool PassContext::Run(const Pass& pass) {
   if (stopped() || !IsInScope(pass)) return false;
   const LayoutState before = layout_state;
   if (!pass.run(*this)) return false;
+  if (pass.scope == Pass::kKernelToShader) out.layouts = {};  // These change types too.
   // Only the pass that moves the layouts on keeps them in step with its changes.
   if (layout_state == before) Invalidate();
   return true;

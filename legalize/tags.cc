@@ -40,6 +40,12 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
         flowing.insert(homes.HomeOf(target.root));
     });
   }
+  // A kernel may find a pointer to any of its buffers where another has left it.
+  for (const Instruction& global : module_.globals) {
+    if (module_.HasFlatPointers() && global.op == Op::QVariable &&
+        VariableOp(global).storage == StorageClass::StorageBuffer)
+      flowing.insert(global.result);
+  }
   // The top bit stays clear.
   offset_bits_ = module_.HasFlatPointers() ? kKindShiftInWord - NumberBindings(flowing)
                                            : 31 - std::bit_width(flowing.size());

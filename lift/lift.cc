@@ -326,6 +326,11 @@ class Lifter {
         return addresses_.LiftToAddress(instruction);
       case Op::QFromAddress:
         return addresses_.LiftFromAddress(instruction);
+      case Op::Undef:
+        // Null is as good a value, and Mesa fails on an undefined address that is used.
+        if (!module_.HasFlatPointers() || !IsPointer(module_, result)) return Keep(instruction);
+        return addresses_.LiftFromAddress(module_.Make(Op::QFromAddress, instruction.type, result,
+                                                       {builder_.Constant(0)}, instruction.origin));
       case Op::QDifference:
         return addresses_.LiftDifference(instruction);
       case Op::PtrEqual:

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "lower/byte_chains.h"
 #include "lower/chain_operands.h"
 #include "lower/chains.h"
 #include "lower/layout_codes.h"
@@ -420,6 +421,7 @@ class Lowerer : public Lowering {
 }  // namespace
 
 Diagnostics Lower(Module& module, Interface interface, Shapes* shapes) {
+  MendByteChains(module);
   Lowerer lowerer(module, interface);
   Diagnostics diagnostics = lowerer.Run();
   if (shapes != nullptr) *shapes = std::move(lowerer.shapes);

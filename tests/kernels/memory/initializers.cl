@@ -1,5 +1,4 @@
 // Program-scope variables that point to each other, and keep their values between launches.
-// Clang miscompiles an initializer that points into an array of anything but bytes.
 // builds: O0 O2 32
 // clang: -cl-std=CL2.0
 // launch: advance out=i32[3] u32:0
@@ -8,11 +7,11 @@
 // expect: out 40 2 7
 // reflects: "program_scope":{"place":{"storage":
 
-global char table[4] = {10, 20, 30, 40};
+global int table[4] = {10, 20, 30, 40};
 global int calls;
-global char* global cursor = &table[2];
-constant short two = 2, seven = 7;
-constant short* constant picks[] = {&two, &seven};
+global int* global cursor = &table[2];
+constant short primes[] = {2, 3, 5, 7};
+constant short* constant picks[] = {&primes[0], &primes[3]};
 
 kernel void advance(global int* out, uint pick) {
   out[0] = *cursor++;
