@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernel/bit_packing.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir::library {
 namespace {
 
-constexpr uint32_t kMostLanes = 16, kWidestInteger = 1 << 16;
+constexpr uint32_t kMostLanes = 16;
 
 }  // namespace
 

@@ -48,7 +48,7 @@ class Exact : public testing::Test {
       ADD_FAILURE() << name << std::hex << " of " << x[0] << " " << x[1] << " " << x[2] << " gave "
                     << got << ", not " << right;
     };
-    operations_.push_back({name, takes, gives, code, judge, decorations});
+    operations_.push_back({takes, gives, code, judge, decorations});
   }
 
   void AddFunction(std::string_view name, size_t count, Integers type,

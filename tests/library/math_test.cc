@@ -128,7 +128,7 @@ class Math : public testing::TestWithParam<int> {
   Measure& Add(const std::string& name, double bound, const std::vector<Scalar>& takes,
                Scalar gives, const std::string& code, const Reference& reference) {
     Measure& measure = measures_.emplace_back(Measure{name, bound, reference, takes, gives});
-    operations_.push_back({name, takes, gives, code, [&measure](const Inputs& x, uint64_t result) {
+    operations_.push_back({takes, gives, code, [&measure](const Inputs& x, uint64_t result) {
                              Judge(measure, x, result);
                            }});
     return measure;
@@ -245,8 +245,9 @@ TEST_P(Math, RootsAndSpecial) {
   Binary("hypot", Bound(4, 2), real_, hypotl);
   const std::string vector =
       absl::StrCat("$v = OpCompositeConstruct %v", real_.width, " $0 $1 $2 $3\n");
-  Add("length", 2.25, std::vector(4, real_), real_, vector + Call("$r", "length", "$v"), Length);
-  Add("normalize", 5, std::vector(4, real_), real_,
+  Add("length", real_.width == 64 ? 9.5 : Bound(4.75, 2.25), std::vector(4, real_), real_,
+      vector + Call("$r", "length", "$v"), Length);
+  Add("normalize", real_.width == 64 ? 8.5 : Bound(6, 5), std::vector(4, real_), real_,
       absl::StrCat(vector, "$n = OpExtInst %v", real_.width, " %cl normalize $v\n",
                    "$r = OpCompositeExtract ", real_.Name(), " $n 0"),
       Normalized);

@@ -34,7 +34,6 @@ using Random = std::mt19937_64;
 using Inputs = std::array<uint64_t, 4>;
 
 struct Operation {
-  std::string name;
   std::vector<Scalar> takes;
   Scalar gives;
   // Defines `$r` from `$0`, `$1` and so on. Any other name with a `$` is its own too. `%cl` is
