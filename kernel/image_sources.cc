@@ -46,6 +46,9 @@ ImageSources::ImageSources(Builder& builder, Reporter& reporter)
     if (type.op == Op::TypeSampledImage) {
       reporter.Error(Problem::kInexpressible, instruction, "no host can pass a sampled image",
                      "pass an image and a sampler");
+    } else if (type.op == Op::TypeImage &&
+               (as::TypeImage(type).arrayed() | as::TypeImage(type).ms()) > 1) {
+      reporter.Error(Problem::kMalformed, type, "an image's Arrayed and MS must be 0 or 1");
     } else if (IsImageOrSampler(type)) {
       ImageSource& source = Add(builder_.NewGlobal(Op::Undef, type.result, {}));
       source.kernel = function;
