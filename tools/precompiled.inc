@@ -1,4 +1,4 @@
-// The library headers that most sources read. tidy.py parses them once for all of those.
+// The library headers that most sources read. tidy.py and precompile parse them once for all.
 
 #include <algorithm>
 #include <deque>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <memory_resource>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,5 +15,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
