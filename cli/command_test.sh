@@ -252,6 +252,30 @@ test_large_program_scope_data_needs_both_flags() {
   [[ $(grep '"data"' out.json | tr -cd 0 | wc -c) -ge 320000 ]]
 }
 
+test_trap() {
+  cat >trap.ir <<'END'
+qptr.ir 1 spirv=1.3
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%void = OpTypeVoid
+%fn_void = OpTypeFunction %void
+%main = OpFunction %void None %fn_void
+%entry = OpLabel
+  qptr.trap 1 "a || b"
+  OpUnreachable
+OpFunctionEnd
+END
+  qptr legalize trap.ir -o with.spv --trap-buffer=2,0
+  [[ "$(qptr trap with.spv 1)" == 'abort: a || b' ]]
+  [[ "$(qptr trap with.spv)" == '1 abort: a || b' ]]
+  expect 1 'no trap with the code 2' qptr trap with.spv 2
+  qptr legalize trap.ir -o without.spv
+  expect 1 '--trap-buffer' qptr trap without.spv 1
+  expect 1 'binary module' qptr trap trap.ir 1
+}
+
 failed=0
 for name in $(compgen -A function test_); do
   mkdir "$TEST_TMPDIR/$name"

@@ -1,6 +1,7 @@
 #include "kernel/program_scope.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "kernel/reflector.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
@@ -34,11 +36,31 @@ bool IsProgramScope(const Module& module, Shapes& shapes, const Instruction& glo
 std::vector<bool> MarkAddressed(const Module& module) {
   std::vector<bool> is_addressed(module.bound());
   for (const Instruction& global : module.globals) {
-    bool holds = global.op == Op::QVariable || global.op == Op::ConstantFunctionPointerINTEL;
+    bool holds = global.op == Op::QVariable;
     ForEachId(module, global, [&](size_t, Id id) { holds |= is_addressed[id]; });
     if (global.result != 0) is_addressed[global.result] = holds;
   }
   return is_addressed;
+}
+
+// Whether a pointer into one of the variables is used for more than reading through it.
+bool AnyPointerEscapes(const Module& module, const std::vector<Instruction>& variables) {
+  std::vector<bool> is_inside(module.bound());
+  for (const Instruction& variable : variables) is_inside[variable.result] = true;
+  bool escapes = false;
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& use : *section) {
+      ForEachId(module, use, [&](size_t, Id id) {
+        if (!is_inside[id]) return;
+        if (IsDerivation(use.op) || use.op == Op::CopyObject) {
+          is_inside[use.result] = true;
+        } else {
+          escapes |= use.op != Op::QLoad && use.op != Op::QCopy && use.op != Op::QCopyBytes;
+        }
+      });
+    }
+  }
+  return escapes;
 }
 
 bool CanBePrivate(const Module& module, const std::vector<Instruction>& variables) {
@@ -51,7 +73,10 @@ bool CanBePrivate(const Module& module, const std::vector<Instruction>& variable
     if (!is_constant || is_addressed[variable.initializer]) return false;
     size += variable.size;
   }
-  return size <= kMostPrivateBytes;
+  // Another kernel could not follow a pointer to a Private variable.
+  const bool is_alone =
+      std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) < 2;
+  return size <= kMostPrivateBytes && (is_alone || !AnyPointerEscapes(module, variables));
 }
 
 void Reflect(Builder& builder, std::string_view data) {
@@ -76,9 +101,12 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
                      "a program-scope variable has a specialized length",
                      "pass a buffer as an argument instead");
     }
+    // Clang copies a memset's bytes from an array with no alignment, as if it had the target's.
+    const uint32_t assumed = std::min(std::bit_floor(variable.size), 16U);
     // Variables that share no word need no atomics to keep out of each other's bytes.
-    size = RoundUp(size, std::max({4U, shape.alignment,
-                                   module.Find(global.result, Decoration::Alignment).value_or(1)}));
+    size = RoundUp(size,
+                   std::max({4U, shape.alignment,
+                             module.Find(global.result, Decoration::Alignment).value_or(assumed)}));
     offsets[global.result] = static_cast<uint32_t>(size);
     size += std::max(variable.size, 1U);
   }

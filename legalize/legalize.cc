@@ -155,7 +155,7 @@ constexpr Pass kPasses[] = {
     {"handles", "Replace handles that move by numbers",
      [](PassContext& c) { return NumberHandles(c.module, c.analyses, c.reporter); }, "undefined"},
     {"stack", "Make one variable of the parts of the stack",
-     [](PassContext& c) { return c.target.stack_size && JoinStackParts(c.module); }, "handles"},
+     [](PassContext& c) { return JoinStackParts(c.module); }, "handles"},
     {"runs", "Load and store cooperative matrices as words where memory has another type",
      [](PassContext& c) { return RunOverWords(c.module, c.pointers()); }, "flow"},
     {"addresses", "Turn integer arithmetic on addresses into offsets",

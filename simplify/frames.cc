@@ -214,7 +214,17 @@ class FrameWriter {
     return builder_.Apply(Op::UDiv, builder_.Apply(Op::IAdd, bytes, kStackUnit - 1), kStackUnit);
   }
 
+  bool IsWellTyped(const Instruction& instruction) const {
+    if (instruction.op == Op::RestoreMemoryINTEL) return IsPointer(module_, instruction[0]);
+    return IsPointer(module_, instruction.result) &&
+           (instruction.op == Op::SaveMemoryINTEL ||
+            module_.TypeOf(instruction[0]) == builder_.Uint());
+  }
+
   void Replace(const Instruction& instruction) {
+    if (!IsWellTyped(instruction))
+      return reporter_.Error(Problem::kMalformed, instruction,
+                             "an operand or the result has the wrong type");
     if (instruction.op == Op::VariableLengthArrayINTEL) return PlaceArray(instruction);
     if (marks_ == 0) marks_ = stack_.NewPart();
     if (instruction.op == Op::SaveMemoryINTEL)

@@ -14,7 +14,7 @@ namespace qptr::ir {
 namespace {
 
 constexpr uint32_t kLongestDerivation = 6;
-constexpr uint64_t kStepsPerInstruction = 32;  // Of the limit on growth.
+constexpr uint64_t kStepsPerInstruction = 8;  // Of the limit on growth.
 
 // Liveness on *stretches*: blocks, cut after each pause.
 class CrossingFinder {

@@ -338,6 +338,7 @@ Diagnostics UseStack(Module& module, const Target& target) {
   Builder builder(module);
   Stack stack(builder, target.stack_size.value_or(0));
   AllocateFrames(builder, stack, recursive, reporter);
+  if (reporter.failed()) return reporter.Finish();
   WeaveCycles(builder, stack, DescribeCycles(module, cycles), reporter);
   if (module.Exhausted()) return reporter.Finish();
   DropUnusedTyped(module);

@@ -8,7 +8,6 @@
 #include "qptr/dead_code.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/operations.h"
 #include "simplify/trap_table.h"
 
 namespace qptr::ir {
@@ -57,12 +56,13 @@ void Stack::GrowTo(Id top, Reflow& flow, std::string_view function) {
 }
 
 bool IsStackPart(const Module& module, Id variable) {
+  const as::QVariable definition(module.Def(variable));
+  if (definition.op != Op::QVariable || definition.storage_class() != StorageClass::Private)
+    return false;
   bool is_marked = false;
   module.ForEachOwnAnnotation(
       variable, [&](const Instruction& annotation) { is_marked |= IsMark(annotation); });
-  const Instruction definition = module.Def(variable);
-  return is_marked && definition.op == Op::QVariable &&
-         VariableOp(definition).storage == StorageClass::Private;
+  return is_marked;
 }
 
 bool JoinStackParts(Module& module) {

@@ -78,7 +78,11 @@ class Unwinder {
       if (IsTrap(instruction)) {
         StoreTo(builder_, trapped_, builder_.Constant(WordOf(as::QTrap(instruction))));
         flow_.Branch(way_out);
-        code[at + 1].op == Op::Unreachable ? void(++at) : flow_.StartPiece(module_.NewId());
+        if (code[at + 1].op == Op::Unreachable) {
+          ++at;
+        } else {
+          flow_.StartPiece(module_.NewId());
+        }
         continue;
       }
       flow_.Pass(instruction);

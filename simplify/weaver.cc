@@ -123,9 +123,10 @@ void Weaver::WriteMember(const Member& member) {
   }
   const FunctionView function(module_, member.range);
   size_t pause = 0;
-  for (Node block = 0; block < function.size() && !module_.Exhausted(); ++block) {
+  for (Node block = 0; block < function.size(); ++block) {
     std::vector<Id> phis;
     for (const Instruction& instruction : function.code(block)) {
+      if (module_.Exhausted()) return;
       builder_.origin = instruction.origin;
       if (instruction.op == Op::Phi) {
         phis.push_back(builder_.code.emplace_back(instruction).result);

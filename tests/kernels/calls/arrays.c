@@ -1,6 +1,7 @@
 // Arrays of run-time length give their room back when their function returns: together these would
 // not fit. A length whose low word is small is a trap all the same.
 // clang: -mllvm --spirv-ext=+SPV_INTEL_function_pointers,+SPV_INTEL_variable_length_array
+// modes: bindings
 // flags: --stack-size=512 --trap-buffer=2,0
 // launch: work --global=1 io=u32[]:50,0
 // expect: io 50 25500

@@ -1,5 +1,6 @@
 // When an invocation traps, the rest of its workgroup end at their next barrier. Other workgroups
 // finish. Each invocation counts the rounds that it has begun, and then gives its group's sum.
+// modes: bindings
 // flags: --trap-buffer=2,0
 // launch: sum --global=8 --local=4 in=i32[]:1,2,3,4,5,6,7,8 out=i32[8]
 // expect: out 10 10 10 10 26 26 26 26

@@ -1,5 +1,6 @@
 // A trap ends its own invocation, from any depth, and the buffer says which trap it was.
 // clang: -mllvm --spirv-ext=+SPV_INTEL_function_pointers,+SPV_INTEL_variable_length_array
+// modes: bindings
 // flags: --stack-size=256 --trap-buffer=2,0
 // launch: work --global=1 io=i32[]:3,0,0
 // expect: io 3 1 15
