@@ -10,6 +10,8 @@ namespace {
 constexpr uint8_t kChangesBeforeWidening = 12;
 // What is kept costs more than what is only looked at.
 constexpr int64_t kStepsPerItem = 8;
+// No root is below this crowd, so all stay in the list of a node that has it.
+constexpr Id kNoCrowd = 1;
 
 bool Include(Targets& known, const PointerTarget& target, uint8_t changes, bool& has_moved) {
   const auto found = std::ranges::lower_bound(known, target.root, {}, &PointerTarget::root);
@@ -31,7 +33,8 @@ bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes) {
   return true;
 }
 
-OriginGraph::OriginGraph(int64_t steps) : steps_left_(steps) {
+OriginGraph::OriginGraph(int64_t steps, bool shares_crowds)
+    : steps_left_(steps), shares_crowds_(shares_crowds) {
   AddNodes(kPhase + 1);
   // The rules that have nothing but a kind are shared, and are found by it.
   for (uint8_t kind = 0; kind < OriginRule::kCombine; ++kind)
@@ -44,8 +47,7 @@ OriginGraph::Node OriginGraph::AddNodes(uint32_t count) {
   return solver_.AddNodes(count);
 }
 
-// No root is below the crowd that this gives it, so all stay in its list.
-void OriginGraph::ForbidCrowd(Node node) { origins_[node].crowd = 1; }
+void OriginGraph::ForbidCrowd(Node node) { origins_[node].crowd = kNoCrowd; }
 
 void OriginGraph::Seed(Node node, const Origins& origins) {
   uint8_t changes = 0;
@@ -92,13 +94,26 @@ void OriginGraph::Merge(Node node, const Origins& more, uint8_t& changes) {
   if (has_moved && changes < kChangesBeforeWidening) ++changes;
   if (!changed) return;
   solver_.Changed(node);
-  if (known.crowd != 0 || known.targets.size() <= kMostTargets) return;
+  if (known.targets.size() <= kMostTargets || known.crowd == kNoCrowd) return;
+  if (shares_crowds_ && IsCrowd(known.targets.back().root)) return JoinNewestCrowd(node);
+  if (known.crowd != 0) return;
 
   known.crowd = kFirstCrowd + static_cast<Id>(members_.size());
   Targets members = std::exchange(known.targets, {{known.crowd, {}}});
   makers_.push_back(node);
   members_.push_back(AddNodes(1));
   origins_.back().targets = std::move(members);
+}
+
+// A crowd names only older ones, so the newest can take all the other targets.
+void OriginGraph::JoinNewestCrowd(Node node) {
+  Origins& known = origins_[node];
+  const PointerTarget newest = known.targets.back();
+  known.crowd = newest.root;
+  known.targets.pop_back();
+  const Targets others = std::exchange(known.targets, {{newest.root, newest.offsets.Join({})}});
+  uint8_t changes = 0;
+  Merge(node, {.targets = others}, changes);
 }
 
 void OriginGraph::Transfer(const Constraint& constraint) {

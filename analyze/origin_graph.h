@@ -1,7 +1,8 @@
 // The nodes of the provenance analysis, and the constraints between them. Internal.
 //
-// Flags, traits and the roots of a node only grow, and are finite. A node makes at most one crowd.
-// A constraint widens the offsets that it has changed a few times. So solving ends.
+// Flags, traits and the roots of a node only grow, and are finite. A node makes at most one crowd,
+// and joins only newer ones. A constraint widens the offsets that it has changed a few times. So
+// solving ends.
 
 #ifndef QPTR_ANALYZE_ORIGIN_GRAPH_H_
 #define QPTR_ANALYZE_ORIGIN_GRAPH_H_
@@ -24,8 +25,10 @@ class OriginGraph {
  public:
   using Node = uint32_t;  // Node 0 has no facts, and takes none.
 
-  // Solving gives up after about `steps` steps.
-  explicit OriginGraph(int64_t steps);
+  // Solving gives up after about `steps` steps. If it `shares_crowds`, a node with too many targets
+  // adds them to a crowd that it has among them. That gives the crowd's other values more targets
+  // than they need, but a cycle of such nodes then has a few crowds instead of one for each node.
+  OriginGraph(int64_t steps, bool shares_crowds);
 
   Node AddNodes(uint32_t count);
   // While solving, crowds stand among the targets. Adding nodes ends the reference.
@@ -63,6 +66,7 @@ class OriginGraph {
 
   void Transfer(const Constraint& constraint);
   void Merge(Node node, const Origins& more, uint8_t& changes);
+  void JoinNewestCrowd(Node node);
 
   std::vector<Origins> origins_;
   std::vector<OriginRule> rules_;
@@ -70,6 +74,7 @@ class OriginGraph {
   std::vector<Node> makers_;
   Solver<Constraint> solver_;
   int64_t steps_left_;
+  const bool shares_crowds_;
   Phase phase_ = Phase::kTargets;
 };
 

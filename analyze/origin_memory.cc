@@ -34,6 +34,7 @@ void OriginMemory::FollowHostMemory(const Module& module, const CallGraph& calls
   }
   if (buffers.values().size() < 2) return;
   outlasting_ = graph_.AddNodes(1);
+  graph_.ForbidCrowd(outlasting_);  // Or it might add one program's roots to another's crowd.
   for (Targets own : buffers.values()) {
     SortAndJoin(own);
     const Node found = graph_.AddNodes(2);

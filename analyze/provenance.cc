@@ -15,21 +15,24 @@ namespace qptr::ir {
 // Builds the graph, solves it, and leaves the facts in a Provenance.
 class ProvenanceSolver {
  public:
-  ProvenanceSolver(const Module& module, const Roots& roots, Provenance& out)
+  ProvenanceSolver(const Module& module, const Roots& roots, Provenance& out, int64_t steps,
+                   bool shares_crowds)
       : module_(module),
         roots_(roots),
         out_(out),
         shapes_(module),
-        graph_(kStepsPerInstruction * static_cast<int64_t>(module.GrowthLimit())),
+        graph_(steps, shares_crowds),
         memory_(graph_, roots),
         values_(module, shapes_, graph_, memory_) {}
 
-  void Run(const CallGraph& calls) {
+  // False if it gave up, and left no facts.
+  bool Run(const CallGraph& calls, bool may_give_up) {
     if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
     const MaskedNodes masked =
         AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
     const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
     out_.is_solved_ = graph_.Solve([this](uint32_t token) { memory_.Visit(token); });
+    if (!out_.is_solved_ && may_give_up) return false;
     out_.origins_ = graph_.Finish(out_.crowds_);
     if (!out_.is_solved_) AllowAnything();
     if (!module_.MayHaveAddresses()) RuleOutAddresses();
@@ -46,12 +49,10 @@ class ProvenanceSolver {
     }
     ListCrowd();
     ListAlignments(masked);
+    return true;
   }
 
  private:
-  // Of the limit on growth, which is in proportion to the module.
-  static constexpr int64_t kStepsPerInstruction = 64;
-
   // Gives each such value with the memory that it is copied to, whose cells are then its parts.
   std::vector<std::pair<Id, Id>> CopyStoredLargeValues() {
     std::vector<std::pair<Id, Id>> stored;
@@ -130,7 +131,19 @@ class ProvenanceSolver {
 };
 
 Provenance::Provenance(const Module& module, const CallGraph& calls, const Roots& roots) {
-  ProvenanceSolver(module, roots, *this).Run(calls);
+  // Of the limit on growth, which is in proportion to the module.
+  constexpr int64_t kStepsPerInstruction = 64, kExactStepsPerInstruction = 2;
+  const auto limit = static_cast<int64_t>(module.GrowthLimit());
+  // With flat pointers the host's memory is one, and may lead nearly any pointer to any other.
+  // Exact crowds then take cubic time, and tell little.
+  if (module.HasFlatPointers()) {
+    if (ProvenanceSolver(module, roots, *this, kExactStepsPerInstruction * limit,
+                         /*shares_crowds=*/false)
+            .Run(calls, /*may_give_up=*/true))
+      return;
+  }
+  ProvenanceSolver(module, roots, *this, kStepsPerInstruction * limit, module.HasFlatPointers())
+      .Run(calls, /*may_give_up=*/false);
 }
 
 std::span<const Origins> Provenance::OfParts(Id value) const {
