@@ -103,9 +103,11 @@ sh_test(
     args = [
         "$(rootpath :qptr)",
         "$(rootpath //interpret:testdata/sum_list.spvasm)",
+        "$(rootpath //report:testdata/kernel.spvasm)",
     ],
     data = [
         ":qptr",
         "//interpret:testdata/sum_list.spvasm",
+        "//report:testdata/kernel.spvasm",
     ],
 )

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Runs `qptr run` and `qptr compare` as a user does.
+# Runs `qptr run` and `qptr compare`, and `qptr analyze` on a Kernel, as a user does.
 set -euo pipefail
 trap 'echo "failed at line $LINENO" >&2' ERR
 
 qptr="$(realpath "$1")"
 cp "$2" "$TEST_TMPDIR/list.spvasm"
+cp "$3" "$TEST_TMPDIR/importing.spvasm"
 cd "$TEST_TMPDIR"
 
 # expect CODE PATTERN ARGUMENTS...: the exit code, and a pattern in what qptr prints.
@@ -69,3 +70,26 @@ expect 1 "byte 8 of buffer 'root' is 0xd6 instead of 0x2a" \
 expect 1 'different in trial 1 of 10' compare list.spvasm wrong.spvasm --save-inputs found.json
 expect 1 'different in trial 1 of 1$' compare list.spvasm wrong.spvasm --inputs found.json
 expect 1 'steps.*inconclusive: 0 of 10 trials' compare list.spvasm list.spv --max-steps 20
+
+grep -v '^%called' importing.spvasm >kernel.spvasm
+sed 's/^%called.*/&\nOpUnreachable\n%never = OpLabel/' importing.spvasm >trapping.spvasm
+cat >launch.json <<'END'
+{"version": 1, "buffers": [{"name": "io", "words": [7, 8, 9]}],
+ "launch": {"arguments": [{"buffer": "io"}, 0]}}
+END
+expect 0 '"words": \[7, 8, 2\].*"arguments"' run kernel.spvasm --inputs launch.json
+expect 0 'warning: an invocation trapped.*\[7, 8, 2\]' run trapping.spvasm --inputs launch.json
+expect 1 'no launch' run kernel.spvasm --inputs list.json
+for arguments in bindings addresses; do
+  "$qptr" legalize kernel.spvasm -o shader.spv --target-env=vulkan1.2 --arguments $arguments
+  expect 0 '"words": \[7, 8, 2\]' run shader.spv --inputs launch.json --local-size 2,1,1
+  expect 0 '^no difference: 1 of 1' compare kernel.spvasm shader.spv --inputs launch.json
+  expect 0 '^no difference: 10 of 10' compare kernel.spvasm shader.spv
+done
+"$qptr" legalize kernel.spvasm -o shader.spv --target-env=vulkan1.2 --strip-reflection
+expect 1 'no reflection' run shader.spv --inputs launch.json
+
+expect 0 '%target \(address\) -> %local at 0 \| %io at 8' analyze importing.spvasm
+expect 0 '%io at 8.*warning: .*outside.*describes it as a Kernel' \
+  analyze importing.spvasm --target-env=vulkan1.2
+expect 0 'stands for .*%slot at .*%chosen \(tagged\)' analyze kernel.spvasm --target-env=vulkan1.2

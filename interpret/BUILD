@@ -88,6 +88,7 @@ cc_test(
     srcs = [
         "device_test.cc",
         "interpreter_test.cc",
+        "kernel_test.cc",
     ],
     data = [
         "//tests/cases",

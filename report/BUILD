@@ -66,6 +66,7 @@ cc_test(
     size = "small",
     srcs = ["report_test.cc"],
     data = [
+        "testdata/kernel.spvasm",
         "testdata/tour.spvasm",
         "//tests/cases",
     ],
@@ -80,3 +81,5 @@ cc_test(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+exports_files(["testdata/kernel.spvasm"])

@@ -255,6 +255,21 @@ TEST(Report, CountsTheFunctionsThatAccessesNeed) {
   EXPECT_EQ(Analyze(input).totals.functions_added, 1);
 }
 
+TEST(Report, NamesAKernelsVariablesAndParameters) {
+  const std::string kernel = Read("report/testdata/kernel.spvasm");
+  for (const std::string& input : {kernel, absl::StrReplaceAll(kernel, {{"OpEntryPoint", ";"}})}) {
+    Pipeline pipeline({.validate = false});
+    ASSERT_TRUE(pipeline.LoadBytes(input) && pipeline.Lower());
+    Report report;
+    ASSERT_TRUE(BuildReport(pipeline.module(), pipeline.target(), "in", report).empty());
+    const std::string text = RenderText(report);
+    EXPECT_THAT(text, HasSubstr("// %io: CrossWorkgroup, unsized"));
+    EXPECT_THAT(text, HasSubstr("// %a (address) -> %io at 8;"));
+    EXPECT_THAT(text, HasSubstr("// %target (address) -> %local at 0 | %io at 8 | null;"));
+    EXPECT_THAT(text, HasSubstr("// %slot holds one into %local"));
+  }
+}
+
 TEST(Report, CoversEveryCaseOrRefusesIt) {
   const auto paths = test::ListDataFiles("tests/cases");
   ASSERT_TRUE(test::IsOk(paths));

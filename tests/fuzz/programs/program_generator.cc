@@ -77,6 +77,9 @@ void Generator::SuitFeatures(Style& style) {
     options.stack_size = kStackSize;
   if (!is_kernel) {
     style.features.reset(kTraps);
+    // No frame has a specialized size, and no matrix layout passes a call through a pointer.
+    if (style.features[kRecursion]) style.features.reset(kSpecialization);
+    if (style.features[kIndirectCalls]) style.features.reset(kMatrixPointers);
     return;
   }
   for (const Feature feature : {kMatrixPointers, kSpecialization, kStorageOnly})

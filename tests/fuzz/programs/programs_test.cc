@@ -1,5 +1,6 @@
 // The quick, seeded form of programs_fuzzer, and a replay of what it once found.
 
+#include <cstdint>
 #include <string>
 
 #include "gtest/gtest.h"
@@ -26,7 +27,35 @@ TEST(ProgramsTest, OutputsAreValidAndComputeTheSame) {
   EXPECT_GT(totals.pointers, kSeeds * 50);
 }
 
-TEST(ProgramsTest, NoBytesAreAProgramToo) { EXPECT_EQ(Check(GenerateProgram({})), ""); }
+void ExpectAllPass(Features features, uint32_t seeds, Totals& totals) {
+  for (uint32_t seed = 0; seed < seeds; ++seed) {
+    EXPECT_EQ(Check(GenerateProgram(BytesOfSeed(seed), {.all = features}),
+                    {.twice = seed % 8 == 0, .totals = &totals}),
+              "")
+        << "run_seeds saves seed " << seed;
+  }
+}
+
+TEST(ProgramsTest, KernelsAgreeWithTheirShaders) {
+  Totals totals;
+  ExpectAllPass(Features().set(kKernel), 40, totals);
+  ExpectAllPass(Features().set(kKernel).set(kRecursion).set(kIndirectCalls).set(kTraps), 60,
+                totals);
+  EXPECT_EQ(totals.outputs, 100);
+  EXPECT_GT(totals.trapped, 10);
+  EXPECT_GT(totals.pointers, 10'000);
+}
+
+TEST(ProgramsTest, ShadersMayRecurseAndCallThroughPointers) {
+  Totals totals;
+  ExpectAllPass(Features().set(kRecursion).set(kIndirectCalls), 20, totals);
+  EXPECT_GT(totals.outputs, 15);
+}
+
+TEST(ProgramsTest, NoBytesAreAProgramToo) {
+  EXPECT_EQ(Check(GenerateProgram({})), "");
+  EXPECT_EQ(Check(GenerateProgram({}, {.all = UINT64_MAX})), "");
+}
 
 TEST(ProgramsTest, RegressionsPass) {
   const auto paths = test::ListDataFiles("tests/fuzz/programs/regressions");
@@ -56,6 +85,19 @@ TEST(ProgramsTest, TheSeedsUseEveryKindOfInstruction) {
                            "OpLoad %u8",        "OpBitwiseXor %u64", "OpISubBorrow",
                            "OpBitFieldInsert",  "OpControlBarrier",  "ColMajor",
                            "OpSpecConstantOp",  "%main2 ="}) {
+    EXPECT_NE(all.find(text), std::string::npos) << text;
+  }
+}
+
+TEST(ProgramsTest, KernelsUseEveryKindOfInstruction) {
+  std::string all;
+  for (uint32_t seed = 0; seed < kSeeds; ++seed)
+    all += GenerateProgram(BytesOfSeed(seed), {.all = Features().set(kKernel)}).assembly;
+  for (const char* text :
+       {"Physical32", "ByVal", "OpFunctionParameter %pWo", "OpFunctionParameter %pUn",
+        "OpPtrCastToGeneric", "OpSwitch", "OpSpecConstantOp", "OpFunctionPointerCallINTEL",
+        "_again = OpFunction", "OpRestoreMemoryINTEL", "%abort\nOpUnreachable",
+        "GlobalInvocationId", "%Link0 =", "%main2 ="}) {
     EXPECT_NE(all.find(text), std::string::npos) << text;
   }
 }
