@@ -5,6 +5,7 @@
 #include "analyze/contention.h"
 #include "analyze/halves.h"
 #include "analyze/view_maker.h"
+#include "analyze/view_requests.h"
 #include "analyze/views.h"
 #include "qptr/named_operands.h"
 
@@ -194,6 +195,7 @@ bool Layouts::IsDirect(const Allocation& allocation, const Access& access, uint3
     return false;
   }
   const Shape& shape = shapes_.Of(access);
+  if (IsNarrowAtomic(access, shape)) return false;
   const Shape& view = *allocation.views[0];
   if (places().IsBase(access.pointer) && &shape == &view && shape.extent > 0 &&
       shape.extent <= allocation.size) {
@@ -231,6 +233,8 @@ void Layouts::PlanAddressAccesses(const std::vector<uint32_t>& positions) {
     const Shape& shape = shapes_.Of(access);
     if (access.kind == Access::kLength || (shape.has_handle && access.kind != Access::kTyped)) {
       plans_.push_back({position, Plan::kRefuse});
+    } else if (IsNarrowAtomic(access, shape)) {
+      plans_.push_back({position, Plan::kRewrite});
     } else if (access.kind <= Access::kStore &&
                !IsWholeBehindAddress(places().Of(access.pointer), shape, access.memory.alignment)) {
       plans_.push_back({position, shape.extent == 0 ? Plan::kDrop : Plan::kRewrite});

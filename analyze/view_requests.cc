@@ -129,7 +129,8 @@ bool ViewRequests::FitsInWiderWord(const Shape& view, const ViewRequest& request
   const Shape& word = *Descend(view, site, 1, nullptr).node;
   const auto is_aligned = [&](const Term& term) { return term.stride % size == 0; };
   const bool is_in_word = word.IsLeaf() ? HasAtomics(word) : word.IsWordArray();
-  if (HasManyViews() || !request.shape->IsLeaf() || !is_in_word || word.scalar_size <= size ||
+  if ((HasManyViews() && !IsNarrowAtomic(request.access, *request.shape)) ||
+      !request.shape->IsLeaf() || !is_in_word || word.scalar_size <= size ||
       site.offset % size != 0 || !std::ranges::all_of(site.terms, is_aligned) ||
       !Fits(view, site, *request.shape, Fitting::kShared)) {
     return false;
@@ -157,6 +158,7 @@ bool ViewRequests::Serves(const Shape& view, const ViewRequest& request, bool in
                 : is_shared ? Fitting::kShared
                             : Fitting::kPieces);
   }
+  if (IsNarrowAtomic(access, shape)) return FitsInWiderWord(view, request);
   const bool is_declared = allocation_.is_kept && &view == allocation_.views[0];
   const Path path = Descend(view, is_declared ? request.site : Reach(request), shape);
   if (path.is_exact) return true;

@@ -13,6 +13,11 @@
 
 namespace qptr::ir {
 
+// Vulkan has no atomic on an integer of 8 or 16 bits, so it works on the word that holds one.
+inline bool IsNarrowAtomic(const Access& access, const Shape& shape) {
+  return access.kind == Access::kAtomic && shape.kind == Shape::kInteger && shape.size < 4;
+}
+
 struct ViewRequest {
   bool IsDivergent() const { return !divergent.empty(); }
 

@@ -1,5 +1,8 @@
 #include "kernel/arithmetic.h"
 
+#include <algorithm>
+#include <cstdint>
+
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 
@@ -14,11 +17,18 @@ struct Lanes {
       component = vector.component_type();
       count = vector.component_count();
     }
+    kind = module.Def(component).op;
     width = as::NumberType(module.Def(component)).width();
+  }
+
+  // Whether they differ in signedness at most.
+  bool Match(const Lanes& other) const {
+    return kind == other.kind && count == other.count && width == other.width;
   }
 
   Id type;
   Id component;
+  Op kind = Op::Nop;  // Of the component.
   uint32_t count = 1;
   uint32_t width = 0;
 };
@@ -35,6 +45,7 @@ class Translator {
 
   // The result, or 0 if the instruction stays.
   Id Run() {
+    if (!IsWellTyped()) return 0;
     switch (at_.op) {
       case Op::SRem:
         return Remainder();
@@ -63,12 +74,31 @@ class Translator {
         return lanes_.width == 32 ? 0 : BitField();
       case Op::Select:
         return module_.version >= kSpirv14 ? 0 : OldSelect();
+      case Op::CopyLogical:
+        return module_.version >= kSpirv14 ? 0 : CopyParts(at_.type, a_);
       default:
         return 0;
     }
   }
 
  private:
+  // The rest is left for the validator, which then names the input's own instruction.
+  bool IsWellTyped() const {
+    const Lanes result(module_, at_.type);
+    if (at_.op == Op::CopyLogical) return true;
+    if (at_.op == Op::Select) {
+      return lanes_.kind == Op::TypeBool && module_.TypeOf(b_) == at_.type &&
+             module_.TypeOf(as::Select(at_).object_2()) == at_.type;
+    }
+    const bool is_test = ClassOf(at_.op) == OpClass::kRelationalAndLogical;
+    if (lanes_.kind != (is_test ? Op::TypeFloat : Op::TypeInt) || result.count != lanes_.count ||
+        result.kind != (is_test ? Op::TypeBool : Op::TypeInt))
+      return false;
+    const bool is_binary = at_.count == 2 || at_.op == Op::BitFieldInsert;
+    return (!is_binary || Lanes(module_, module_.TypeOf(b_)).Match(lanes_)) &&
+           (is_test || at_.op == Op::BitCount || result.Match(lanes_));
+  }
+
   Id Result(Op op, WordList operands) { return builder_.Emit(op, at_.type, operands); }
   Id Like(Id component) {
     return lanes_.count == 1 ? component : builder_.Vector(component, lanes_.count);
@@ -188,20 +218,40 @@ class Translator {
     return Result(Op::Select, {is_empty, a_, Result(Op::BitwiseXor, {a_, in_field})});
   }
 
+  // The types of a struct's or an array's parts.
+  Operands PartsOf(Id type) {
+    const Instruction composite = module_.Def(type);
+    if (composite.op == Op::TypeStruct)
+      return {composite.operands().begin(), composite.operands().end()};
+    if (composite.op != Op::TypeArray) return {};
+    const as::TypeArray array(composite);
+    // No instruction can construct a longer one.
+    const int64_t count =
+        std::clamp<int64_t>(ConstantValue(module_, array.length()).value_or(0), 0, UINT16_MAX);
+    return Operands(count, array.element_type());
+  }
+
+  // OpCopyLogical came with SPIR-V 1.4. It recurses as types nest.
+  Id CopyParts(Id type, Id value) {
+    if (module_.TypeOf(value) == type) return value;
+    const Operands from = PartsOf(module_.TypeOf(value));
+    Operands parts = PartsOf(type);
+    if (parts.size() != from.size()) return builder_.Emit(Op::CopyLogical, type, {value});
+    for (uint32_t part = 0; part < parts.size() && !module_.Exhausted(); ++part)
+      parts[part] = CopyParts(parts[part], builder_.Extract(from[part], value, part));
+    return builder_.Emit(Op::CompositeConstruct, type, parts);
+  }
+
   // Before SPIR-V 1.4, one condition chooses no more than one scalar. It recurses as types nest.
   Id SelectParts(Id type, Id if_true, Id if_false) {
     const Instruction composite = module_.Def(type);
     if (composite.op != Op::TypeStruct && composite.op != Op::TypeArray)
       return builder_.Select(type, a_, if_true, if_false);
-    const bool is_struct = composite.op == Op::TypeStruct;
-    const int64_t count =
-        is_struct ? composite.count
-                  : ConstantValue(module_, as::TypeArray(composite).length()).value_or(0);
-    Operands parts;
-    for (uint32_t part = 0; part < count && !module_.Exhausted(); ++part) {
-      const Id inner = composite[is_struct ? part : as::TypeArray::kElementType];
+    Operands parts = PartsOf(type);
+    for (uint32_t part = 0; part < parts.size() && !module_.Exhausted(); ++part) {
+      const Id inner = parts[part];
       const Id first = builder_.Extract(inner, if_true, part);
-      parts.push_back(SelectParts(inner, first, builder_.Extract(inner, if_false, part)));
+      parts[part] = SelectParts(inner, first, builder_.Extract(inner, if_false, part));
     }
     return builder_.Emit(Op::CompositeConstruct, type, parts);
   }
@@ -223,7 +273,7 @@ class Translator {
 
 bool MayNeedTranslating(Op op) {
   return ClassOf(op) == OpClass::kBit || ClassOf(op) == OpClass::kRelationalAndLogical ||
-         op == Op::SRem || op == Op::SMod;
+         op == Op::SRem || op == Op::SMod || op == Op::CopyLogical;
 }
 
 }  // namespace

@@ -116,21 +116,19 @@ class ConstantLowerer {
 
 }  // namespace
 
-void FoldLengths(Module& module) {
-  std::vector<bool> is_length(module.bound()), is_fixed(module.bound());
-  for (const Instruction& type : module.globals) {
-    if (type.op == Op::TypeArray) is_length[as::TypeArray(type).length()] = true;
-  }
+void FoldIntegers(Module& module) {
+  std::vector<bool> is_fixed(module.bound());
   for (Instruction& global : module.globals) {
     const as::TypeInt type(module.Def(global.type));
-    if (type.op != Op::TypeInt) continue;
-    bool fixed = global.op == Op::Constant || global.op == Op::ConstantNull ||
-                 global.op == Op::SpecConstantOp;
+    if (type.op != Op::TypeInt || type.width() > 64) continue;
+    bool fixed =
+        global.op == Op::Constant || global.op == Op::ConstantNull ||
+        (global.op == Op::SpecConstantOp && as::SpecConstantOp(global).opcode() != Op::Bitcast);
     ForEachId(module, global, [&](size_t, Id id) { fixed = fixed && is_fixed[id]; });
     is_fixed[global.result] = fixed;
-    if (!fixed || global.op != Op::SpecConstantOp || !is_length[global.result]) continue;
-    const uint64_t length = DefaultValue(module, global.result);
-    const uint32_t words[] = {static_cast<uint32_t>(length), static_cast<uint32_t>(length >> 32)};
+    if (!fixed || global.op != Op::SpecConstantOp) continue;
+    const uint64_t value = DefaultValue(module, global.result);
+    const uint32_t words[] = {static_cast<uint32_t>(value), static_cast<uint32_t>(value >> 32)};
     global = module.Make(Op::Constant, global.type, global.result,
                          Words(words, type.width() > 32 ? 2 : 1), global.origin);
   }

@@ -12,8 +12,8 @@ namespace qptr::ir {
 // Leaves offsets, steps and conversions among the globals in place of chains and casts.
 void LowerConstantPointers(Module& module, Shapes& shapes, Reporter& reporter);
 
-// Makes a plain constant of each array's length that is computed from plain constants alone.
-void FoldLengths(Module& module);
+// Makes a plain constant of each integer that is computed from plain constants alone.
+void FoldIntegers(Module& module);
 
 }  // namespace qptr::ir
 

@@ -44,8 +44,9 @@ void TranslateConstants(Builder& builder) {
       continue;
     }
     builder.origin = global.origin;
-    TranslateArithmetic(
-        builder, module.Make(global.opcode(), global.type, global.result, global.operands(1)));
+    const Instruction plain =
+        module.Make(global.opcode(), global.type, global.result, global.operands(1));
+    if (!TranslateArithmetic(builder, plain)) builder.code.push_back(plain);
     for (const Instruction& step : std::exchange(builder.code, {})) {
       Operands operands = {Word(step.op)};
       operands.insert(operands.end(), step.operands().begin(), step.operands().end());

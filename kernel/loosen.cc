@@ -6,6 +6,7 @@
 
 #include "kernel/constant_pointers.h"
 #include "kernel/editing.h"
+#include "kernel/mangled.h"
 #include "kernel/parameters.h"
 #include "kernel/pointer_checks.h"
 #include "qptr/builder.h"
@@ -43,7 +44,7 @@ class Loosener {
       : module_(module), builder_(module), shapes_(module), reporter_(module) {}
 
   Diagnostics Run() {
-    FoldLengths(module_);
+    FoldIntegers(module_);
     CheckSpecializedArrays();
     CheckPointerUses(module_, reporter_);
     LowerConstantPointers(module_, shapes_, reporter_);
@@ -61,6 +62,7 @@ class Loosener {
     for (const Instruction& instruction : module_.code) Loosen(instruction);
     builder_.Commit();
     ForgetDeclarations();
+    if (asks_for_kinds_) KeepConstantsGlobal();
     for (std::vector<Instruction>* section : {&module_.globals, &module_.code}) {
       for (Instruction& instruction : *section) Substitute(instruction);
     }
@@ -132,6 +134,7 @@ class Loosener {
   }
 
   Id EmitKindOf(Id pointer) {
+    asks_for_kinds_ = true;
     const Id u32 = builder_.Uint();
     if (module_.model.pointer_size == 4) {
       return builder_.Apply(Op::ShiftRightLogical, builder_.Emit(Op::QToAddress, u32, {pointer}),
@@ -166,9 +169,30 @@ class Loosener {
                          if_of(StorageClass::Workgroup), if_of(StorageClass::CrossWorkgroup)));
   }
 
-  void GiveSemantics(const as::GenericPtrMemSemantics& query) {
+  // A variable that is known to be constant may become Private, and would then seem so.
+  void KeepConstantsGlobal() {
+    for (const Instruction& global : module_.globals) {
+      module_.RemoveAnnotations(global.result, [](const Instruction& annotation) {
+        return annotation.op == Op::Decorate &&
+               as::Decorate(annotation).decoration() == Decoration::Constant;
+      });
+    }
+  }
+
+  void Call(const Instruction& call) {
+    constexpr uint32_t kFlagsInSemantics = 8;  // The first bit of OpenCL's flags of a fence.
+    const Instruction plain = UnmangledQuery(module_, call);
+    if (plain.op == Op::FunctionCall) return builder_.code.push_back(call);
+    if (plain.op == Op::GenericCastToPtrExplicit)
+      return CastIfOfClass(as::GenericCastToPtrExplicit(plain));
+    GiveSemantics(as::GenericPtrMemSemantics(plain), kFlagsInSemantics);
+  }
+
+  void GiveSemantics(const as::GenericPtrMemSemantics& query, uint32_t shift = 0) {
     using enum spv::MemorySemanticsMask;
-    const auto bits = [&](spv::MemorySemanticsMask mask) { return builder_.Constant(Word(mask)); };
+    const auto bits = [&](spv::MemorySemanticsMask mask) {
+      return builder_.Constant(Word(mask) >> shift);
+    };
     Replace(query, SelectByKind(query.pointer(), builder_.Uint(), bits(MaskNone),
                                 bits(WorkgroupMemory), bits(CrossWorkgroupMemory)));
   }
@@ -234,6 +258,8 @@ class Loosener {
         return CastIfOfClass(as::GenericCastToPtrExplicit(instruction));
       case Op::GenericPtrMemSemantics:
         return GiveSemantics(as::GenericPtrMemSemantics(instruction));
+      case Op::FunctionCall:
+        return Call(instruction);
       case Op::SizeOf:
         return GiveSize(as::SizeOf(instruction));
       case Op::QLoad:
@@ -286,6 +312,7 @@ class Loosener {
   Shapes shapes_;
   Reporter reporter_;
   std::vector<Id> stand_ins_;  // By id: what takes its place, or 0.
+  bool asks_for_kinds_ = false;
 };
 
 }  // namespace

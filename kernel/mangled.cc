@@ -4,6 +4,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "kernel/editing.h"
 #include "qptr/named_operands.h"
@@ -49,7 +50,43 @@ uint32_t FenceSemantics(const Module& module, Id flags) {
          ((bits & 4) != 0 ? Word(ImageMemory) : 0);
 }
 
+// Of OpenCL C 2.0's `atomic_fetch_min` and `_max`, whose orders are C's numbers. Any other order
+// is taken for the strongest, and the scope follows from the pointer later.
+Instruction UnmangledFetch(Builder& builder, const Instruction& call, std::string_view symbol,
+                           bool is_minimum) {
+  Module& module = builder.module();
+  const Words arguments = as::FunctionCall(call).arguments();
+  if (arguments.size() < 2 || !IsPointer(module, arguments.front()) ||
+      module.Def(call.type).op != Op::TypeInt)
+    return call;
+  const bool is_relaxed = arguments.size() > 2 && ConstantValue(module, arguments[2]) == 0;
+  const bool is_signed =
+      absl::StrContains(symbol, "_Atomici") || absl::StrContains(symbol, "_Atomicl");
+  const Atomic* atomic = std::ranges::find(kAtomics, is_minimum ? "min" : "max", &Atomic::name);
+  const Id scope = builder.Constant(Word(spv::Scope::Device));
+  const Id semantics =
+      builder.Constant(is_relaxed ? 0 : Word(spv::MemorySemanticsMask::AcquireRelease));
+  return module.Make(is_signed ? atomic->if_signed : atomic->if_unsigned, call.type, call.result,
+                     {arguments.front(), scope, semantics, arguments[1]}, call.origin);
+}
+
 }  // namespace
+
+Instruction UnmangledQuery(Module& module, const Instruction& call) {
+  const Words arguments = as::FunctionCall(call).arguments();
+  if (arguments.size() != 1 || !IsPointer(module, arguments.front())) return call;
+  const std::string_view symbol =
+      ImportName(module, as::FunctionCall(call).function()).value_or("");
+  if (PlainName(symbol) == "get_fence" && module.Def(call.type).op == Op::TypeInt)
+    return module.Make(Op::GenericPtrMemSemantics, call.type, call.result, arguments, call.origin);
+  const StorageClass storage = symbol == "__to_global"    ? StorageClass::CrossWorkgroup
+                               : symbol == "__to_local"   ? StorageClass::Workgroup
+                               : symbol == "__to_private" ? StorageClass::Function
+                                                          : StorageClass::Max;
+  if (storage == StorageClass::Max || !IsPointer(module, call.result)) return call;
+  return module.Make(Op::GenericCastToPtrExplicit, call.type, call.result,
+                     {arguments.front(), Word(storage)}, call.origin);
+}
 
 Instruction Unmangled(Builder& builder, const Instruction& call) {
   Module& module = builder.module();
@@ -74,6 +111,9 @@ Instruction Unmangled(Builder& builder, const Instruction& call) {
          builder.Constant(FenceSemantics(module, arguments.front()))},
         call.origin);
   }
+  absl::ConsumeSuffix(&name, "_explicit");
+  if (name == "atomic_fetch_min" || name == "atomic_fetch_max")
+    return UnmangledFetch(builder, call, symbol, name.ends_with("min"));
   if (!absl::ConsumePrefix(&name, "atomic_") && !absl::ConsumePrefix(&name, "atom_")) return call;
   const Atomic* atomic = std::ranges::find(kAtomics, name, &Atomic::name);
   const Op type = module.Def(call.type).op;

@@ -4,11 +4,15 @@
 #define QPTR_KERNEL_MANGLED_H_
 
 #include "qptr/builder.h"
+#include "qptr/module.h"
 
 namespace qptr::ir {
 
 // The Kernel instruction that a call stands for, or else the call.
 Instruction Unmangled(Builder& builder, const Instruction& call);
+
+// The same for the functions that ask where a pointer points, which go before its class does.
+Instruction UnmangledQuery(Module& module, const Instruction& call);
 
 }  // namespace qptr::ir
 

@@ -13,6 +13,11 @@ namespace qptr::ir {
 void CheckPointerUses(const Module& module, Reporter& reporter) {
   const CallGraph calls(module);
   const auto is_pointer = [&](Id value) { return IsPointerType(module, module.TypeOf(value)); };
+  const auto is_integer = [&](Id value) {
+    const as::TypeVector type(module.Def(module.TypeOf(value)));
+    return (type.op == Op::TypeVector ? module.Def(type.component_type()).op : type.op) ==
+           Op::TypeInt;
+  };
   Id function = 0;
   for (const Instruction& at : module.code) {
     const auto expect = [&](Id value, bool should_be_pointer) {
@@ -45,10 +50,13 @@ void CheckPointerUses(const Module& module, Reporter& reporter) {
         expect(as::ReturnValue(at).value(), is_pointer(function));
         break;
       case Op::CopyObject:
+        expect(as::Unary(at).operand(), is_pointer(at.result));
+        break;
       case Op::PtrCastToGeneric:
       case Op::GenericCastToPtr:
       case Op::GenericCastToPtrExplicit:
-        expect(as::Unary(at).operand(), is_pointer(at.result));
+        expect(as::Unary(at).operand(), true);
+        expect(at.result, true);
         break;
       case Op::QToAddress:
       case Op::GenericPtrMemSemantics:
@@ -56,7 +64,8 @@ void CheckPointerUses(const Module& module, Reporter& reporter) {
         break;
       case Op::QFromAddress:
         expect(at.result, true);
-        expect(as::QFromAddress(at).address(), false);
+        if (!is_integer(as::QFromAddress(at).address()))
+          reporter.Error(Problem::kMalformed, at, "only an integer can be cast to a pointer");
         break;
       case Op::PtrEqual:
       case Op::PtrNotEqual:

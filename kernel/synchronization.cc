@@ -118,7 +118,8 @@ void TranslateAtomic(Builder& builder, const Instruction& atomic) {
   const as::NumberType type(module.Def(
       op == Op::AtomicStore ? module.TypeOf(as::AtomicStore(atomic).value()) : atomic.type));
   const bool only_moves = op == Op::AtomicLoad || op == Op::AtomicStore || op == Op::AtomicExchange;
-  if (type.op != Op::TypeFloat || !only_moves || type.width() != 32) {
+  const bool is_well_typed = values.empty() || module.TypeOf(values.front()) == type.result;
+  if (type.op != Op::TypeFloat || !only_moves || type.width() != 32 || !is_well_typed) {
     operands.insert(operands.end(), values.begin(), values.end());
     return builder.EmitAs(atomic.result, op, atomic.type, operands);
   }

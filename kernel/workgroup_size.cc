@@ -67,6 +67,8 @@ WorkgroupSizes::WorkgroupSizes(Builder& builder, const Target& target, SpecIds& 
       continue;
     }
     if (const std::optional<Extent> extent = ExtentOf(module, mode)) {
+      if (std::ranges::count(*extent, 0U) != 0)
+        reporter.Error(Problem::kMalformed, mode, "a kernel requires an empty workgroup");
       required_[mode.entry_point()] = *extent;
     } else {
       own[mode.entry_point()] = mode;

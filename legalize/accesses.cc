@@ -143,6 +143,8 @@ class AccessRewriter {
     } else if (plan.action == Plan::kEnumerate) {
       search_.Start(cursor, shape);
       result = search_.Atomic(cursor, instruction);
+    } else if (cursor.allocation == nullptr) {
+      result = pieces_.Atomic(cursor, shape, instruction);
     } else {
       const Path path = Descend(cursor.view(), pieces_.SiteOf(cursor), shape);
       if (path.is_exact) {

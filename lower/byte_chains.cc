@@ -25,12 +25,8 @@ bool CountsBytes(const Module& module, const Instruction& global) {
 }  // namespace
 
 void MendByteChains(Module& module) {
-  constexpr uint32_t kLlvmBackEnd = 43, kLastVersion = 22;
   const auto counts_bytes = [&](const Instruction& global) { return CountsBytes(module, global); };
-  if (module.generator >> 16 != kLlvmBackEnd || (module.generator & 0xFFFF) > kLastVersion ||
-      std::ranges::none_of(module.globals, counts_bytes)) {
-    return;
-  }
+  if (std::ranges::none_of(module.globals, counts_bytes)) return;
   for (const Instruction& global : std::exchange(module.globals, {})) {
     if (!counts_bytes(global)) {
       module.globals.push_back(global);

@@ -10,7 +10,7 @@ namespace qptr::ir {
 
 // Up to LLVM 22, `&table[2]` in an initializer is a chain on the whole table with the indices 0 and
 // 8, whose result points to a byte. This gives such a chain a cast to bytes as its base. It needs a
-// module as the reader gives it, and leaves those of other generators alone.
+// module as the reader gives it.
 void MendByteChains(Module& module);
 
 }  // namespace qptr::ir

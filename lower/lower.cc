@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "lower/byte_chains.h"
+#include "lower/back_end_slips.h"
 #include "lower/chain_operands.h"
 #include "lower/chains.h"
 #include "lower/layout_codes.h"
@@ -421,7 +421,7 @@ class Lowerer : public Lowering {
 }  // namespace
 
 Diagnostics Lower(Module& module, Interface interface, Shapes* shapes) {
-  MendByteChains(module);
+  MendBackEndSlips(module);
   Lowerer lowerer(module, interface);
   Diagnostics diagnostics = lowerer.Run();
   if (shapes != nullptr) *shapes = std::move(lowerer.shapes);
