@@ -71,6 +71,8 @@ void CheckHelperInvocations(const Case& audit) {
 }
 
 void CheckAtomicWords(const Case& audit) {
+  // A Kernel has no bindings, by which to tell its own atomics and whole words from qptr's.
+  if (audit.input.module.IsKernel()) return;
   const Shader& output = audit.output;
   // The words at constant places that have atomics of qptr's making, and whether these write.
   std::map<std::pair<std::string, int64_t>, bool> words;

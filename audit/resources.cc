@@ -128,8 +128,28 @@ constexpr Capability kNeverForKernels[] = {Capability::Int8,
                                            Capability::VariablePointersStorageBuffer,
                                            Capability::UntypedPointersKHR};
 
+std::optional<Capability> CapabilityOf(const Instruction& type) {
+  const bool is_float = type.op == Op::TypeFloat;
+  if (!is_float && type.op != Op::TypeInt) return std::nullopt;
+  switch (as::NumberType(type).width()) {
+    case 8:
+      return Capability::Int8;
+    case 16:
+      return is_float ? Capability::Float16 : Capability::Int16;
+    case 64:
+      return is_float ? Capability::Float64 : Capability::Int64;
+    default:
+      return std::nullopt;
+  }
+}
+
 bool MayComeOfKernel(const Shader& kernel, Capability capability) {
   if (capability == Capability::Float16 && kernel.Has(Capability::Float16Buffer)) return true;
+  // Input is not validated, so it may have a type without its capability.
+  if (std::ranges::any_of(kernel.module.globals, [&](const Instruction& type) {
+        return CapabilityOf(type) == capability;
+      }))
+    return true;
   return std::ranges::count(kNeverForKernels, capability) == 0;
 }
 
@@ -146,7 +166,7 @@ bool ServesTraps(const Shader& shader, Id variable) {
 
 void CheckCapabilities(const Case& audit) {
   for (const Capability capability : audit.output.module.capabilities) {
-    if (audit.input.Has(Capability::Kernel) && MayComeOfKernel(audit.input, capability)) continue;
+    if (audit.input.module.IsKernel() && MayComeOfKernel(audit.input, capability)) continue;
     if (audit.input.Has(capability) || capability == Capability::PhysicalStorageBufferAddresses ||
         std::ranges::count(audit.allowed, capability) != 0) {
       continue;

@@ -20,6 +20,16 @@ using Storage = Reflection::Storage;
 
 constexpr size_t kTrapBytes = 64;
 
+// It is a fault if the launch has another size than the one required.
+Triple ChooseLocalSize(const Launch& launch, std::optional<Triple> required,
+                       Supervisor& supervisor) {
+  if (required && launch.local_size && *required != *launch.local_size) {
+    supervisor.Fail(Fault::kUnsupported, absl::StrCat("the kernel requires the local size ",
+                                                      absl::StrJoin(*required, ",")));
+  }
+  return required.value_or(launch.local_size.value_or(Triple{1, 1, 1}));
+}
+
 class Host {
  public:
   Host(Job& job, Dispatch& dispatch, Supervisor& supervisor)
@@ -198,6 +208,34 @@ Dispatch PrepareDispatch(const ir::Module& module, const std::string& entry_poin
   return dispatch;
 }
 
+Triple GroupSize(const Registers& registers, const Dispatch& dispatch, const Job& job,
+                 Supervisor& supervisor) {
+  const Program& program = *registers.program;
+  const ir::Module& module = program.module;
+  supervisor.Begin({});
+  std::optional<Triple> size;
+  const auto numbers = [](auto number) { return Triple{number(0), number(1), number(2)}; };
+  for (const ir::Instruction& mode : module.entry_points) {
+    if ((mode.op != ir::Op::ExecutionMode && mode.op != ir::Op::ExecutionModeId) ||
+        ir::as::ExecutionMode(mode).entry_point() != dispatch.function) {
+      continue;
+    }
+    if (ir::as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSize)
+      size = numbers([&](size_t axis) { return mode[2 + axis]; });
+    if (ir::as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSizeId)
+      size = numbers([&](size_t axis) -> uint32_t { return registers[mode[2 + axis]].Unsigned(); });
+  }
+  for (const ir::Instruction& constant : program.constants) {
+    if (module.Find(constant.result, ir::Decoration::BuiltIn) ==
+        ir::Word(spv::BuiltIn::WorkgroupSize)) {
+      size = numbers(
+          [&](size_t axis) -> uint32_t { return registers[constant.result].Unsigned(axis); });
+    }
+  }
+  return job.launch ? ChooseLocalSize(*job.launch, size, supervisor)
+                    : size.value_or(Triple{1, 1, 1});
+}
+
 bool CheckArgumentCount(const Launch& launch, size_t parameters, Supervisor& supervisor) {
   if (launch.arguments.size() == parameters) return true;
   supervisor.Fail(Fault::kUnsupported,
@@ -220,15 +258,6 @@ bool CheckArgument(const Launch& launch, size_t ordinal, Argument::Kind kind, ui
                                    : absl::StrCat("a value of ", value_size,
                                                   " bytes, such as {\"words\": [...]}")));
   return false;
-}
-
-Triple ChooseLocalSize(const Launch& launch, std::optional<Triple> required,
-                       Supervisor& supervisor) {
-  if (required && launch.local_size && *required != *launch.local_size) {
-    supervisor.Fail(Fault::kUnsupported, absl::StrCat("the kernel requires the local size ",
-                                                      absl::StrJoin(*required, ",")));
-  }
-  return required.value_or(launch.local_size.value_or(Triple{1, 1, 1}));
 }
 
 }  // namespace qptr::interpret

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "interpret/job.h"
+#include "interpret/program.h"
 #include "interpret/supervisor.h"
 #include "qptr/module.h"
 
@@ -28,15 +29,15 @@ struct Dispatch {
 Dispatch PrepareDispatch(const ir::Module& module, const std::string& entry_point, Job& job,
                          Supervisor& supervisor);
 
+// Needs the values of the constants.
+Triple GroupSize(const Registers& registers, const Dispatch& dispatch, const Job& job,
+                 Supervisor& supervisor);
+
 // These say what a job gets wrong, in the same words for a Kernel and its shader. Each is false
 // then.
 bool CheckArgumentCount(const Launch& launch, size_t parameters, Supervisor& supervisor);
 bool CheckArgument(const Launch& launch, size_t ordinal, Argument::Kind kind, uint64_t value_size,
                    Supervisor& supervisor);
-
-// It is a fault if the launch has another size than the one required.
-Triple ChooseLocalSize(const Launch& launch, std::optional<Triple> required,
-                       Supervisor& supervisor);
 
 }  // namespace qptr::interpret
 

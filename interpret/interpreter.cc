@@ -63,7 +63,7 @@ class Machine {
 
   std::optional<Fault> Run() {
     DefineConstants();
-    const Triple size = GroupSize();
+    const Triple size = GroupSize(registers_, dispatch_, job_, supervisor_);
     const int64_t count = ir::SaturatingMultiply(ir::SaturatingMultiply(size[0], size[1]), size[2]);
     if (!supervisor_.Reserve(count, sizeof(Invocation)) ||
         !supervisor_.Reserve(ir::SaturatingMultiply(count, program_.variable_scalars),
@@ -105,49 +105,7 @@ class Machine {
       if (constant.op == Op::QVariable && supervisor_.Begin(constant))
         variables_.Initialize(registers_, constant);
     }
-    if (!job_.launch) CheckArrayLengths();
-  }
-
-  // Shapes work out only the usual operations on specialization constants.
-  void CheckArrayLengths() {
-    for (const Instruction& type : module_.globals) {
-      if (type.op != Op::TypeArray ||
-          module_.Def(as::TypeArray(type).length()).op != Op::SpecConstantOp)
-        continue;
-      if (supervisor_.Begin(module_.Def(as::TypeArray(type).length())) &&
-          registers_[as::TypeArray(type).length()].Unsigned() >
-              program_.shapes.Of(type.result).count) {
-        supervisor_.Fail(Fault::kUnsupported,
-                         "the interpreter cannot lay out an array whose length is computed so",
-                         "freeze the specialization constants first");
-      }
-    }
-  }
-
-  Triple GroupSize() {
-    supervisor_.Begin({});
-    std::optional<Triple> size;
-    const auto numbers = [](auto number) { return Triple{number(0), number(1), number(2)}; };
-    for (const Instruction& mode : module_.entry_points) {
-      if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) ||
-          as::ExecutionMode(mode).entry_point() != dispatch_.function) {
-        continue;
-      }
-      if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSize)
-        size = numbers([&](size_t axis) { return mode[2 + axis]; });
-      if (as::ExecutionMode(mode).mode() == spv::ExecutionMode::LocalSizeId)
-        size =
-            numbers([&](size_t axis) -> uint32_t { return registers_[mode[2 + axis]].Unsigned(); });
-    }
-    for (const Instruction& constant : program_.constants) {
-      if (module_.Find(constant.result, ir::Decoration::BuiltIn) ==
-          ir::Word(spv::BuiltIn::WorkgroupSize)) {
-        size = numbers(
-            [&](size_t axis) -> uint32_t { return registers_[constant.result].Unsigned(axis); });
-      }
-    }
-    return job_.launch ? ChooseLocalSize(*job_.launch, size, supervisor_)
-                       : size.value_or(Triple{1, 1, 1});
+    if (!job_.launch) CheckArrayLengths(program_, registers_, supervisor_);
   }
 
   void Start(Invocation& invocation, const Position& position) {
@@ -161,8 +119,8 @@ class Machine {
 
   void PassArguments() {
     std::vector<Instruction> parameters;
-    ForEachLeading(program_.slots[dispatch_.function].first + 1, Op::FunctionParameter,
-                   [&](const Instruction& parameter) { parameters.push_back(parameter); });
+    program_.ForEachLeading(program_.slots[dispatch_.function].first + 1, Op::FunctionParameter,
+                            [&](const Instruction& parameter) { parameters.push_back(parameter); });
     if (!supervisor_.Begin({}) || !CheckArgumentCount(*job_.launch, parameters.size(), supervisor_))
       return;
     for (size_t ordinal = 0; ordinal < parameters.size() && supervisor_.Begin(parameters[ordinal]);
@@ -171,16 +129,20 @@ class Machine {
     }
   }
 
-  // A barrier opens when every invocation that has not ended waits at one.
+  // A barrier opens when every invocation that has not ended waits at one. After a trap, they
+  // all end there.
   void RunGroup(std::vector<Invocation>& invocations) {
+    has_trapped_ = false;
     std::vector<Invocation*> live;
     live.reserve(invocations.size());
     for (Invocation& invocation : invocations) live.push_back(&invocation);
     while (!live.empty() && supervisor_.Spend(live.size())) {
       const bool opens = std::ranges::all_of(live, &Invocation::waits);
+      const bool stops = opens && has_trapped_;
       for (Invocation* invocation : live) {
         if (opens) invocation->waits = false;
         Resume(*invocation);
+        if (stops) End();
         for (uint32_t done = 0;
              (settings_.turn == 0 || done < settings_.turn) && !running_->waits &&
              !running_->frames.empty() && !supervisor_.fault();
@@ -351,7 +313,7 @@ class Machine {
   // Gives the passed values to the instructions `op` that stand at `position`.
   void Receive(size_t position, Op op) {
     std::span<Scalar> left = passed_;
-    ForEachLeading(position, op, [&](const Instruction& receiver) {
+    program_.ForEachLeading(position, op, [&](const Instruction& receiver) {
       const Value value = registers_[receiver.result];
       const size_t count = std::min(value.size(), left.size());
       value.Assign({.scalars = left.first(count)});
@@ -361,23 +323,10 @@ class Machine {
     passed_.clear();
   }
 
-  template <typename Visit>
-  void ForEachLeading(size_t position, Op op, Visit visit) const {
-    for (; position < module_.code.size(); ++position) {
-      const Instruction& instruction = module_.code[position];
-      if (instruction.op == op) {
-        visit(instruction);
-      } else if (instruction.op != Op::Line && instruction.op != Op::NoLine &&
-                 instruction.op != Op::Nop && instruction.op != Op::ExtInst) {
-        return;
-      }
-    }
-  }
-
   void Jump(Id label) {
     Frame& frame = running_->frames.back();
     frame.next = program_.slots[label].first;
-    ForEachLeading(frame.next + 1, Op::Phi, [&](const Instruction& phi) {
+    program_.ForEachLeading(frame.next + 1, Op::Phi, [&](const Instruction& phi) {
       for (size_t at = 0; at < phi.count; at += 2) {
         if (phi[at + 1] == frame.block) return Pass(phi[at]);
       }
@@ -395,33 +344,26 @@ class Machine {
     return 0;
   }
 
-  // The first instruction from `position` on that does something.
-  Op NextOp(size_t position) const {
-    for (; position < module_.code.size(); ++position) {
-      const Instruction& next = module_.code[position];
-      if (next.op != Op::Nop && next.op != Op::Line && next.op != Op::NoLine &&
-          next.op != Op::FunctionParameter && !ir::IsDebugInfo(module_, next)) {
-        return next.op;
-      }
-    }
-    return Op::Nop;
-  }
-
   void Call(const Instruction& call, Id function) {
     if (supervisor_.fault()) return;
-    if (!module_.IsKernel() || NextOp(program_.slots[function].first + 1) != Op::FunctionEnd) {
+    if (!module_.IsKernel() ||
+        program_.NextOp(program_.slots[function].first + 1) != Op::FunctionEnd) {
       for (const Id argument : as::FunctionCall(call).arguments()) Pass(argument);
       return Enter(function);
     }
     if (CallImport(OperationOf(call), accesses_)) return;
-    if (NextOp(running_->frames.back().next) == Op::Unreachable) return Trap(call);
+    if (program_.NextOp(running_->frames.back().next) == Op::Unreachable) return Trap(call);
     supervisor_.Fail(Fault::kUnsupported,
                      absl::StrCat(supervisor_.Name(function), " is an import, and has no body"));
   }
 
-  // Ends the invocation, and leaves the others running.
   void Trap(const Instruction& cause) {
     if (settings_.on_trap) settings_.on_trap(cause);
+    has_trapped_ = true;
+    End();
+  }
+
+  void End() {
     FreeLocals(0);
     running_->frames.clear();
     running_->scalars.clear();
@@ -443,13 +385,14 @@ class Machine {
     invocation.scalars.resize(first + callee.count);
     Resume(invocation);
     Receive(callee.first + 1, Op::FunctionParameter);
-    ForEachLeading(callee.first + 1, Op::FunctionParameter, [&](const Instruction& parameter) {
-      if (!IsByValue(module_, parameter.result)) return;
-      const Id type = PointeeOf(module_, parameter.result);
-      const Scalar original = registers_[parameter.result][0];
-      accesses_.CopyBytes(AllocateLocal(parameter.result, 1, type), original,
-                          program_.shapes.Of(type).size);
-    });
+    program_.ForEachLeading(callee.first + 1, Op::FunctionParameter,
+                            [&](const Instruction& parameter) {
+                              if (!IsByValue(module_, parameter.result)) return;
+                              const Id type = PointeeOf(module_, parameter.result);
+                              const Scalar original = registers_[parameter.result][0];
+                              accesses_.CopyBytes(AllocateLocal(parameter.result, 1, type),
+                                                  original, program_.shapes.Of(type).size);
+                            });
   }
 
   void Return(ir::Words values) {
@@ -481,6 +424,7 @@ class Machine {
   Executor executor_;
   std::vector<Scalar> constants_;
   Invocation* running_ = nullptr;
+  bool has_trapped_ = false;  // In this workgroup.
   Registers registers_ = {.program = &program_};
   std::vector<Scalar> passed_;
   size_t passed_peak_ = 0;

@@ -226,6 +226,22 @@ TEST(KernelTest, TrapsOnlyAtAnImportThatNeverReturns) {
   EXPECT_THAT(FaultOf(Lowered(source)->module()), HasSubstr("OpUnreachable"));
 }
 
+TEST(KernelTest, ATrapEndsItsWorkgroupAtTheNextBarrier) {
+  EXPECT_THAT(WordsOfAll({.decorations = R"(OpDecorate %abort LinkageAttributes "abort" Import)",
+                          .body = R"(%before = OpAtomicIAdd %u32 %io %one %zero %one
+        %is_first = OpIEqual %bool %before %zero
+        OpBranchConditional %is_first %trap %wait
+        %trap = OpLabel
+        %c = OpFunctionCall %void %abort
+        OpUnreachable
+        %wait = OpLabel
+        OpControlBarrier %two %two %zero
+        OpStore %io %five)",
+                          .functions = "%abort = OpFunction %void None %action\n OpFunctionEnd"},
+                         JobWith(R"(], "local_size": [3, 1, 1])")),
+              ElementsAre(3, 0, 0, 0));
+}
+
 TEST(KernelTest, TellsSignedAtomicsByTheirMangledNames) {
   for (const auto& [name, least] :
        {std::pair("_Z10atomic_minPU3AS1Vii", UINT32_MAX), {"_Z10atomic_minPU3AS1Vjj", 0}}) {

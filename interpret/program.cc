@@ -130,6 +130,34 @@ int64_t Program::Steps(const Instruction& instruction) {
   return steps;
 }
 
+Op Program::NextOp(size_t position) const {
+  for (; position < module.code.size(); ++position) {
+    const Instruction& next = module.code[position];
+    if (next.op != Op::Nop && next.op != Op::Line && next.op != Op::NoLine &&
+        next.op != Op::FunctionParameter && !ir::IsDebugInfo(module, next)) {
+      return next.op;
+    }
+  }
+  return Op::Nop;
+}
+
+// Shapes work out only the usual operations on specialization constants.
+void CheckArrayLengths(Program& program, const Registers& registers, Supervisor& supervisor) {
+  const ir::Module& module = program.module;
+  for (const Instruction& type : module.globals) {
+    if (type.op != Op::TypeArray ||
+        module.Def(ir::as::TypeArray(type).length()).op != Op::SpecConstantOp)
+      continue;
+    if (supervisor.Begin(module.Def(ir::as::TypeArray(type).length())) &&
+        registers[ir::as::TypeArray(type).length()].Unsigned() >
+            program.shapes.Of(type.result).count) {
+      supervisor.Fail(Fault::kUnsupported,
+                      "the interpreter cannot lay out an array whose length is computed so",
+                      "freeze the specialization constants first");
+    }
+  }
+}
+
 Program::Program(const ir::Module& lowered)
     : module(lowered), shapes(lowered), slots(lowered.bound()) {
   for (const Instruction& type : module.globals) {

@@ -45,6 +45,23 @@ struct Program {
   int64_t Steps(const ir::Shape& shape);
   int64_t Steps(const ir::Instruction& instruction);
 
+  // Visits the instructions `op` that stand at `position` in the code, among those that do nothing.
+  template <typename Visit>
+  void ForEachLeading(size_t position, ir::Op op, Visit visit) const {
+    for (; position < module.code.size(); ++position) {
+      const ir::Instruction& instruction = module.code[position];
+      if (instruction.op == op) {
+        visit(instruction);
+      } else if (instruction.op != ir::Op::Line && instruction.op != ir::Op::NoLine &&
+                 instruction.op != ir::Op::Nop && instruction.op != ir::Op::ExtInst) {
+        return;
+      }
+    }
+  }
+
+  // The first instruction from `position` on that does something.
+  ir::Op NextOp(size_t position) const;
+
   const ir::Module& module;
   ir::Shapes shapes;
   std::vector<Slot> slots;  // By id.
@@ -82,6 +99,9 @@ struct Operation {
   Value result;
   uint64_t undefined;  // The bits of a result that is not defined.
 };
+
+// Fails if an array is longer than its shape, once the constants have their values.
+void CheckArrayLengths(Program& program, const Registers& registers, Supervisor& supervisor);
 
 }  // namespace qptr::interpret
 

@@ -120,7 +120,6 @@ void Generator::LongTable() {
 // One invocation shares a pointer to its variable, and each finds its own through it.
 void Generator::SharePointer() {
   if (own_life_ != Life::kProgram || nesting_ != 0) return;  // All must reach the barriers.
-  if (Has(kTraps) && style_.lanes > 1) return;               // The writer may have ended.
   Value own = choices_.Percent(50) || Has(kKernel) ? NewVariable(word_)
                                                    : NewGlobal(word_, "Private").variable;
   const Value lane = Lane();
