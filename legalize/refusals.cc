@@ -25,6 +25,8 @@ bool LacksAtomicLoads(const Root& root) {
   return !root.IsWritable() && root.storage != StorageClass::Uniform && !root.IsStorageBuffer();
 }
 
+bool LacksLength(const Root& root) { return !root.IsStorageBuffer(); }
+
 // Whether the host or another shader reads it, where a tag means nothing.
 bool IsExposed(const Root& root) {
   return !IsLocalClass(root.storage) && root.storage != StorageClass::Workgroup;
@@ -58,6 +60,7 @@ class StoreChecker {
         shapes_(module) {}
 
   void Check(const Instruction& instruction, bool may_run) {
+    if (instruction.op == Op::QLength) return CheckLength(instruction);
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
     const Access access = AsAccess(module_, instruction);
     if (OnlyPointsTo(access.pointer, access.writes ? IsReadOnly : LacksAtomicLoads,
@@ -91,6 +94,15 @@ class StoreChecker {
 
  private:
   using Property = bool (*)(const Root&);
+
+  void CheckLength(const Instruction& length) {
+    const Id pointer = as::PointerUse(length).pointer();
+    if (!OnlyPointsTo(pointer, LacksLength, /*or_addresses=*/false)) return;
+    reporter_.Error(
+        Problem::kInexpressible, length,
+        "only a storage buffer has a length; the pointer comes from " + Sources(pointer),
+        "pass the number of elements beside the pointer");
+  }
 
   bool OnlyPointsTo(Id pointer, Property holds, bool or_addresses) {
     if (const Root* root = roots_.Find(places_.Base(pointer))) return holds(*root);

@@ -12,9 +12,10 @@ bool DropUndefinedWrites(Module& module, const Pointers& pointers) {
   bool has_changed = false;
   for (const uint32_t position : pointers.accesses) {
     Instruction& access = module.code[position];
-    if (access.op != Op::QStore && !IsAtomic(access.op)) continue;
+    const bool is_length = access.op == Op::QLength;
+    if (access.op != Op::QStore && !IsAtomic(access.op) && !is_length) continue;
     const Root* root = pointers.roots.Find(pointers.places.Base(as::PointerUse(access).pointer()));
-    if (root == nullptr || root->IsWritable()) continue;
+    if (root == nullptr || (is_length ? root->IsStorageBuffer() : root->IsWritable())) continue;
     const bool is_bound_buffer = root->storage == StorageClass::Uniform || root->IsStorageBuffer();
     if (access.op == Op::AtomicLoad && is_bound_buffer) continue;
     access = access.result == 0

@@ -1,4 +1,4 @@
-// Drops the writes that turn out to go to read-only memory.
+// Drops the writes that turn out to go to read-only memory, and the lengths of what has none.
 //
 // The pass `refusals` has reported those that could go nowhere else in the input. Any other has
 // become so in one copy of its function, or by what was folded, and is undefined there if it runs.
