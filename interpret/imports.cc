@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "qptr/named_operands.h"
 
@@ -51,21 +52,42 @@ std::string_view Identifier(std::string_view mangled) {
   return mangled.substr(0, length);
 }
 
+constexpr size_t kPointer = ir::as::FunctionCall::kArguments;
+
+// `to_global` and its kin, whose names are not mangled.
+bool CastIfOfClass(const Operation& call, std::string_view symbol, Variables& variables) {
+  using enum ir::StorageClass;
+  const ir::StorageClass storage = symbol == "__to_global"    ? CrossWorkgroup
+                                   : symbol == "__to_local"   ? Workgroup
+                                   : symbol == "__to_private" ? Function
+                                                              : Max;
+  if (storage == Max) return false;
+  const Scalar pointer = call[kPointer][0];
+  call.result.Put(0, variables.ClassOf(pointer) == storage ? pointer : Scalar{});
+  return true;
+}
+
 }  // namespace
 
-bool CallImport(const Operation& call, Accesses& accesses) {
+bool CallImport(const Operation& call, Accesses& accesses, Variables& variables) {
   const std::string_view mangled = LinkageName(call.registers.program->module,
                                                ir::as::FunctionCall(call.instruction).function());
+  if (CastIfOfClass(call, mangled, variables)) return true;
   std::string_view name = Identifier(mangled);
   if (name == "mem_fence" || name == "read_mem_fence" || name == "write_mem_fence") return true;
   if (!absl::ConsumePrefix(&name, "atomic_") && !absl::ConsumePrefix(&name, "atom_")) return false;
-  constexpr size_t kPointer = ir::as::FunctionCall::kArguments;
+  // OpenCL C 2.0's have their order and scope after the value.
+  const bool is_fetch = absl::ConsumePrefix(&name, "fetch_");
+  absl::ConsumeSuffix(&name, "_explicit");
   for (const AtomicName& atomic : kAtomics) {
     if (name != atomic.name) continue;
-    const bool is_signed = mangled.back() == 'i' || mangled.back() == 'l';
+    const bool is_signed =
+        is_fetch ? absl::StrContains(mangled, "_Atomici") || absl::StrContains(mangled, "_Atomicl")
+                 : mangled.back() == 'i' || mangled.back() == 'l';
     // The new value comes last, and any comparator before it.
     accesses.Update(is_signed ? atomic.signed_op : atomic.op, call[kPointer][0],
-                    call[call.instruction.count - 1], call[kPointer + 1], call.result);
+                    call[is_fetch ? kPointer + 1 : call.instruction.count - 1], call[kPointer + 1],
+                    call.result);
     return true;
   }
   return false;

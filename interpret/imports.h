@@ -5,11 +5,12 @@
 
 #include "interpret/accesses.h"
 #include "interpret/program.h"
+#include "interpret/variables.h"
 
 namespace qptr::interpret {
 
 // Runs an OpFunctionCall of a function with no body. False if that is none of the built-ins.
-bool CallImport(const Operation& call, Accesses& accesses);
+bool CallImport(const Operation& call, Accesses& accesses, Variables& variables);
 
 }  // namespace qptr::interpret
 

@@ -351,7 +351,7 @@ class Machine {
       for (const Id argument : as::FunctionCall(call).arguments()) Pass(argument);
       return Enter(function);
     }
-    if (CallImport(OperationOf(call), accesses_)) return;
+    if (CallImport(OperationOf(call), accesses_, variables_)) return;
     if (program_.NextOp(running_->frames.back().next) == Op::Unreachable) return Trap(call);
     supervisor_.Fail(Fault::kUnsupported,
                      absl::StrCat(supervisor_.Name(function), " is an import, and has no body"));
