@@ -9,6 +9,7 @@
 #include "kernel/mangled.h"
 #include "kernel/parameters.h"
 #include "kernel/pointer_checks.h"
+#include "kernel/small_locals.h"
 #include "qptr/builder.h"
 #include "qptr/dead_code.h"
 #include "qptr/flat_addresses.h"
@@ -49,6 +50,7 @@ class Loosener {
     CheckPointerUses(module_, reporter_);
     LowerConstantPointers(module_, shapes_, reporter_);
     if (reporter_.failed()) return reporter_.Finish();
+    GrowSmallLocals(module_, shapes_);
     WrapCalledKernels(builder_);
     CopyByValueParameters(builder_, shapes_);
 
