@@ -1,11 +1,13 @@
 #include "report/report.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
@@ -34,12 +36,16 @@ std::string Read(const std::string& path) {
 
 std::string Tour() { return Read("report/testdata/tour.spvasm"); }
 
+bool HasStack(std::string_view input) { return absl::StrContains(input, "; flags: --stack-size"); }
+
 // Gives the first message if the module is refused.
 std::string Build(std::string_view input, Report& report, const Limits& limits = {},
                   std::string_view title = "in", Interface interface = Interface::kKeep) {
-  Pipeline pipeline(
-      {.interface = interface, .target = {.environment = "vulkan1.2"}, .validate = false});
-  if (!pipeline.LoadBytes(input) || !pipeline.Lower()) return pipeline.diagnostics()[0].message;
+  Pipeline pipeline({.interface = interface,
+                     .target = {.environment = "vulkan1.2"},
+                     .validate = false,
+                     .stack_size = HasStack(input) ? std::optional(256U) : std::nullopt});
+  if (!pipeline.LoadBytes(input) || !pipeline.Prepare()) return pipeline.diagnostics()[0].message;
   const ir::Diagnostics faults =
       BuildReport(pipeline.module(), pipeline.target(), title, report, limits);
   return faults.empty() ? "" : faults[0].message;
@@ -277,8 +283,10 @@ TEST(Report, CoversEveryCaseOrRefusesIt) {
     if (path.extension() != ".spvasm") continue;
     SCOPED_TRACE(path.string());
     Report report;
-    const std::string refusal = Build(test::ReadFile(path).value_or(""), report);
+    const std::string input = test::ReadFile(path).value_or("");
+    const std::string refusal = Build(input, report);
     EXPECT_EQ(!refusal.empty(), test::TestName(path).starts_with("refuse")) << refusal;
+    if (HasStack(input)) continue;  // No one instruction needs the code that keeps a stack.
     for (const auto render : kRenderers) {
       EXPECT_THAT(render(report), Not(HasSubstr("generated code")));
     }
