@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "interpret/arithmetic.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::interpret {
@@ -67,6 +68,23 @@ bool CastIfOfClass(const Operation& call, std::string_view symbol, Variables& va
   return true;
 }
 
+// `convert_half` and `convert_double`. The symbol ends in the code of the operand's component.
+void ConvertToFloat(const Operation& call, std::string_view name, std::string_view symbol) {
+  using enum spv::FPRoundingMode;
+  const spv::FPRoundingMode mode = name.ends_with("_rtz")   ? RTZ
+                                   : name.ends_with("_rtp") ? RTP
+                                   : name.ends_with("_rtn") ? RTN
+                                                            : RTE;
+  const Value from = call[ir::as::FunctionCall::kArguments];
+  const bool is_float = symbol.ends_with("Dh") || absl::StrContains("fd", symbol.back());
+  for (size_t i = 0; i < call.result.size(); ++i) {
+    long double number = from.Unsigned(i);
+    if (absl::StrContains("csil", symbol.back())) number = from.Signed(i);
+    if (is_float) number = from.Float(i);
+    call.result.Set(i, EncodeRounded(number, call.result.width, mode));
+  }
+}
+
 }  // namespace
 
 bool CallImport(const Operation& call, Accesses& accesses, Variables& variables) {
@@ -75,6 +93,10 @@ bool CallImport(const Operation& call, Accesses& accesses, Variables& variables)
   if (CastIfOfClass(call, mangled, variables)) return true;
   std::string_view name = Identifier(mangled);
   if (name == "mem_fence" || name == "read_mem_fence" || name == "write_mem_fence") return true;
+  if (name.starts_with("convert_half") || name.starts_with("convert_double")) {
+    ConvertToFloat(call, name, mangled);
+    return true;
+  }
   if (!absl::ConsumePrefix(&name, "atomic_") && !absl::ConsumePrefix(&name, "atom_")) return false;
   // OpenCL C 2.0's have their order and scope after the value.
   const bool is_fetch = absl::ConsumePrefix(&name, "fetch_");

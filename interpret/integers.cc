@@ -148,7 +148,8 @@ void ComputeBitField(const Operation& operation) {
 bool ComputeIntegers(const Operation& operation) {
   const Value a = operation[0], b = operation[1];
   const Value& result = operation.result;
-  const auto is_true = [](const Scalar& scalar) { return scalar.bits != 0; };
+  // Of a bool, or the sign of an integer: clang gives OpAny and OpAll what `any` and `all` take.
+  const auto is_true = [&](const Scalar& scalar) { return SignExtend(scalar.bits, a.width) < 0; };
   switch (operation.op) {
     case Op::IAddCarry:
     case Op::ISubBorrow:

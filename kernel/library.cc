@@ -11,6 +11,7 @@
 #include "kernel/library_conversions.h"
 #include "kernel/library_emitter.h"
 #include "kernel/library_floats.h"
+#include "kernel/library_imports.h"
 #include "kernel/library_integers.h"
 #include "kernel/library_signatures.h"
 #include "kernel/library_vectors.h"
@@ -175,6 +176,7 @@ Diagnostics RefuseInShader(Module& module) {
 }
 
 Diagnostics ReplaceInKernel(Module& module) {
+  MendUntranslatedCalls(module);
   Diagnostics errors;
   if (std::ranges::any_of(module.code,
                           [&](const Instruction& at) { return IsReplaced(module, at); }))

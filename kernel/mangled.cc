@@ -33,14 +33,6 @@ constexpr Atomic kAtomics[] = {
     {"cmpxchg", 2, Op::AtomicCompareExchange},
 };
 
-// "_Z", the length of the name, the name, and a code for each parameter's type.
-std::string_view PlainName(std::string_view symbol) {
-  if (!absl::ConsumePrefix(&symbol, "_Z")) return {};
-  size_t length = 0;
-  const char* name = std::from_chars(symbol.data(), symbol.data() + symbol.size(), length).ptr;
-  return symbol.substr(name - symbol.data(), length);
-}
-
 // OpenCL's flags of a fence, as memory semantics.
 uint32_t FenceSemantics(const Module& module, Id flags) {
   using enum spv::MemorySemanticsMask;
@@ -71,6 +63,14 @@ Instruction UnmangledFetch(Builder& builder, const Instruction& call, std::strin
 }
 
 }  // namespace
+
+// "_Z", the length of the name, the name, and a code for each parameter's type.
+std::string_view PlainName(std::string_view symbol) {
+  if (!absl::ConsumePrefix(&symbol, "_Z")) return {};
+  size_t length = 0;
+  const char* name = std::from_chars(symbol.data(), symbol.data() + symbol.size(), length).ptr;
+  return symbol.substr(name - symbol.data(), length);
+}
 
 Instruction UnmangledQuery(Module& module, const Instruction& call) {
   const Words arguments = as::FunctionCall(call).arguments();

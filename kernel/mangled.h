@@ -3,10 +3,15 @@
 #ifndef QPTR_KERNEL_MANGLED_H_
 #define QPTR_KERNEL_MANGLED_H_
 
+#include <string_view>
+
 #include "qptr/builder.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
+
+// The function's name in a mangled symbol. It is empty for any other symbol.
+std::string_view PlainName(std::string_view symbol);
 
 // The Kernel instruction that a call stands for, or else the call.
 Instruction Unmangled(Builder& builder, const Instruction& call);

@@ -1,7 +1,10 @@
 #include "kernel/printf.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -112,6 +115,20 @@ class Converter {
       builder_.DefineAs(call.result, builder_.Resize(call.type, status, true));
   }
 
+  // The float that a double is made from or, being constant, equals. Or else the value.
+  Id Unpromoted(Id value) {
+    const Instruction source = module_.Def(value);
+    if (module_.Def(source.type).op != Op::TypeFloat || builder_.WidthOf(value) != 2 * kWordBits)
+      return value;
+    if (source.op == Op::FConvert) return as::Unary(source).operand();
+    if (source.op != Op::Constant && source.op != Op::ConstantNull) return value;
+    const auto wide = std::bit_cast<double>(uint64_t{source[1]} << kWordBits | source[0]);
+    if (std::isfinite(wide) && std::abs(wide) > std::numeric_limits<float>::max()) return value;
+    const auto narrow = static_cast<float>(wide);
+    if (narrow != wide && !std::isnan(wide)) return value;
+    return builder_.Constant(std::bit_cast<uint32_t>(narrow));
+  }
+
   Operands WordsOf(const Instruction& call, Id value, bool is_string) {
     if (IsPointer(module_, value) && is_string) {
       const std::optional<LiteralChoice> strings = Literals(call, value);
@@ -120,11 +137,7 @@ class Converter {
     if (IsPointer(module_, value))
       return PackWords(builder_, ComponentsOf(builder_, builder_.ToWordPair(value)));
     // A host prints a float as well as the double that C promotes it to, and knows no lone half.
-    if (const as::Unary promotion(module_.Def(value));
-        promotion.op == Op::FConvert && builder_.WidthOf(value) == 2 * kWordBits &&
-        module_.Def(promotion.type).op == Op::TypeFloat) {
-      value = promotion.operand();
-    }
+    value = Unpromoted(value);
     const Id type = module_.TypeOf(value);
     if (module_.Def(type).op == Op::TypeFloat && builder_.WidthOf(value) < kWordBits)
       value = builder_.Emit(Op::FConvert, builder_.Global(Op::TypeFloat, 0, {kWordBits}), {value});

@@ -9,6 +9,7 @@
 #include "lower/back_end_slips.h"
 #include "lower/chain_operands.h"
 #include "lower/chains.h"
+#include "lower/function_arguments.h"
 #include "lower/layout_codes.h"
 #include "lower/pointer_graph.h"
 #include "lower/pointer_uses.h"
@@ -422,6 +423,7 @@ class Lowerer : public Lowering {
 
 Diagnostics Lower(Module& module, Interface interface, Shapes* shapes) {
   MendBackEndSlips(module);
+  PassFunctionsByAddress(module);
   Lowerer lowerer(module, interface);
   Diagnostics diagnostics = lowerer.Run();
   if (shapes != nullptr) *shapes = std::move(lowerer.shapes);

@@ -144,10 +144,17 @@ class Checker {
     return IsExtInst(at.op) && SetOf(module_, at[0]) == ExtSet::kDebugInfo;
   }
 
+  // See lower/function_arguments.h.
+  bool MayPassFunctions(const Instruction& at) const {
+    return (at.op == Op::FunctionCall || at.op == Op::FunctionPointerCallINTEL) &&
+           dialect_ != Dialect::kIr && module_.Has(Capability::FunctionPointersINTEL);
+  }
+
   void CheckKind(const Instruction& at, size_t index, Id id) {
     const Kind kind = PlaceOf(id).kind;
     const std::optional<Kind> required = RequiredKind(at.op, index);
     if (required ? kind == *required : Accepts(at.op, kind) || IsNonSemantic(at)) return;
+    if (kind == Kind::kFunction && index != 0 && MayPassFunctions(at)) return;
     static constexpr std::string_view kNames[] = {"a value", "a type", "a label", "a function"};
     FailIsNot(at, id, kNames[Word(required.value_or(Kind::kValue))]);
   }
