@@ -77,6 +77,7 @@ void ConvertToFloat(const Operation& call, std::string_view name, std::string_vi
                                                             : RTE;
   const Value from = call[ir::as::FunctionCall::kArguments];
   const bool is_float = symbol.ends_with("Dh") || absl::StrContains("fd", symbol.back());
+  if (is_float && from.width == call.result.width) return call.result.Assign(from);
   for (size_t i = 0; i < call.result.size(); ++i) {
     long double number = from.Unsigned(i);
     if (absl::StrContains("csil", symbol.back())) number = from.Signed(i);

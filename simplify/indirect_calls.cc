@@ -2,15 +2,23 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <tuple>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "qptr/builder.h"
 #include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/operations.h"
+#include "qptr/storage_only.h"
 #include "simplify/reflow.h"
 
 namespace qptr::ir {
 namespace {
+
+// A switch of a call's own knows its constant arguments and its line. Longer ones are shared, or
+// functions that all call through one table would grow by the square of their number.
+constexpr size_t kMostOwnCases = 8;
 
 // Those of an OpFunctionPointerCallINTEL follow the pointer.
 Words ArgumentsOf(const Instruction& call) { return call.operands(1); }
@@ -76,9 +84,34 @@ class CallWriter {
 
     const Id address =
         only != 0 ? 0 : builder_.Emit(Op::QToAddress, builder_.Uint(), {CalleeOf(module_, call)});
+    if (targets.size() > kMostOwnCases) {
+      arguments.insert(arguments.begin(), {SharedSwitch(call.type, arguments, targets), address});
+      return builder_.DefineAs(call.result, EmitGeneratedCall(builder_, call.type, arguments));
+    }
     FunctionBuilder function(builder_, "qptr.call", call.type);
     const Id selector = only != 0 ? 0 : function.Pass(address);
     for (Id& argument : arguments) argument = function.Pass(argument);
+    WriteSwitch(function, call.type, selector, arguments, targets);
+    builder_.DefineAs(call.result, function.Call());
+  }
+
+  // A function of the address and of any arguments that have the types of these.
+  Id SharedSwitch(Id result_type, const Operands& arguments, const std::vector<Id>& targets) {
+    Operands types;
+    for (const Id argument : arguments) types.push_back(module_.TypeOf(argument));
+    Id& shared = switches_[{result_type, types, targets}];
+    if (shared != 0) return shared;
+    FunctionBuilder function(builder_, "qptr.call", result_type);
+    const Id selector = function.Parameter(builder_.Uint());
+    Operands parameters;
+    for (const Id type : types) parameters.push_back(function.Parameter(type));
+    WriteSwitch(function, result_type, selector, parameters, targets);
+    return shared = function.Finish();
+  }
+
+  void WriteSwitch(FunctionBuilder& function, Id result_type, Id selector,
+                   const Operands& arguments, const std::vector<Id>& targets) {
+    const auto type_of = [&](Id value) { return module_.TypeOf(value); };
     std::vector<uint32_t> labels;
     for (size_t number = 0; number + 1 < targets.size(); ++number)
       labels.push_back(address_of_(targets[number]));
@@ -90,9 +123,8 @@ class CallWriter {
             Convert(function, at < arguments.size() ? arguments[at] : 0, type_of(parameter)));
       }
       const Id result = builder_.Emit(Op::FunctionCall, type_of(targets[number]), operands);
-      return IsVoid(module_, call.type) ? result : Convert(function, result, call.type);
+      return IsVoid(module_, result_type) ? result : Convert(function, result, result_type);
     });
-    builder_.DefineAs(call.result, function.Call());
   }
 
   // What cannot be converted is undefined.
@@ -125,6 +157,8 @@ class CallWriter {
   const CallGraph calls_;
   Shapes shapes_;
   Builder builder_;
+  // By result type, argument types and targets.
+  absl::flat_hash_map<std::tuple<Id, Operands, std::vector<Id>>, Id> switches_;
 };
 
 }  // namespace
