@@ -1,6 +1,7 @@
 // The interpreter shares lowering with what it checks, so it is checked against a Vulkan driver and
 // against the results that the executable cases state.
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 
@@ -59,7 +60,10 @@ TEST(DeviceTest, EveryCaseGivesTheBytesThatItStates) {
     SCOPED_TRACE(TestName(path));
     const auto loaded = Case::Load(path);
     ASSERT_TRUE(IsOk(loaded));
-    if (!loaded->refuse.empty() || !loaded->IsRun()) continue;
+    // Only the legalized module has a stack that can be full, and a buffer that says so.
+    const bool traps = std::ranges::any_of(
+        loaded->flags, [](const std::string& flag) { return flag.starts_with("--trap-buffer"); });
+    if (!loaded->refuse.empty() || !loaded->IsRun() || traps) continue;
     const auto spirv = Specialized(loaded->Compile().value_or(Words()), loaded->specialization);
     ASSERT_TRUE(IsOk(spirv));
     const auto outcome = Interpret(*spirv, loaded->job);

@@ -59,10 +59,8 @@ constexpr Extension kExtensions[] = {
     {"SPV_KHR_shader_clock", Capability::ShaderClockKHR, Capability::ShaderClockKHR,
      Op::ReadClockKHR},
     {"SPV_KHR_float_controls", Capability::DenormPreserve, Capability::RoundingModeRTZ},
-    {"SPV_INTEL_function_pointers", Capability::FunctionPointersINTEL,
-     Capability::FunctionPointersINTEL},
     {"SPV_INTEL_variable_length_array", Capability::VariableLengthArrayINTEL,
-     Capability::VariableLengthArrayINTEL},
+     Capability::VariableLengthArrayINTEL, Op::VariableLengthArrayINTEL},
 };
 
 bool IsOnlyForKernels(Capability capability) {

@@ -18,6 +18,7 @@
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 #include "legalize/runs.h"
+#include "legalize/warnings.h"
 #include "simplify/arguments.h"
 #include "simplify/entry_points.h"
 #include "simplify/fold.h"
@@ -71,8 +72,8 @@ bool AndThen(PassContext& c, bool has_changed, std::initializer_list<bool (*)(Pa
 
 bool RemoveFlow(PassContext& c) {
   if (!c.pointers().roots.any_flows()) return false;
-  if (!c.module.MayHaveAddresses() && !c.module.Exhausted())
-    c.out.warnings = WarnOfHostPointers(c.module, c.pointers(), c.analyses.provenance());
+  if (c.module.HasFlatPointers() && !c.module.Exhausted())
+    c.out.warnings = WarnOfAccesses(c.module, c.pointers(), c.analyses.provenance());
   FlowResult result =
       RemovePointerFlow(c.module, c.pointers(), c.analyses.provenance(), c.reporter);
   c.out.forms = std::move(result.forms);

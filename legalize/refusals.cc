@@ -178,23 +178,6 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
   }
 }
 
-Diagnostics WarnOfHostPointers(const Module& module, const Pointers& pointers,
-                               const Provenance& provenance) {
-  Reporter reporter(module);
-  for (const uint32_t position : pointers.accesses) {
-    const Instruction& access = module.code[position];
-    const Origins& origins = provenance.Of(as::PointerUse(access).pointer());
-    if (origins.IsLogical() || origins.outside_bits < 8 * module.model.pointer_size) continue;
-    reporter.Error(
-        Problem::kInexpressible, access,
-        "this access is dropped, with any like it: its pointer can only come from the host, "
-        "and a shader that binds its arguments follows no address",
-        "use --arguments=addresses, or have the host give an index");
-    break;
-  }
-  return reporter.Finish();
-}
-
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter) {
   for (const Plan& plan : layouts.plans()) {
     if (plan.action == Plan::kTooLarge) {

@@ -19,10 +19,6 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
 // The accesses that the layouts have no plan for.
 void RefuseAccesses(const Module& module, Layouts& layouts, Reporter& reporter);
 
-// For a module that has no addresses: the first access that would need one.
-Diagnostics WarnOfHostPointers(const Module& module, const Pointers& pointers,
-                               const Provenance& provenance);
-
 }  // namespace qptr::ir
 
 #endif  // QPTR_LEGALIZE_REFUSALS_H_

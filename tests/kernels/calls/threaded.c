@@ -14,9 +14,15 @@ static int Stop(const int* code) { return 0; }
 #define DIGIT(n) \
   static int Digit##n(const int* code) { return table[*code](code + 1) * 10 + n; }
 DIGIT(1)
-DIGIT(2) DIGIT(3) DIGIT(4) DIGIT(5) DIGIT(6) DIGIT(7) DIGIT(8)
+DIGIT(2)
+DIGIT(3)
+DIGIT(4)
+DIGIT(5)
+DIGIT(6)
+DIGIT(7)
+DIGIT(8)
 
-    Handler table[] = {Stop, Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8};
+Handler table[] = {Stop, Digit1, Digit2, Digit3, Digit4, Digit5, Digit6, Digit7, Digit8};
 
 [[clang::device_kernel]] void work(__attribute__((opencl_global)) int* io) {
   io[0] = table[io[0]]((const int*)io + 1);
