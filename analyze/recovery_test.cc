@@ -27,7 +27,8 @@ std::string Describe(const Shape& shape) {
 
 class LayoutTest : public testing::Test {
  protected:
-  LayoutRules Rules(StorageClass storage, Target target = {.relaxed_block_layout = true}) const {
+  LayoutRules Rules(StorageClass storage,
+                    const Target& target = {.relaxed_block_layout = true}) const {
     return {module_, target, storage, false};
   }
   const Shape& Float() { return shapes_.Of(builder_.Global(Op::TypeFloat, 0, {32})); }

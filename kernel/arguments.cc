@@ -290,7 +290,8 @@ class Binder {
 
   // Each parameter's id goes to what stands for it.
   void LoadArguments(Id function) {
-    for (const Argument& argument : kernels_.ValueOr(function)) {
+    if (!kernels_.contains(function)) return;
+    for (const Argument& argument : kernels_[function]) {
       if (argument.variable == 0) continue;
       const Instruction parameter = module_.Def(argument.parameter);
       builder_.origin = parameter.origin;

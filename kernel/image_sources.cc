@@ -157,14 +157,14 @@ void ImageSources::DeclareParameters() {
   }
   Id function = 0;
   const auto store = [&](Id started) {
-    for (const auto [parameter, variable] : inputs.ValueOr(started)) {
+    for (const auto [parameter, variable] : inputs[started]) {
       if (variable != 0) builder_.Store(parameter, {.pointer = variable});
     }
   };
   RewriteFunctions(builder_, store, [&](const Instruction& instruction) {
     if (instruction.op == Op::Function) function = instruction.result;
     if (instruction.op == Op::Label) {
-      for (const ImageSource::Input& input : inputs.ValueOr(std::exchange(function, 0))) {
+      for (const ImageSource::Input& input : inputs[std::exchange(function, 0)]) {
         if (ImageParameter::Of(module_, input.parameter))
           builder_.code.push_back(module_.Def(input.parameter));
       }

@@ -92,7 +92,7 @@ class Converter {
           "sample a read_only image, or read or write the first level of one that allows it");
     }
     std::vector<ImageSource*> images, samplers;
-    for (const uint32_t position : reached_.ValueOr(handle)) {
+    for (const uint32_t position : reached_[handle]) {
       ImageSource& source = sources_.all()[position];
       if (!source.IsImage()) {
         samplers.push_back(&source);
@@ -150,6 +150,7 @@ class Converter {
     inside.result = 0;
     inside = MapIds(module_, inside, [&](Id id) { return function.Pass(id); });
     std::vector<uint32_t> labels;
+    labels.reserve(cases.size());
     for (const auto [image, sampler] : cases)
       labels.push_back(image->number | (sampler != nullptr ? sampler->number : 0));
     labels.pop_back();

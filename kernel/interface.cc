@@ -53,10 +53,11 @@ void MentionBuffers(Builder& builder, const IdMap<std::vector<Id>>& arguments) {
     builder.Emit(Op::QOffset, builder.Pointer(), {buffer, 0, 0});
   };
   const auto start = [&](Id function) {
-    for (const Id argument : arguments.ValueOr(function)) {
+    if (!arguments.contains(function)) return;
+    for (const Id argument : *arguments.Find(function)) {
       if (module.Has(argument, Decoration::Binding)) mention(argument);
     }
-    if (arguments.contains(function) && program_scope != 0) mention(program_scope);
+    if (program_scope != 0) mention(program_scope);
   };
   RewriteFunctions(builder, start, [&](const Instruction& at) { builder.code.push_back(at); });
 }

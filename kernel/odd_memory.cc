@@ -106,7 +106,8 @@ void UntypeCrampedVariables(Builder& builder, const LimbMath& math, Reporter& re
   absl::flat_hash_map<uint32_t, bool> known;
   const auto is_cramped = [&](Id type) { return IsCramped(shapes.Of(type), math, known); };
   for (auto* section : {&module.globals, &module.code}) {
-    for (size_t at = 0, end = section->size(); at < end; ++at) {
+    const size_t end = section->size();  // The builder adds constants to the globals meanwhile.
+    for (size_t at = 0; at < end; ++at) {
       Instruction variable = (*section)[at];
       if (variable.op != Op::QVariable) continue;
       const VariableOp old(variable);

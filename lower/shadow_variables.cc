@@ -182,7 +182,7 @@ void ShadowVariables::Add(Id variable) {
 }
 
 void ShadowVariables::Publish(Id function) {
-  for (const Id variable : published_.ValueOr(function)) {
+  for (const Id variable : published_[function]) {
     const Cells cells = cells_.ValueOr(variable);
     builder_.Store(variable, {.pointer = cells.variable});
     builder_.Store(Of(variable), {.pointer = cells.shadow});

@@ -43,7 +43,7 @@ struct Conversion {
   char letter = 0;
 
   template <typename Number>
-  std::string Format(Number number, char as) const {
+  std::string Format(const Number& number, char as) const {
     const std::string spec = layout + as;
     std::string text;
     const bool is_known =

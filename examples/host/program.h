@@ -53,7 +53,7 @@ class Program {
   // The buffer lasts as long as the program, and so do the program-scope variables.
   absl::StatusOr<Buffer> NewBuffer(size_t size) { return device_->NewBuffer(size, owner_); }
 
-  absl::StatusOr<Outcome> Launch(std::string_view kernel, const Range& range,
+  absl::StatusOr<Outcome> Launch(std::string_view name, const Range& range,
                                  std::span<const Argument> arguments);
 
  private:

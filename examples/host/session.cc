@@ -33,9 +33,10 @@ absl::Status ParseRangeFlag(std::string_view word, Range& range) {
   }
   uint32_t axis = 0;
   for (const std::string_view number : absl::StrSplit(list, ',')) {
-    if (axis == extent->size() || !absl::SimpleAtoi(number, &(*extent)[axis++])) {
+    if (axis == extent->size() || !absl::SimpleAtoi(number, &(*extent)[axis])) {
       return Error(flag, " takes one to three numbers, such as 64,4");
     }
+    ++axis;
   }
   range.dimensions = std::max(range.dimensions, axis);
   return absl::OkStatus();

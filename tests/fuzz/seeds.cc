@@ -90,7 +90,7 @@ absl::StatusOr<std::vector<Seed>> SeedsFromCases() {
     AddLaterForms(name, binary, options, seeds);
   }
   for (uint32_t number = 0; number < kKernels; ++number) {
-    if (const absl::Status status = AddKernel(number, seeds); !status.ok()) return status;
+    if (absl::Status status = AddKernel(number, seeds); !status.ok()) return status;
   }
   return seeds;
 }

@@ -86,7 +86,9 @@ TEST_P(Width, IntegerFunctions) {
       AddFunction(absl::StrCat(is_signed ? "s_" : "u_", name), count, type, right);
     };
     // Only the product of two unsigned 64-bit numbers can wrap, and that leaves its bits.
-    const auto high = [=](Big a, Big b) { return Big(static_cast<__uint128_t>(a) * b) >> width; };
+    const auto high = [=](Big a, Big b) {
+      return static_cast<Big>(static_cast<__uint128_t>(a) * b) >> width;
+    };
     add("abs", 1, [](Big a, Big, Big) { return a < 0 ? -a : a; });
     add("abs_diff", 2, [](Big a, Big b, Big) { return a < b ? b - a : a - b; });
     add("add_sat", 2, [=](Big a, Big b, Big) { return type.Saturate(a + b); });

@@ -116,6 +116,11 @@ Generator::Root Generator::NewBuffer(const Type* pointee, Promise least) {
   Promise promise{std::max(least.bytes, pointee->size), kBufferAlignment, least.writable};
   const Type* whole = pointee;
   uint32_t size = promise.bytes;
+  // The padding at the ends of a push constant is not the host's to give.
+  if (kind == Buffer::kPushConstants && root.form != Root::kBehindAddress && !pointee->is_dense) {
+    if (least.bytes != 0) kind = Buffer::kUniform;
+    promise.bytes = least.bytes;
+  }
   if (root.has_lanes) {
     const uint32_t stride = RoundUp(size, std::max(least.alignment, pointee->scalar_size));
     promise.alignment = std::gcd(promise.alignment, stride);
