@@ -37,6 +37,27 @@ struct PointerModel {
   bool operator==(const PointerModel&) const = default;
 };
 
+// How closely the analysis follows pointers. Every model gives a right module, and a closer one
+// fewer tags.
+struct ProvenanceModel {
+  enum class Flow : uint8_t {
+    kUnification,  // Values that meet have the same targets.
+    kInclusion,    // A value has the targets of those that it is made from.
+    kCallSites,    // As kInclusion, with the calls of a function told apart.
+  };
+
+  Flow flow = Flow::kInclusion;
+  bool has_fields = true;  // Whether the bytes of one allocation are told apart.
+
+  bool operator==(const ProvenanceModel&) const = default;
+};
+
+// What the output checks as it runs. A check that fails is a trap.
+enum class Checks : uint8_t {
+  kNone,
+  kBounds,  // No access through a logical pointer is null, misaligned or out of bounds.
+};
+
 // What the output may use. The names and meanings are those of spirv-val's flags.
 struct Target {
   std::string environment;  // Such as "vulkan1.2". Empty takes the oldest that fits the module.
@@ -83,6 +104,9 @@ struct Options {
   // refused.
   std::optional<uint32_t> stack_size = {};
   std::optional<Descriptor> trap_buffer = {};  // A storage buffer that records the first trap.
+
+  ProvenanceModel provenance = {};
+  Checks checks = Checks::kNone;
 };
 
 enum class Problem : uint8_t {

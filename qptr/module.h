@@ -46,6 +46,7 @@ class Module {
   uint32_t generator = 0;
   PointerModel model;
   Limits limits;
+  ProvenanceModel provenance_model;
   PointerSemantics pointer_semantics = PointerSemantics::kLoose;
   OutputKind output_kind = OutputKind::kShader;
 

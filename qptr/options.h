@@ -35,6 +35,18 @@ enum class OutputKind : uint8_t {
   kKernel,  // There are no layout decorations, and any pointer may be cast, stepped or compared.
 };
 
+// How closely provenance follows pointers. Every model is sound. A module carries its own.
+struct ProvenanceModel {
+  enum class Flow : uint8_t {
+    kUnification,  // Values that meet have the same targets.
+    kInclusion,    // A value has the targets of those that it is made from.
+    kCallSites,    // As kInclusion, with the calls of a function told apart.
+  };
+
+  Flow flow = Flow::kInclusion;
+  bool has_fields = true;  // Whether the bytes of one allocation are told apart.
+};
+
 // Whether the declared types of buffers and of what addresses point to are kept.
 enum class Interface : uint8_t { kKeep, kRecover };
 
@@ -61,6 +73,7 @@ struct Target {
   std::vector<uint32_t> allowed_capabilities = {};  // The device has them, so the output may too.
   std::optional<uint32_t> stack_size = {};          // In bytes, for each invocation.
   std::optional<Descriptor> trap_buffer = {};
+  bool checks_bounds = false;  // A stray access through a logical pointer traps.
 };
 
 struct Limits {
