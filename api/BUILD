@@ -6,6 +6,7 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "qptr",
     hdrs = [
+        "models.h",
         "qptr.h",
         "reflection.h",
     ],
@@ -41,6 +42,7 @@ cc_library(
         "reflection_json.cc",
     ],
     hdrs = [
+        "models.h",
         "passes.h",
         "pipeline.h",
         "qptr.h",
@@ -75,6 +77,7 @@ cc_library(
 filegroup(
     name = "public_headers",
     srcs = [
+        "models.h",
         "qptr.h",
         "qptr_c.h",
         "reflection.h",

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "api/describe.h"
+#include "api/models.h"
 #include "api/passes.h"
 #include "io/assembly.h"
 #include "io/dominance.h"
@@ -45,6 +46,14 @@ ir::PointerModel ToIr(const PointerModel& model) {
   ir::PointerModel result{.pointer_size = model.pointer_size, .bool_size = model.bool_size};
   if (model.default_layout == DefaultLayout::kStd430) result.layout = ir::DefaultLayout::kStd430;
   if (model.default_layout == DefaultLayout::kStd140) result.layout = ir::DefaultLayout::kStd140;
+  return result;
+}
+
+ir::ProvenanceModel ToIr(const ProvenanceModel& model) {
+  using Flow = ir::ProvenanceModel::Flow;
+  ir::ProvenanceModel result{.has_fields = model.has_fields};
+  if (model.flow == ProvenanceModel::Flow::kUnification) result.flow = Flow::kUnification;
+  if (model.flow == ProvenanceModel::Flow::kCallSites) result.flow = Flow::kCallSites;
   return result;
 }
 
@@ -104,6 +113,7 @@ std::string CheckOptions(const Options& options) {
   if (options.model.bool_size != 4 && options.model.bool_size != 1) {
     return absl::StrCat("the bool size must be 4 or 1, not ", options.model.bool_size);
   }
+  if (NameOf(options.provenance).empty()) return "there is no such model of provenance";
   if (options.local_size && std::ranges::count(*options.local_size, 0U) != 0) {
     return "each dimension of the local size must be at least 1";
   }
@@ -142,6 +152,7 @@ Pipeline::Pipeline(Options options, Hook hook)
     : options_(std::move(options)), hook_(std::move(hook)) {
   module_.model = ToIr(options_.model);
   module_.limits = ToIr(options_.limits);
+  module_.provenance_model = ToIr(options_.provenance);
 }
 
 Pipeline::Pipeline(Pipeline&&) noexcept = default;

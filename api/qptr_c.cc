@@ -37,6 +37,10 @@ namespace {
 static_assert(QPTR_INTERFACE_RECOVER == static_cast<int>(qptr::Interface::kRecover));
 static_assert(QPTR_POINTERS_UNTYPED == static_cast<int>(qptr::Pointers::kUntyped));
 static_assert(QPTR_ARGUMENTS_ADDRESSES == static_cast<int>(qptr::Arguments::kAddresses));
+static_assert(QPTR_PROVENANCE_INCLUSION ==
+              static_cast<int>(qptr::ProvenanceModel::Flow::kInclusion));
+static_assert(QPTR_PROVENANCE_CALL_SITES ==
+              static_cast<int>(qptr::ProvenanceModel::Flow::kCallSites));
 static_assert(QPTR_LAYOUT_STD430 == static_cast<int>(qptr::DefaultLayout::kStd430));
 static_assert(QPTR_LAYOUT_STD140 == static_cast<int>(qptr::DefaultLayout::kStd140));
 static_assert(QPTR_PROBLEM_INEXPRESSIBLE == static_cast<int>(qptr::Problem::kInexpressible));
@@ -79,6 +83,10 @@ bool Set(qptr::Options& options, int option, uint32_t value) {
     case QPTR_OPTION_STACK_SIZE:
       options.stack_size = value == 0 ? std::nullopt : std::optional(value);
       return true;
+    case QPTR_OPTION_PROVENANCE:
+      return SetUpTo(options.provenance.flow, value, QPTR_PROVENANCE_CALL_SITES);
+    case QPTR_OPTION_PROVENANCE_FIELDS:
+      return SetSwitch(options.provenance.has_fields, value);
     case QPTR_OPTION_RELAX_BLOCK_LAYOUT:
       return SetSwitch(options.target.relax_block_layout, value);
     case QPTR_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT:

@@ -24,16 +24,18 @@ const char* qptr_version(void);
 
 // What qptr_options_set sets. A switch takes 0 or 1.
 enum {
-  QPTR_OPTION_INTERFACE = 0,         // QPTR_INTERFACE_*.
-  QPTR_OPTION_POINTERS = 1,          // QPTR_POINTERS_*.
-  QPTR_OPTION_POINTER_SIZE = 2,      // 8 or 4.
-  QPTR_OPTION_BOOL_SIZE = 3,         // 4 or 1.
-  QPTR_OPTION_DEFAULT_LAYOUT = 4,    // QPTR_LAYOUT_*.
-  QPTR_OPTION_VALIDATE = 5,          // A switch, on by default.
-  QPTR_OPTION_STATISTICS = 6,        // A switch.
-  QPTR_OPTION_ARGUMENTS = 7,         // QPTR_ARGUMENTS_*.
-  QPTR_OPTION_STRIP_REFLECTION = 8,  // A switch. The result has the reflection all the same.
-  QPTR_OPTION_STACK_SIZE = 9,        // Bytes for each invocation. 0 is no stack, the default.
+  QPTR_OPTION_INTERFACE = 0,           // QPTR_INTERFACE_*.
+  QPTR_OPTION_POINTERS = 1,            // QPTR_POINTERS_*.
+  QPTR_OPTION_POINTER_SIZE = 2,        // 8 or 4.
+  QPTR_OPTION_BOOL_SIZE = 3,           // 4 or 1.
+  QPTR_OPTION_DEFAULT_LAYOUT = 4,      // QPTR_LAYOUT_*.
+  QPTR_OPTION_VALIDATE = 5,            // A switch, on by default.
+  QPTR_OPTION_STATISTICS = 6,          // A switch.
+  QPTR_OPTION_ARGUMENTS = 7,           // QPTR_ARGUMENTS_*.
+  QPTR_OPTION_STRIP_REFLECTION = 8,    // A switch. The result has the reflection all the same.
+  QPTR_OPTION_STACK_SIZE = 9,          // Bytes for each invocation. 0 is no stack, the default.
+  QPTR_OPTION_PROVENANCE = 20,         // QPTR_PROVENANCE_*.
+  QPTR_OPTION_PROVENANCE_FIELDS = 21,  // A switch, on by default.
 
   // Switches, which mean what spirv-val's flags do.
   QPTR_OPTION_RELAX_BLOCK_LAYOUT = 100,
@@ -55,6 +57,11 @@ enum { QPTR_INTERFACE_KEEP = 0, QPTR_INTERFACE_RECOVER = 1 };
 enum { QPTR_POINTERS_TYPED = 0, QPTR_POINTERS_UNTYPED = 1 };
 enum { QPTR_LAYOUT_C = 0, QPTR_LAYOUT_STD430 = 1, QPTR_LAYOUT_STD140 = 2 };
 enum { QPTR_ARGUMENTS_BINDINGS = 0, QPTR_ARGUMENTS_ADDRESSES = 1 };
+enum {
+  QPTR_PROVENANCE_UNIFICATION = 0,
+  QPTR_PROVENANCE_INCLUSION = 1,
+  QPTR_PROVENANCE_CALL_SITES = 2
+};
 
 // Makes the default options. NULL if memory ran out.
 qptr_options* qptr_options_create(void);

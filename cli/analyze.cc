@@ -29,6 +29,7 @@ class AnalyzeCommand : public Command {
                   {"dot", &report::RenderDot},
                   {"html", &report::RenderHtml}});
     AddInterfaceFlag(flags, options_);
+    AddProvenanceFlag(flags, options_);
     AddModelFlags(flags, options_);
     AddTargetFlags(flags, options_);
     AddLimitFlags(flags, options_);

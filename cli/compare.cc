@@ -13,6 +13,7 @@
 #include "cli/convert.h"
 #include "cli/execution.h"
 #include "cli/files.h"
+#include "cli/option_groups.h"
 #include "cli/report.h"
 #include "interpret/inputs.h"
 #include "interpret/job_json.h"
@@ -32,6 +33,7 @@ class CompareCommand : public Command {
     flags.Number({"--trials", "How many inputs to make up if none are given", "N"}, trials_, 1);
     flags.Text({"--save-inputs", "Where to write the inputs that show a difference", "FILE"},
                saved_inputs_);
+    AddProvenanceFlag(flags, execution_.options);
     execution_.Declare(flags, /*needs_inputs=*/false);
   }
 

@@ -29,6 +29,7 @@ class LegalizeCommand : public Command {
     flags.Number({"-j,--jobs", "Modules to work on at once, with --out-dir", "N"}, jobs_, 1, 1024);
     AddEmitFlag(flags, conversion_);
     AddInterfaceFlag(flags, conversion_.options);
+    AddProvenanceFlag(flags, conversion_.options);
     AddTargetFlags(flags, conversion_.options);
     AddModelFlags(flags, conversion_.options);
     AddReflectionFlags(flags, conversion_);

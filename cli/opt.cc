@@ -26,6 +26,7 @@ class OptCommand : public Command {
     flags.Switch({"--list-passes", "Name the passes, in the order that `legalize` runs them"},
                  lists_);
     AddInterfaceFlag(flags, conversion_.options);
+    AddProvenanceFlag(flags, conversion_.options);
     AddTargetFlags(flags, conversion_.options);
     AddModelFlags(flags, conversion_.options);
     AddLimitFlags(flags, conversion_.options);

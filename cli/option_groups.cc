@@ -1,8 +1,10 @@
 #include "cli/option_groups.h"
 
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "api/models.h"
 #include "io/environment.h"
 
 namespace qptr::cli {
@@ -10,6 +12,17 @@ namespace qptr::cli {
 void AddInterfaceFlag(Flags& flags, Options& options) {
   flags.Choice({"--interface", "Keep buffers' declared types, or recover them from the accesses"},
                options.interface, {{"keep", Interface::kKeep}, {"recover", Interface::kRecover}});
+}
+
+void AddProvenanceFlag(Flags& flags, Options& options) {
+  std::vector<std::pair<std::string, ProvenanceModel>> choices;
+  choices.reserve(kProvenanceModels.size());
+  for (const auto& [name, model] : kProvenanceModels) choices.emplace_back(name, model);
+  flags.Choice({"--provenance",
+                "How closely pointers are followed: unification, inclusion or call-sites, each "
+                "also with the suffix -no-fields",
+                "MODEL"},
+               options.provenance, std::move(choices));
 }
 
 void AddModelFlags(Flags& flags, Options& options) {

@@ -11,6 +11,9 @@ namespace qptr::cli {
 // --interface.
 void AddInterfaceFlag(Flags& flags, Options& options);
 
+// --provenance.
+void AddProvenanceFlag(Flags& flags, Options& options);
+
 // --pointer-size, --bool-size and --default-layout.
 void AddModelFlags(Flags& flags, Options& options);
 
