@@ -24,19 +24,6 @@ cc_library(
 )
 
 cc_library(
-    name = "flat_kernel",
-    srcs = ["flat_kernel.cc"],
-    hdrs = ["flat_kernel.h"],
-    deps = [
-        "//analyze",
-        "//kernel",
-        "//legalize",
-        "//qptr",
-        "//simplify",
-    ],
-)
-
-cc_library(
     name = "report",
     srcs = [
         "build.cc",
@@ -51,12 +38,12 @@ cc_library(
     ],
     hdrs = ["build.h"],
     deps = [
-        ":flat_kernel",
         ":render",
         "//analyze",
         "//kernel",
         "//legalize",
         "//qptr",
+        "//query:flat_kernel",
         "@com_google_absl//absl/strings",
     ],
 )

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "legalize/legalize.h"
-#include "report/flat_kernel.h"
+#include "query/flat_kernel.h"
 #include "report/memories.h"
 #include "report/pointers.h"
 #include "report/source.h"
@@ -26,8 +26,8 @@ std::vector<ir::Instruction> FindProgramScope(const ir::Module& module, const So
 ir::Diagnostics AddProvenance(ir::Module& kernel, const std::vector<ir::Id>& pointers,
                               Source& source, const Memories& memories, const Limits& limits,
                               Report& report) {
-  FlatKernel flat;
-  if (ir::Diagnostics faults = FlattenKernel(kernel, flat); !faults.empty()) return faults;
+  query::FlatKernel flat;
+  if (ir::Diagnostics faults = query::FlattenKernel(kernel, flat); !faults.empty()) return faults;
   source.SetStandIns(flat.roots);
   const PointerFacts facts(kernel, source, limits);
   if (!facts.is_solved()) {

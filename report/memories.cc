@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "kernel/editing.h"
 #include "qptr/named_operands.h"
+#include "query/flat_kernel.h"
 #include "report/cycles.h"
-#include "report/flat_kernel.h"
 
 namespace qptr::report {
 namespace {
@@ -86,7 +86,7 @@ void Memories::Describe(const std::vector<ir::Root>& roots) {
   }
   for (const ir::Root& root : roots) AddVariable(root);
   if (module_.HasPhysicalPointers()) {
-    for (const ir::Id root : FindKernelRoots(module_)) AddKernelAllocation(root);
+    for (const ir::Id root : query::FindKernelRoots(module_)) AddKernelAllocation(root);
   }
 
   // Describing a memory adds the types that its pointers lead to.

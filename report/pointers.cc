@@ -197,7 +197,7 @@ std::vector<Id> PointerFacts::ids() const {
   return ids;
 }
 
-void PointerFacts::AddRoots(const std::vector<Id>& ids, const FlatKernel& flat,
+void PointerFacts::AddRoots(const std::vector<Id>& ids, const query::FlatKernel& flat,
                             const Memories& memories, Report& report) const {
   for (size_t number = 0; number < ids.size(); ++number) {
     if (const Id* value = flat.values.Find(ids[number]))

@@ -9,7 +9,7 @@
 #include "analyze/layouts.h"
 #include "analyze/provenance.h"
 #include "legalize/legalize.h"
-#include "report/flat_kernel.h"
+#include "query/flat_kernel.h"
 #include "report/memories.h"
 #include "report/report.h"
 #include "report/source.h"
@@ -30,8 +30,8 @@ class PointerFacts {
   // The ids of the pointers that `Describe` adds, in order.
   std::vector<ir::Id> ids() const;
   // For a flattened Kernel: gives the report's pointers, which have these ids, their roots.
-  void AddRoots(const std::vector<ir::Id>& ids, const FlatKernel& flat, const Memories& memories,
-                Report& report) const;
+  void AddRoots(const std::vector<ir::Id>& ids, const query::FlatKernel& flat,
+                const Memories& memories, Report& report) const;
 
  private:
   struct Entry {

@@ -48,7 +48,7 @@ cc_library(
         "//interpret",
         "//legalize",
         "//qptr",
-        "//report:flat_kernel",
+        "//query:flat_kernel",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],

@@ -42,7 +42,7 @@ bool IsUnwritten(uint64_t bits) {
 }  // namespace
 
 FactChecker::FactChecker(std::unique_ptr<Pipeline> lowered, std::unique_ptr<Pipeline> kernel,
-                         report::FlatKernel flat)
+                         query::FlatKernel flat)
     : pipeline_(std::move(lowered)),
       kernel_(std::move(kernel)),
       flat_(std::move(flat)),
@@ -65,8 +65,8 @@ absl::StatusOr<std::unique_ptr<FactChecker>> FactChecker::Load(
       return absl::InvalidArgumentError(absl::StrCat(first.message, "\n", first.instruction));
     }
     if (pipeline->module().HasPhysicalPointers()) {
-      report::FlatKernel flat;
-      const ir::Diagnostics faults = report::FlattenKernel(pipeline->module(), flat);
+      query::FlatKernel flat;
+      const ir::Diagnostics faults = query::FlattenKernel(pipeline->module(), flat);
       if (!faults.empty()) return absl::InvalidArgumentError(faults.front().message);
       auto kernel = std::make_unique<Pipeline>(options);
       if (!kernel->LoadBytes(module) || !interpret::Specialize(kernel->module(), values).empty() ||

@@ -16,7 +16,7 @@
 #include "interpret/interpreter.h"
 #include "interpret/specialize.h"
 #include "qptr/module.h"
-#include "report/flat_kernel.h"
+#include "query/flat_kernel.h"
 
 namespace qptr::test {
 
@@ -39,7 +39,7 @@ class FactChecker {
  private:
   // For a Kernel, `lowered` has been flattened, and `kernel` is what runs.
   explicit FactChecker(std::unique_ptr<Pipeline> lowered,
-                       std::unique_ptr<Pipeline> kernel = nullptr, report::FlatKernel flat = {});
+                       std::unique_ptr<Pipeline> kernel = nullptr, query::FlatKernel flat = {});
 
   const ir::Origins& FactsOf(ir::Id value) const {
     return provenance_.Of(flat_.values.ValueOr(value, value));
@@ -54,7 +54,7 @@ class FactChecker {
 
   std::unique_ptr<Pipeline> pipeline_;
   std::unique_ptr<Pipeline> kernel_;
-  const report::FlatKernel flat_;
+  const query::FlatKernel flat_;
   ir::Module& module_;
   const ir::Pointers pointers_;
   const ir::Provenance provenance_;

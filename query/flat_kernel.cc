@@ -1,4 +1,4 @@
-#include "report/flat_kernel.h"
+#include "query/flat_kernel.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -17,7 +17,7 @@
 #include "qptr/operations.h"
 #include "simplify/function_pointers.h"
 
-namespace qptr::report {
+namespace qptr::query {
 namespace {
 
 namespace as = ir::as;
@@ -230,4 +230,4 @@ ir::Diagnostics FlattenKernel(ir::Module& module, FlatKernel& flat) {
   return Flattener(module, flat).Run();
 }
 
-}  // namespace qptr::report
+}  // namespace qptr::query

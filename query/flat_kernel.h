@@ -3,8 +3,8 @@
 // Its kernels are taken to be called from outside, and so are the functions that nothing names.
 // With no kernel, so are all that it exports.
 
-#ifndef QPTR_REPORT_FLAT_KERNEL_H_
-#define QPTR_REPORT_FLAT_KERNEL_H_
+#ifndef QPTR_QUERY_FLAT_KERNEL_H_
+#define QPTR_QUERY_FLAT_KERNEL_H_
 
 #include <vector>
 
@@ -12,7 +12,7 @@
 #include "qptr/id_map.h"
 #include "qptr/module.h"
 
-namespace qptr::report {
+namespace qptr::query {
 
 // The pointers of a lowered Kernel that start an allocation: its variables and arrays of run-time
 // length, its ByVal parameters, and the pointer parameters that are given from outside.
@@ -26,6 +26,6 @@ struct FlatKernel {
 // Leaves a module with flat pointers that is of use only for analysis.
 ir::Diagnostics FlattenKernel(ir::Module& module, FlatKernel& flat);
 
-}  // namespace qptr::report
+}  // namespace qptr::query
 
-#endif  // QPTR_REPORT_FLAT_KERNEL_H_
+#endif  // QPTR_QUERY_FLAT_KERNEL_H_
