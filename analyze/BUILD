@@ -1,5 +1,6 @@
 PUBLIC_HEADERS = [
     "crowds.h",
+    "dataflow_engine.h",
     "layouts.h",
     "offsets.h",
     "origins.h",

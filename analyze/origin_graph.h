@@ -12,14 +12,21 @@
 
 #include "absl/functional/function_ref.h"
 #include "analyze/crowds.h"
+#include "analyze/dataflow_engine.h"
 #include "analyze/origin_rules.h"
 #include "analyze/origins.h"
-#include "analyze/solver.h"
 
 namespace qptr::ir {
 
 // Joins `more` into `known`, and says whether that changed it. `changes` counts toward widening.
 bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes);
+
+// The targets below a node's crowd are not the node's to keep, and are left out.
+struct OriginLattice {
+  using Fact = Origins;
+  static bool Include(Origins& known, const Origins& more, Widening& widening);
+  static bool Include(Origins& known, const PointerTarget& target, Widening& widening);
+};
 
 class OriginGraph {
  public:
@@ -30,9 +37,9 @@ class OriginGraph {
   // than they need, but a cycle of such nodes then has a few crowds instead of one for each node.
   OriginGraph(int64_t steps, bool shares_crowds);
 
-  Node AddNodes(uint32_t count);
+  Node AddNodes(uint32_t count) { return engine_.AddNodes(count); }
   // While solving, crowds stand among the targets. Adding nodes ends the reference.
-  const Origins& operator[](Node node) const { return origins_[node]; }
+  const Origins& operator[](Node node) const { return engine_[node]; }
   // The node whose targets are the members of `crowd`.
   Node MembersOf(Id crowd) const { return members_[crowd - kFirstCrowd]; }
   Node MakerOf(Id crowd) const { return makers_[crowd - kFirstCrowd]; }
@@ -47,7 +54,7 @@ class OriginGraph {
   void Watch(uint32_t token, Node node);
 
   // Counts work that is done outside, and says whether there may be more.
-  bool Spend(int64_t steps) { return (steps_left_ -= steps) > 0; }
+  bool Spend(int64_t steps) { return engine_.Spend(steps); }
   // False if it gave up.
   bool Solve(absl::FunctionRef<void(uint32_t)> visit);
   // Ends the graph. No list of targets in the result has a crowd.
@@ -61,19 +68,17 @@ class OriginGraph {
     Node a;
     Node b;
     uint32_t rule;  // Or the token.
-    mutable uint8_t changes = 0;
   };
 
-  void Transfer(const Constraint& constraint);
-  void Merge(Node node, const Origins& more, uint8_t& changes);
+  void Transfer(const Constraint& constraint, Widening& widening);
+  void Merge(Node node, const Origins& more, Widening& widening);
+  void MakeCrowd(Node node);
   void JoinNewestCrowd(Node node);
 
-  std::vector<Origins> origins_;
+  DataflowEngine<OriginLattice, Constraint> engine_;
   std::vector<OriginRule> rules_;
   std::vector<Node> members_;  // By crowd.
   std::vector<Node> makers_;
-  Solver<Constraint> solver_;
-  int64_t steps_left_;
   const bool shares_crowds_;
   Phase phase_ = Phase::kTargets;
 };
