@@ -43,11 +43,11 @@ struct Instruction {
   Id type = 0;
   std::vector<uint32_t> words;   // The operands, which leave out the result and its type.
   std::vector<Id> operands;      // Those of the words that are ids.
-  std::vector<Access> accesses;  // A call has none, unless its callee has no body.
+  std::vector<Access> accesses;  // Of a call: only ByVal arguments, and an import's.
   Id function = 0;               // Around it.
   Id block = 0;
   std::string file;   // The source file, from the module's debug information.
-  uint32_t line = 0;  // In `file`, or in the input's text if that is empty. 0 if unknown.
+  uint32_t line = 0;  // In `file`. 0 if unknown.
 };
 
 struct Block {
@@ -103,7 +103,7 @@ struct Pointee {
 // With nothing set, the pointer is never computed, or only from bits that were never set.
 struct Pointees {
   std::vector<Pointee> targets;  // By variable.
-  bool may_be_null = false;
+  bool may_be_null = false;      // Or another number that leads to no memory.
   bool may_be_address = false;   // Into memory of the host's, which no variable need name.
   bool may_be_anything = false;  // The analysis has lost it, and `targets` has every variable.
 };

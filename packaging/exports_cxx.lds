@@ -3,6 +3,7 @@
     extern "C++" {
       qptr::Legalize*;
       qptr::Reflect*;
+      qptr::analysis::*;
       "qptr::Version()";
     };
   local: *;
