@@ -84,7 +84,8 @@ ir::Target StageTarget(const Environment& environment, const Options& options) {
                     .arguments = options.arguments == Arguments::kAddresses
                                      ? ir::Arguments::kAddresses
                                      : ir::Arguments::kBindings,
-                    .stack_size = options.stack_size};
+                    .stack_size = options.stack_size,
+                    .checks_bounds = options.checks == Checks::kBounds};
   for (const std::string& name : options.allowed_capabilities) {
     if (const auto capability = ir::CapabilityNamed(name))
       target.allowed_capabilities.push_back(ir::Word(*capability));

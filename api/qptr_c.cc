@@ -41,6 +41,7 @@ static_assert(QPTR_PROVENANCE_INCLUSION ==
               static_cast<int>(qptr::ProvenanceModel::Flow::kInclusion));
 static_assert(QPTR_PROVENANCE_CALL_SITES ==
               static_cast<int>(qptr::ProvenanceModel::Flow::kCallSites));
+static_assert(QPTR_CHECKS_BOUNDS == static_cast<int>(qptr::Checks::kBounds));
 static_assert(QPTR_LAYOUT_STD430 == static_cast<int>(qptr::DefaultLayout::kStd430));
 static_assert(QPTR_LAYOUT_STD140 == static_cast<int>(qptr::DefaultLayout::kStd140));
 static_assert(QPTR_PROBLEM_INEXPRESSIBLE == static_cast<int>(qptr::Problem::kInexpressible));
@@ -87,6 +88,8 @@ bool Set(qptr::Options& options, int option, uint32_t value) {
       return SetUpTo(options.provenance.flow, value, QPTR_PROVENANCE_CALL_SITES);
     case QPTR_OPTION_PROVENANCE_FIELDS:
       return SetSwitch(options.provenance.has_fields, value);
+    case QPTR_OPTION_CHECKS:
+      return SetUpTo(options.checks, value, QPTR_CHECKS_BOUNDS);
     case QPTR_OPTION_RELAX_BLOCK_LAYOUT:
       return SetSwitch(options.target.relax_block_layout, value);
     case QPTR_OPTION_UNIFORM_BUFFER_STANDARD_LAYOUT:

@@ -36,6 +36,7 @@ enum {
   QPTR_OPTION_STACK_SIZE = 9,          // Bytes for each invocation. 0 is no stack, the default.
   QPTR_OPTION_PROVENANCE = 20,         // QPTR_PROVENANCE_*.
   QPTR_OPTION_PROVENANCE_FIELDS = 21,  // A switch, on by default.
+  QPTR_OPTION_CHECKS = 10,             // QPTR_CHECKS_*.
 
   // Switches, which mean what spirv-val's flags do.
   QPTR_OPTION_RELAX_BLOCK_LAYOUT = 100,
@@ -62,6 +63,7 @@ enum {
   QPTR_PROVENANCE_INCLUSION = 1,
   QPTR_PROVENANCE_CALL_SITES = 2
 };
+enum { QPTR_CHECKS_NONE = 0, QPTR_CHECKS_BOUNDS = 1 };
 
 // Makes the default options. NULL if memory ran out.
 qptr_options* qptr_options_create(void);

@@ -77,6 +77,8 @@ void AddTargetFlags(Flags& flags, Options& options) {
       options.stack_size);
   group.Pair({"--trap-buffer", "The storage buffer that records the first trap", "SET,BINDING"},
              [&options](uint32_t set, uint32_t binding) { options.trap_buffer = {set, binding}; });
+  group.Choice({"--checks", "Make each null, misaligned or out-of-bounds access a trap"},
+               options.checks, {{"none", Checks::kNone}, {"bounds", Checks::kBounds}});
 }
 
 void AddLimitFlags(Flags& flags, Options& options) {

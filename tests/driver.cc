@@ -29,6 +29,8 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
       options.trap_buffer = {2, 0};
     } else if (flag == "--trap-buffer=0,1") {
       options.trap_buffer = {0, 1};
+    } else if (flag == "--checks=bounds") {
+      options.checks = Checks::kBounds;
     } else if (flag == "--arguments=addresses") {
       options.arguments = Arguments::kAddresses;
     } else if (flag == "--strip-reflection") {
