@@ -21,7 +21,7 @@
 namespace qptr {
 
 struct RunOptions {
-  std::string entry_point = {};  // Empty takes the first compute shader or kernel.
+  std::string entry_point = {};  // Empty takes that of the inputs, or else the first.
   // In place of those of the inputs.
   std::optional<std::array<uint32_t, 3>> groups = {}, local_size = {};
   std::map<uint32_t, std::string> constants = {};  // Specialization constants, by SpecId.
@@ -34,27 +34,30 @@ struct RunOptions {
 // Something that a pointer named in a run.
 struct TracedTarget {
   enum class Kind : uint8_t {
-    kVariable,  // A variable, a kernel's argument, a copy passed by value or a function.
-    kAddress,   // A buffer of the inputs, by a device address that the module did not get as one.
+    kVariable,  // A variable, a kernel's argument or a copy passed by value.
+    kAddress,   // A buffer of the inputs, by its device address, that is no kernel's argument.
     kNull,
     kUnknown,  // An address in no allocation.
+    kFunction,
   };
 
   Kind kind = Kind::kVariable;
-  uint32_t id = 0;   // For kVariable.
-  std::string name;  // What the module calls the variable, or the inputs the buffer. May be empty.
+  uint32_t id = 0;   // For kVariable and kFunction.
+  std::string name;  // What the module calls the variable, or the inputs the buffer.
   // Every offset that was seen is `min_offset` plus a multiple of `stride`, up to `max_offset`.
   int64_t min_offset = 0, max_offset = 0;
   uint64_t stride = 0;
-  uint64_t count = 0;  // How often the pointer named it.
+  uint64_t count = 0;                 // How often the pointer named it.
+  std::optional<std::string> buffer;  // The inputs' name for it, if the pointer is an address.
+  std::vector<uint32_t> aliases;      // Other variables or arguments that have the same memory.
 };
 
 struct TracedPointer {
   uint32_t id = 0;
-  std::string name;      // May be empty.
+  std::string name;      // As analysis::Program::Name gives it.
   std::string function;  // The name of the one that defines it.
-  std::string file;      // From the module's debug information,
-  uint32_t line = 0;     // or 0.
+  std::string file;      // From the module's debug information.
+  uint32_t line = 0;     // In `file`, or in the input's text if that is empty. 0 if unknown.
   std::vector<TracedTarget> targets;
 };
 
@@ -93,20 +96,21 @@ std::string TraceJson(const Trace& trace);
 
 // How one model did, on one module or summed over several. docs/evaluation.md defines the figures.
 struct ModelScore {
-  // The share of `observed` that was predicted, and of `predicted` that was observed. Each is
-  // nothing if no pointer was traced.
+  // The share of `observed` that was predicted, of `predicted` that was observed, and of
+  // `pointers` that are exact. Each is nothing if no pointer was traced.
   std::optional<double> soundness() const;
   std::optional<double> precision() const;
+  std::optional<double> exactness() const;
 
   std::string model;       // As --provenance names it.
-  uint64_t modules = 0;    // That have a trace and were analyzed. The next five are of these.
+  uint64_t modules = 0;    // That have a trace. The next five are of these.
   uint64_t pointers = 0;   // That named some memory in a run.
   uint64_t exact = 0;      // Those of them with just the targets that were predicted.
   uint64_t observed = 0;   // Pairs of such a pointer and a target that it named.
   uint64_t missed = 0;     // Those of them that the model rules out. Any is a bug.
   uint64_t predicted = 0;  // Pairs of such a pointer and a target that the model allows.
-  uint64_t legalized = 0;  // Modules that were legalized under the model,
-  uint64_t tags = 0;       // and the tags left in them.
+  uint64_t legalized = 0;  // Modules that were legalized under the model.
+  uint64_t tags = 0;       // Left in those that were legalized under every model.
   double analyze_seconds = 0, legalize_seconds = 0;
 };
 
@@ -121,7 +125,7 @@ struct Evaluation {
   uint32_t runs = 0, finished_runs = 0;
   std::vector<ModelScore> scores;  // One for each model.
   // An error for each target that a model missed. Warnings for a run that ended early, and for a
-  // module that was not analyzed or not legalized.
+  // module that was not legalized.
   std::vector<Diagnostic> diagnostics;
 };
 
@@ -134,8 +138,9 @@ Evaluation Evaluate(std::string_view module, std::span<const std::string> inputs
 // The sum for each model.
 std::vector<ModelScore> TotalScores(std::span<const Evaluation> evaluations);
 
-// What `qptr evaluate` writes: a row for each score, and a self-contained plot.
+// What `qptr evaluate` writes: a row for each score, rows for each module, and a plot.
 std::string ScoresCsv(std::span<const ModelScore> scores);
+std::string ModulesCsv(std::span<const std::string> names, std::span<const Evaluation> evaluations);
 std::string ScoresSvg(std::span<const ModelScore> scores);
 
 }  // namespace qptr

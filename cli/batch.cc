@@ -140,6 +140,19 @@ class Outbox {
 
 }  // namespace
 
+void RunOnThreads(size_t count, const std::function<void()>& work) {
+  std::vector<std::thread> others;
+  try {
+    while (others.size() + 1 < count) others.emplace_back(work);
+  } catch (const std::system_error& error) {
+    Print(Format({.problem = Problem::kWarning,
+                  .message = absl::StrCat("cannot start every thread: ", error.what())},
+                 "qptr"));
+  }
+  work();
+  for (std::thread& other : others) other.join();
+}
+
 ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
                   const std::string& out_dir, uint32_t threads) {
   if (std::string log; !MakeFolder(out_dir, log)) {
@@ -158,16 +171,7 @@ ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& 
     }
     outbox.Flush();
   };
-  std::vector<std::thread> others;
-  try {
-    while (others.size() + 1 < std::min<size_t>(threads, jobs.size())) others.emplace_back(work);
-  } catch (const std::system_error& error) {
-    Print(Format({.problem = Problem::kWarning,
-                  .message = absl::StrCat("cannot start every thread: ", error.what())},
-                 "qptr"));
-  }
-  work();
-  for (std::thread& other : others) other.join();
+  RunOnThreads(std::min<size_t>(threads, jobs.size()), work);
   return tally.Summarize(conversion.options.statistics);
 }
 

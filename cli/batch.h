@@ -3,7 +3,9 @@
 #ifndef QPTR_CLI_BATCH_H_
 #define QPTR_CLI_BATCH_H_
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,9 @@ namespace qptr::cli {
 // their own folder.
 ExitCode RunBatch(const Conversion& conversion, const std::vector<std::string>& inputs,
                   const std::string& out_dir, uint32_t threads);
+
+// Calls `work` on this thread and on others, `count` in all if that many can start.
+void RunOnThreads(size_t count, const std::function<void()>& work);
 
 }  // namespace qptr::cli
 

@@ -81,10 +81,7 @@ void NameOutputs(std::vector<Job>& jobs, const std::string& extension) {
   }
 }
 
-}  // namespace
-
-std::vector<Job> PlanBatch(const std::vector<std::string>& inputs, const std::string& out_dir,
-                           const std::string& extension) {
+std::vector<Job> ListJobs(const std::vector<std::string>& inputs, const std::string& out_dir) {
   std::vector<Job> jobs;
   for (const std::string& input : inputs) {
     std::error_code ignored;  // Reading the file will report it.
@@ -94,6 +91,18 @@ std::vector<Job> PlanBatch(const std::vector<std::string>& inputs, const std::st
       jobs.push_back({input, InFolder(out_dir, input.substr(input.rfind('/') + 1))});
     }
   }
+  return jobs;
+}
+
+}  // namespace
+
+std::vector<Job> FindModules(const std::vector<std::string>& inputs) {
+  return ListJobs(inputs, "");
+}
+
+std::vector<Job> PlanBatch(const std::vector<std::string>& inputs, const std::string& out_dir,
+                           const std::string& extension) {
+  std::vector<Job> jobs = ListJobs(inputs, out_dir);
   NameOutputs(jobs, extension);
   return jobs;
 }

@@ -49,18 +49,20 @@ class CompareCommand : public Command {
     Pipeline second({.limits = options.limits, .validate = false}, execution_.Specializer());
     if (!LoadAndLower(second_, options, second)) return kFailure;
 
+    std::optional<Job> job;
+    if (!execution_.inputs.empty()) {
+      job = execution_.ReadJob(first.module().model.pointer_size);
+      if (!job) return kFailure;
+    }
     // The two may list their kernels in different orders.
     std::string& name = execution_.settings.entry_point;
+    if (name.empty() && job) name = job->entry_point;
     if (const auto entry = interpret::FindEntryPoint(first.module(), name);
         entry && first.module().IsKernel()) {
       name = entry->name();
     }
 
-    if (!execution_.inputs.empty()) {
-      const std::optional<Job> job = execution_.ReadJob(first.module().model.pointer_size);
-      if (!job) return kFailure;
-      return RunTrials(first.module(), second.module(), 1, [&](uint32_t) { return *job; });
-    }
+    if (job) return RunTrials(first.module(), second.module(), 1, [&](uint32_t) { return *job; });
     const auto make_launch = [&](uint32_t trial) {
       return interpret::MakeLaunch(first.module(), execution_.settings.entry_point, trial);
     };

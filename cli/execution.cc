@@ -14,6 +14,23 @@
 #include "interpret/specialize.h"
 
 namespace qptr::cli {
+namespace {
+
+// Gives what is wrong with the text, or nothing.
+std::string ParseConstants(std::string_view text, interpret::Specialization& values) {
+  for (const std::string_view item : absl::StrSplit(text, ',', absl::SkipEmpty())) {
+    const std::pair<std::string, std::string> halves =
+        absl::StrSplit(item, absl::MaxSplits('=', 1));
+    uint32_t id = 0;
+    if (!absl::SimpleAtoi(halves.first, &id) || halves.second.empty()) {
+      return absl::StrCat("--spec takes ID=VALUE, not '", item, "'");
+    }
+    values[id] = halves.second;
+  }
+  return "";
+}
+
+}  // namespace
 
 void Execution::Declare(Flags& flags, bool needs_inputs) {
   flags.Text({"--inputs", "The buffers and any kernel arguments, as JSON", "FILE", needs_inputs},
@@ -22,7 +39,8 @@ void Execution::Declare(Flags& flags, bool needs_inputs) {
                 groups);
   flags.Extent({"--local-size", "A kernel's workgroup size, in place of the inputs'", "X,Y,Z"},
                local_size);
-  flags.Text({"--entry-point", "The shader or kernel to run. By default the first", "NAME"},
+  flags.Text({"--entry-point", "The shader or kernel to run. By default the inputs', or the first",
+              "NAME"},
              settings.entry_point);
   flags.Number({"--turn", "Instructions until the next invocation runs. 0 runs to a barrier", "N"},
                settings.turn);
@@ -58,17 +76,23 @@ Pipeline::Hook Execution::Specializer() const {
   return [this](Stage stage, ir::Module& module) -> ir::Diagnostics {
     if (stage != Stage::kRead) return {};
     interpret::Specialization values;
-    for (const std::string_view item : absl::StrSplit(constants, ',', absl::SkipEmpty())) {
-      const std::pair<std::string, std::string> halves =
-          absl::StrSplit(item, absl::MaxSplits('=', 1));
-      uint32_t id = 0;
-      if (!absl::SimpleAtoi(halves.first, &id) || halves.second.empty()) {
-        return {{.message = absl::StrCat("--spec takes ID=VALUE, not '", item, "'")}};
-      }
-      values[id] = halves.second;
-    }
+    const std::string mistake = ParseConstants(constants, values);
+    if (!mistake.empty()) return {{.message = mistake}};
     return interpret::Specialize(module, values);
   };
+}
+
+std::optional<RunOptions> Execution::ToRunOptions(const std::string& module) const {
+  RunOptions run{.entry_point = settings.entry_point,
+                 .local_size = local_size,
+                 .turn = settings.turn,
+                 .max_steps = settings.steps,
+                 .max_memory = settings.memory};
+  if (groups != std::vector<uint32_t>(3)) run.groups = {groups[0], groups[1], groups[2]};
+  const std::string mistake = ParseConstants(constants, run.constants);
+  if (mistake.empty()) return run;
+  Print(Format({.message = mistake}, module));
+  return std::nullopt;
 }
 
 void Execution::SetSizes(interpret::Job& job) const {

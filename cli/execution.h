@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "api/execution.h"
 #include "api/pipeline.h"
 #include "api/qptr.h"
 #include "cli/flags.h"
@@ -23,6 +24,8 @@ struct Execution {
   std::optional<interpret::Job> ReadJob(uint32_t address_size) const;
   // Applies --spec to a pipeline's module when it has been read.
   Pipeline::Hook Specializer() const;
+  // The flags as the library takes them. If it cannot, it prints why as a fault of `module`.
+  std::optional<RunOptions> ToRunOptions(const std::string& module) const;
   // Applies --groups and --local-size, if they were given.
   void SetSizes(interpret::Job& job) const;
 

@@ -39,6 +39,16 @@ void Flags::Text(const Flag& flag, std::string& value) {
   if (option->nonpositional()) option->multi_option_policy(kLastCounts);
 }
 
+void Flags::OptionalText(const Flag& flag, std::string& value, const std::string& when_bare) {
+  const auto set = [&value, when_bare](const CLI::results_t& given) {
+    value = given.back().empty() ? when_bare : given.back();
+    return true;
+  };
+  Describe(app_->add_option(flag.names, CLI::callback_t(set), flag.help), flag, heading_)
+      ->expected(0, 1)
+      ->multi_option_policy(kLastCounts);
+}
+
 void Flags::Texts(const Flag& flag, std::vector<std::string>& values) {
   Describe(app_->add_option(flag.names, values, flag.help), flag, heading_);
 }

@@ -36,6 +36,8 @@ class Flags {
 
   void Switch(const Flag& flag, bool& value, bool when_given = true);
   void Text(const Flag& flag, std::string& value);
+  // The flag may also come with no value, which stands for `when_bare`.
+  void OptionalText(const Flag& flag, std::string& value, const std::string& when_bare);
   void Texts(const Flag& flag, std::vector<std::string>& values);
   void Number(const Flag& flag, uint32_t& value, uint32_t least = 0, uint32_t most = UINT32_MAX);
   void Number(const Flag& flag, std::optional<uint32_t>& value);

@@ -33,6 +33,7 @@ cc_library(
         "program.h",
         "specialize.cc",
         "supervisor.h",
+        "tracer.cc",
         "value.cc",
         "variables.cc",
         "variables.h",
@@ -45,6 +46,7 @@ cc_library(
         "job.h",
         "launches.h",
         "specialize.h",
+        "tracer.h",
         "value.h",
     ],
     deps = [
@@ -52,6 +54,7 @@ cc_library(
         "//io",
         "//qptr",
         "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/numeric:int128",
         "@com_google_absl//absl/strings",
         "@spirv_headers//:spirv_common_headers",

@@ -53,7 +53,9 @@ class Machine {
         settings_(settings),
         job_(job),
         supervisor_(module, settings),
-        dispatch_(PrepareDispatch(module, settings.entry_point, job, supervisor_)),
+        dispatch_(PrepareDispatch(
+            module, settings.entry_point.empty() ? job.entry_point : settings.entry_point, job,
+            supervisor_)),
         program_(module),
         memory_(job, module.model.pointer_size, settings.fill, supervisor_),
         wide_(program_, supervisor_),
@@ -229,7 +231,7 @@ class Machine {
     if (value.shape == nullptr || value.shape->kind != ir::Shape::kPointer) return;
     const Scalar pointer = memory_.Resolve(value[0]);
     const Allocation& allocation = memory_.AllocationOf(pointer);
-    if (allocation.lack != nullptr) return;
+    if (allocation.lack != nullptr && module_.Def(allocation.variable).op != Op::Function) return;
     settings_.watch({.value = id,
                      .bits = pointer.bits,
                      .variable = allocation.variable,
@@ -351,7 +353,7 @@ class Machine {
       for (const Id argument : as::FunctionCall(call).arguments()) Pass(argument);
       return Enter(function);
     }
-    if (CallImport(OperationOf(call), accesses_, variables_)) return;
+    if (CallImport(OperationOf(call), accesses_, variables_)) return Show(call.result);
     if (program_.NextOp(running_->frames.back().next) == Op::Unreachable) return Trap(call);
     supervisor_.Fail(Fault::kUnsupported,
                      absl::StrCat(supervisor_.Name(function), " is an import, and has no body"));

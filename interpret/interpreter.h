@@ -28,7 +28,7 @@ struct Sighting {
 struct Settings {
   static constexpr uint32_t kMaxMemory = 1 << 30;
 
-  std::string entry_point;      // Empty takes the first compute shader or kernel.
+  std::string entry_point;      // Empty takes the job's.
   uint32_t steps = 50'000'000;  // One for each instruction, and for each scalar that it moves.
   uint32_t memory = 256 << 20;  // Bytes of variables and values, besides the job's buffers.
   // Every byte of what is undefined: unwritten memory, OpUndef and results such as x / 0. It also

@@ -73,6 +73,7 @@ struct Job {
   std::vector<Buffer> buffers;  // In the order of their addresses.
   Triple groups = {1, 1, 1};
   std::optional<Launch> launch = {};
+  std::string entry_point = {};  // That it is for. Empty takes the first.
 };
 
 }  // namespace qptr::interpret

@@ -33,7 +33,8 @@ class JobReader {
     if (Member(top, "version") != kVersion) {
       Fail(absl::StrCat("the top level must be an object with \"version\": ", kVersion));
     }
-    CheckKeys(top, {"version", "groups", "buffers", "launch"});
+    CheckKeys(top, {"version", "entry_point", "groups", "buffers", "launch"});
+    job_.entry_point = Text(top, "entry_point", "");
     job_.groups = ReadTriple(top, "groups").value_or(job_.groups);
     const Json& buffers = Member(top, "buffers");
     if (!buffers.is_array() || buffers.size() > Job::kMaxBuffers) {
@@ -291,7 +292,9 @@ std::string PrintJob(const Job& job) {
     }
     absl::StrAppend(text, ", \"words\": [", PrintWords(job, buffer), "]}");
   };
-  return absl::StrCat("{\"version\": ", kVersion, ", \"groups\": [",
+  const std::string entry_point =
+      job.entry_point.empty() ? "" : ", \"entry_point\": " + Quote(job.entry_point);
+  return absl::StrCat("{\"version\": ", kVersion, entry_point, ", \"groups\": [",
                       absl::StrJoin(job.groups, ", "), "], \"buffers\": [",
                       absl::StrJoin(job.buffers, ",", print), "\n]",
                       job.launch ? PrintLaunch(job, *job.launch) : "", "}\n");

@@ -93,6 +93,12 @@ bool IsProgramScope(const ir::Module& module, ir::Shapes& shapes, const Instruct
           !shapes.Of(operands.declared).has_handle);
 }
 
+bool IsWorkgroupBlock(const ir::Module& module, const ir::Instruction& variable) {
+  return variable.op == ir::Op::QVariable &&
+         ir::VariableOp(variable).storage == ir::StorageClass::Workgroup &&
+         module.Has(ir::VariableOp(variable).declared, ir::Decoration::Block);
+}
+
 Id PointeeOf(const ir::Module& module, Id pointer) {
   return ir::as::QDeclared(module.Def(ir::DeclaredType(module, pointer))).pointee();
 }

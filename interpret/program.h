@@ -31,6 +31,9 @@ struct Slot {
 // Whether the variable is a Kernel's, and has one instance for the whole run.
 bool IsProgramScope(const ir::Module& module, ir::Shapes& shapes, const ir::Instruction& variable);
 
+// Whether the instruction is one of the variables that share the bytes of Workgroup memory.
+bool IsWorkgroupBlock(const ir::Module& module, const ir::Instruction& variable);
+
 // The type that a Kernel's pointer was declared to point to, or 0.
 ir::Id PointeeOf(const ir::Module& module, ir::Id pointer);
 ir::StorageClass DeclaredClass(const ir::Module& module, ir::Id pointer);

@@ -62,26 +62,20 @@ uint64_t Variables::BlockSize(const Registers& registers) {
   if (!block_size_) {
     block_size_ = 0;
     for (const ir::Instruction& global : program_.variables) {
-      if (IsBlock(global))
+      if (IsWorkgroupBlock(module_, global))
         block_size_ = std::max(*block_size_, SizeOf(VariableOp(global), registers));
     }
   }
   return *block_size_;
 }
 
-bool Variables::IsBlock(const ir::Instruction& variable) const {
-  return variable.op == ir::Op::QVariable &&
-         VariableOp(variable).storage == StorageClass::Workgroup &&
-         module_.Has(VariableOp(variable).declared, ir::Decoration::Block);
-}
-
 Scalar Variables::MakeLocal(const Operation& variable) {
   const VariableOp operands(variable.instruction);
-  const Scalar pointer =
-      memory_.Allocate(variable.instruction.result,
-                       IsBlock(variable.instruction) ? BlockSize(variable.registers)
-                                                     : SizeOf(operands, variable.registers),
-                       /*is_shared=*/operands.storage == StorageClass::Workgroup);
+  const Scalar pointer = memory_.Allocate(
+      variable.instruction.result,
+      IsWorkgroupBlock(module_, variable.instruction) ? BlockSize(variable.registers)
+                                                      : SizeOf(operands, variable.registers),
+      /*is_shared=*/operands.storage == StorageClass::Workgroup);
   const Value initializer = variable.registers[operands.initializer];
   if (initializer.shape != nullptr) accesses_.Store(pointer, *initializer.shape, 1, initializer);
   return pointer;
@@ -173,7 +167,8 @@ Scalar Variables::MakeGlobal(const Operation& variable, const Position& position
       if (dispatch_.push_constants) return InBuffer(id, *dispatch_.push_constants);
       return Lacking(id, "has no buffer of the kind \"push\" in the inputs");
     case StorageClass::Workgroup: {
-      const auto [shared, is_new] = shared_.try_emplace(IsBlock(variable.instruction) ? 0 : id);
+      const auto [shared, is_new] =
+          shared_.try_emplace(IsWorkgroupBlock(module_, variable.instruction) ? 0 : id);
       if (is_new) shared->second = MakeForGroup(variable);
       return shared->second;
     }

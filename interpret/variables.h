@@ -57,7 +57,6 @@ class Variables {
   Scalar Lacking(ir::Id variable, const char* lack);
   uint64_t SizeOf(const ir::VariableOp& variable, const Registers& registers) const;
   uint64_t BlockSize(const Registers& registers);
-  bool IsBlock(const ir::Instruction& variable) const;
 
   Program& program_;
   const ir::Module& module_;

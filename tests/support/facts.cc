@@ -149,6 +149,7 @@ std::optional<interpret::Fault> FactChecker::Run(interpret::Settings settings,
   const ir::Words parameters =
       kernel_ && entry ? calls.Find(entry->entry_point()).parameters : ir::Words();
   settings.watch = [&](const Sighting& pointer) {
+    if (running.Def(pointer.variable).op == ir::Op::Function) return;  // Facts are about memory.
     ++pointers_seen_;
     if (unsound_.empty() && !Allows(pointer) && !AllowsArgument(pointer, job, parameters))
       unsound_ = Describe(pointer);
