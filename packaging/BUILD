@@ -44,14 +44,21 @@ cc_binary(
 ]
 
 filegroup(
+    name = "licenses_of_dependencies",
+    srcs = glob(["licenses/*"]),
+    visibility = ["//python:__pkg__"],
+)
+
+filegroup(
     name = "contents",
     srcs = [
         "libqptr.so.1",
+        "licenses_of_dependencies",
         "qptr",
         "qptr.pc.in",
         "qptrConfig.cmake.in",
         "qptrConfigVersion.cmake.in",
         CXX_LIBRARY,
         "//api:public_headers",
-    ] + glob(["licenses/*"]),
+    ],
 )
