@@ -1,18 +1,23 @@
 PUBLIC_HEADERS = [
     "crowds.h",
     "dataflow_engine.h",
+    "dataflow_sparse.h",
+    "integer_range.h",
     "layouts.h",
     "offsets.h",
     "origins.h",
     "paths.h",
     "places.h",
+    "program_flow.h",
     "provenance.h",
+    "ranges.h",
     "recovery.h",
     "regions.h",
     "roots.h",
     "solver.h",
     "stages.h",
     "uniformity.h",
+    "value_flow.h",
 ]
 
 cc_library(

@@ -22,6 +22,15 @@ concept Joinable = std::equality_comparable<Fact> && requires(const Fact& fact) 
   { fact.Join(fact) } -> std::convertible_to<Fact>;
 };
 
+enum class FlowDirection : uint8_t { kForward, kBackward };
+
+// The steps that it takes to copy or join a fact. A large one says so with its `size()`.
+template <typename Fact>
+int64_t CostOfFact(const Fact& fact) {
+  if constexpr (requires { fact.size(); }) return static_cast<int64_t>(fact.size());
+  return 0;
+}
+
 // Counts the runs in which one constraint has made a fact grow, and widens after a few.
 class Widening {
  public:
@@ -30,20 +39,22 @@ class Widening {
 
   explicit Widening(uint8_t changes = 0) : changes_(changes) {}
 
+  bool IsDue(uint8_t after = kChangesBeforeWidening) const { return changes_ >= after; }
+
   // Makes `known` cover `more`, and says whether that changed it.
   template <Joinable Fact>
   bool Include(Fact& known, const Fact& more) {
     Fact joined = known.Join(more);
     if (joined == known) return false;
     if constexpr (requires { joined.Widen(known); }) {
-      if (changes_ >= kChangesBeforeWidening) joined = joined.Widen(known);
+      if (IsDue()) joined = joined.Widen(known);
     }
     known = std::move(joined);
     return has_changed_ = true;
   }
 
   void EndRun() {
-    if (std::exchange(has_changed_, false) && changes_ < kChangesBeforeWidening) ++changes_;
+    if (std::exchange(has_changed_, false) && changes_ < UINT8_MAX) ++changes_;
   }
 
  private:
