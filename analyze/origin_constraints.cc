@@ -1,8 +1,6 @@
 #include "analyze/origin_constraints.h"
 
 #include <algorithm>
-#include <bit>
-#include <limits>
 #include <optional>
 #include <vector>
 
@@ -20,8 +18,6 @@ namespace {
 
 using Node = OriginGraph::Node;
 
-// Changing more bits than these is followed as any other computation is.
-constexpr int64_t kLargestMask = 0xFFFF;
 // No device has memory at an address below this.
 constexpr int64_t kFirstPage = 4096;
 
@@ -36,6 +32,7 @@ class Constrainer {
         graph_(graph),
         memory_(memory),
         values_(values),
+        arithmetic_(module, shapes, graph, values),
         moves_(module, shapes),
         lone_program_(FindLoneProgram(module, calls)),
         exposed_by_program_(graph.AddNodes(1)),
@@ -47,18 +44,12 @@ class Constrainer {
     OverlayWorkgroupBlocks();
     for (const Instruction& global : module_.globals) Constrain(global);
     for (const Instruction& instruction : module_.code) Constrain(instruction);
-    return std::move(masked_);
+    return arithmetic_.TakeMasked();
   }
 
  private:
   Node NodeOf(Id value) const { return values_.Of(value).first; }
   const Shape& ShapeOf(Id value) { return shapes_.Of(module_.TypeOf(value)); }
-
-  Node Derived(const OriginRule& rule, Node a, Node b = 0) {
-    const Node node = graph_.AddNodes(1);
-    graph_.Derive(node, rule, a, b);
-    return node;
-  }
 
   void SeedNumber(Id value) {
     const auto bits = static_cast<uint8_t>(ShapeOf(value).scalar_size == 8 ? 64 : 32);
@@ -92,7 +83,7 @@ class Constrainer {
   void ConstrainHeld(const as::QHolds& held) {
     const OriginRule step{.kind = OriginRule::kStep,
                           .delta = Offsets::Exactly(Saturate(held.target_offset()))};
-    values_.WriteScalar(Derived(step, NodeOf(held.target())), pointer_size_,
+    values_.WriteScalar(graph_.Derived(step, NodeOf(held.target())), pointer_size_,
                         {NodeOf(held.variable()), held.offset()});
   }
 
@@ -113,9 +104,9 @@ class Constrainer {
     const Id value = atomic.count > 3 ? atomic[compares ? 4 : 3] : 0;
     if (compares || atomic.op == Op::AtomicStore || atomic.op == Op::AtomicExchange)
       return values_.Write(value, shape, where);
-    const OriginRule rule{OriginRule::kCompute, OptionsOf(shape)};
-    values_.WriteScalar(Derived(rule, NodeOf(atomic.result), NodeOf(value)), shape.scalar_size,
-                        where);
+    const OriginRule rule{OriginRule::kCompute, arithmetic_.OptionsOf(shape)};
+    values_.WriteScalar(graph_.Derived(rule, NodeOf(atomic.result), NodeOf(value)),
+                        shape.scalar_size, where);
   }
 
   // The instruction that takes the pointer may do anything to the bytes.
@@ -148,66 +139,9 @@ class Constrainer {
     }
   }
 
-  // The offsets that `index * stride` may have.
-  Offsets Scaled(Id index, uint32_t stride) const {
-    const Offsets values = KnownValues(module_, index);
-    const int64_t period = int64_t{values.stride} * stride;
-    const Offsets start = Offsets::Exactly(SaturatingMultiply(values.anchor, stride));
-    if (values.IsExact()) return start;
-    return period > std::numeric_limits<int32_t>::max()
-               ? Offsets::MultiplesOf(stride)
-               : start + Offsets::MultiplesOf(static_cast<uint32_t>(period));
-  }
-
-  void ConstrainStep(const Instruction& step) {
-    OriginRule rule{OriginRule::kStep};
-    Node index = 0;
-    if (step.op == Op::QOffset) {
-      rule.delta = Offsets::Exactly(Saturate(OffsetOperand(step)));
-    } else if (ConstantValue(module_, step[1])) {
-      rule.delta = Scaled(step[1], step[2]);
-    } else if (step.op == Op::QIndex && step[3] != 0) {
-      rule.delta = Offsets::Run(step[2], step[4] != 0 ? 0 : step[3]);
-    } else {
-      rule.delta = step.op == Op::QIndex ? Offsets::Run(step[2], 0) : Scaled(step[1], step[2]);
-      if (step[2] == 1 || declares_addresses_) rule.options = OriginRule::kAddsAddress;
-      if (pointer_size_ == 4) rule.options |= OriginRule::kWord;
-      index = NodeOf(step[1]);
-    }
-    graph_.Derive(NodeOf(step.result), rule, NodeOf(step[0]), index);
-  }
-
-  // Between scalars or pairs of words of any widths, and between vectors of like components.
-  void ConstrainConversion(const Instruction& conversion) {
-    const Id source = conversion[0];
-    const Shape& to = shapes_.Of(conversion.type);
-    const Shape& from = ShapeOf(source);
-    const Node result = NodeOf(conversion.result);
-    const bool is_split = pointer_size_ == 8;
-    if (from.IsWordPair() && to.IsLeaf())
-      return graph_.Derive(result, values_.combine(), NodeOf(source), NodeOf(source) + 1);
-    if (from.IsLeaf() && to.IsWordPair()) {
-      graph_.Derive(result, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, NodeOf(source));
-      return graph_.Derive(result + 1, {OriginRule::kHighWord}, NodeOf(source));
-    }
-    if (from.scalar_size == to.scalar_size ||
-        (!is_split && from.scalar_size + to.scalar_size == 12 && from.scalars == to.scalars)) {
-      return values_.Copy(conversion.result, source, OriginRule::kChoose);
-    }
-    OriginRule::Kind kind = OriginRule::kScramble;
-    if (from.scalars == to.scalars && from.scalar_size < to.scalar_size) kind = OriginRule::kWiden;
-    if (from.scalars == to.scalars && from.scalar_size == 8 && to.scalar_size == 4)
-      kind = OriginRule::kLowWord;
-    const Node converted = Derived({kind}, values_.Any(source));
-    // Narrow numbers side by side may be an address.
-    const bool gathers = from.scalars > to.scalars && to.scalar_size == 8;
-    values_.Fill(conversion.result,
-                 gathers ? Derived(values_.combine(), converted, converted) : converted);
-  }
-
   void ConstrainFromAddress(const Instruction& conversion) {
     const Id integer = as::QFromAddress(conversion).address();
-    ConstrainConversion(conversion);
+    arithmetic_.ConstrainConversion(conversion);
     if (!IsConstant(module_.Def(integer).op)) {
       graph_.Derive(NodeOf(conversion.result), {OriginRule::kRecall}, values_.Any(integer),
                     exposed_);
@@ -216,84 +150,11 @@ class Constrainer {
     }
   }
 
-  uint8_t OptionsOf(const Shape& result) const {
-    if (result.scalar_size < pointer_size_) return OriginRule::kHalf;
-    return result.scalar_size == 4 ? OriginRule::kWord : 0;
-  }
-
-  void ConstrainSum(Node result, Id a, Id b, bool subtracts) {
-    const uint8_t options = OptionsOf(ShapeOf(a));
-    const auto add = [&](OriginRule::Kind kind, Id first, Id second, const Offsets& delta) {
-      graph_.Derive(result, {.kind = kind, .options = options, .delta = delta}, NodeOf(first),
-                    NodeOf(second));
-    };
-    if (subtracts) return add(OriginRule::kSubtract, a, b, -KnownValues(module_, b));
-    add(OriginRule::kAdd, a, b, KnownValues(module_, b));
-    add(OriginRule::kAdd, b, a, KnownValues(module_, a));
-  }
-
-  // Tagging and aligning. False if the instruction is neither.
-  bool ConstrainLowBits(const Instruction& bitwise) {
-    for (const size_t side : {0, 1}) {
-      const Offsets constant = KnownValues(module_, bitwise[1 - side]);
-      const int64_t changed = bitwise.op == Op::BitwiseAnd ? ~constant.anchor : constant.anchor;
-      if (!constant.IsExact() || changed < 0 || changed > kLargestMask) continue;
-      const auto bits = static_cast<uint32_t>(changed);
-      const uint32_t alignment = std::bit_ceil(bits + 1);
-      graph_.Derive(NodeOf(bitwise.result),
-                    {.kind = OriginRule::kLowBits,
-                     .alignment = alignment,
-                     .kept = (alignment - 1) & (bitwise.op == Op::BitwiseXor ? ~0U : ~bits),
-                     .flipped = bitwise.op == Op::BitwiseAnd ? 0 : bits},
-                    NodeOf(bitwise[side]));
-      masked_.emplace_back(NodeOf(bitwise[side]), alignment);
-      return true;
-    }
-    return false;
-  }
-
   // Whether the result depends on nothing but the operands, in this invocation or in others.
   bool IsComputed(const Instruction& instruction) const {
     Effects effects = EffectsOf(module_, instruction);
     effects.convergent = false;
     return effects == Effects{};
-  }
-
-  // How many bits wider than its operands the number in a result may be.
-  int8_t ShiftOf(const Instruction& instruction) {
-    const Shape& result = shapes_.Of(instruction.type);
-    const as::Binary operands(instruction);
-    const std::optional<int64_t> right = ConstantValue(module_, operands.right());
-    const auto amount = static_cast<int8_t>(right.value_or(0) & 63);
-    if (result.has_bool) return -64;
-    if (instruction.op == Op::ShiftRightLogical || instruction.op == Op::ShiftRightArithmetic)
-      return static_cast<int8_t>(-amount);
-    if (result.scalar_size < 8) return 0;
-    switch (instruction.op) {
-      case Op::ShiftLeftLogical:
-        return right ? amount : int8_t{64};
-      case Op::IMul: {
-        // A product of two indices is still an index.
-        const int64_t factor = right.value_or(ConstantValue(module_, operands.left()).value_or(1));
-        return static_cast<int8_t>(std::bit_width<uint64_t>(factor < 0 ? ~factor : factor));
-      }
-      case Op::BitFieldInsert:
-      case Op::BitReverse:
-        return 64;
-      default:
-        return 0;
-    }
-  }
-
-  OriginRule RuleOf(const Instruction& instruction) {
-    const Op op = instruction.op;
-    OriginRule rule{OriginRule::kCompute, OptionsOf(shapes_.Of(instruction.type)),
-                    ShiftOf(instruction)};
-    if (op == Op::BitwiseXor || op == Op::Not || op == Op::SNegate || op == Op::IAdd ||
-        op == Op::ISub) {
-      rule.options |= OriginRule::kInvertible;
-    }
-    return rule;
   }
 
   void ConstrainAny(const Instruction& instruction) {
@@ -309,14 +170,14 @@ class Constrainer {
     if (inputs.empty() || !IsComputed(instruction)) SeedNumber(instruction.result);
     if (inputs.empty() || (!has_result && written.empty())) return;
 
-    const OriginRule rule = RuleOf(instruction);
+    const OriginRule rule = arithmetic_.RuleOf(instruction);
     Node rest = inputs.size() > 1 ? inputs[1] : 0;
     for (size_t number = 2; number < inputs.size(); ++number)
-      rest = Derived(rule, rest, inputs[number]);
+      rest = graph_.Derived(rule, rest, inputs[number]);
     const OriginValues::Nodes nodes = values_.Of(instruction.result);
     if (nodes.count == 1 && !nodes.is_large && written.empty())
       return graph_.Derive(nodes.first, rule, inputs[0], rest);
-    const Node computed = Derived(rule, inputs[0], rest);
+    const Node computed = graph_.Derived(rule, inputs[0], rest);
     values_.Fill(instruction.result, computed);
     for (const Node contents : written) graph_.Copy(contents, computed);
   }
@@ -360,34 +221,6 @@ class Constrainer {
       return ConstrainComponents(composite, composite.operands(), [](uint32_t n) { return n; });
     for (uint32_t part = 0; part < composite.count; ++part)
       values_.Insert(composite.result, Words(&part, 1), composite[part]);
-  }
-
-  // False if the instruction has no rule of its own.
-  bool ConstrainArithmetic(const Instruction& instruction) {
-    const Node node = NodeOf(instruction.result);
-    const Shape& operand = ShapeOf(instruction[0]);
-    if (node == 0 || !operand.IsLeaf() || operand.size < 4) return false;
-    switch (instruction.op) {
-      case Op::IAddCarry:
-      case Op::ISubBorrow:
-        if (values_.Of(instruction.result).count != 2) return false;
-        graph_.Derive(node + 1, {.kind = OriginRule::kCompute, .shift = -64},
-                      NodeOf(instruction[0]), NodeOf(instruction[1]));
-        [[fallthrough]];
-      case Op::IAdd:
-      case Op::ISub:
-        ConstrainSum(node, instruction[0], instruction[1],
-                     instruction.op == Op::ISub || instruction.op == Op::ISubBorrow);
-        return true;
-      case Op::QDifference: {
-        const Node bytes = graph_.AddNodes(1);
-        ConstrainSum(bytes, instruction[0], instruction[1], /*subtracts=*/true);
-        graph_.Derive(node, RuleOf(instruction), bytes);
-        return true;
-      }
-      default:
-        return ConstrainLowBits(instruction);
-    }
   }
 
   void Constrain(const Instruction& instruction) {
@@ -435,7 +268,7 @@ class Constrainer {
       case Op::Bitcast:
       case Op::UConvert:
       case Op::SConvert:
-        return ConstrainConversion(instruction);
+        return arithmetic_.ConstrainConversion(instruction);
       case Op::QElement:
       case Op::QView:
       case Op::CopyObject:
@@ -445,7 +278,7 @@ class Constrainer {
       case Op::QOffset:
       case Op::QIndex:
       case Op::QStep:
-        return ConstrainStep(instruction);
+        return arithmetic_.ConstrainStep(instruction);
       case Op::Phi:
         for (size_t operand = 0; operand < instruction.count; operand += 2)
           values_.Copy(result, instruction[operand], OriginRule::kChoose);
@@ -478,7 +311,7 @@ class Constrainer {
       case Op::BitwiseAnd:
       case Op::BitwiseOr:
       case Op::BitwiseXor:
-        if (ConstrainArithmetic(instruction)) return;
+        if (arithmetic_.ConstrainArithmetic(instruction)) return;
         [[fallthrough]];
       default:
         return ConstrainAny(instruction);
@@ -492,6 +325,7 @@ class Constrainer {
   OriginGraph& graph_;
   OriginMemory& memory_;
   OriginValues& values_;
+  OriginArithmetic arithmetic_;
   Moves moves_;
   const absl::flat_hash_set<Id> lone_program_;
   const Node exposed_by_program_;
@@ -499,7 +333,6 @@ class Constrainer {
   const uint32_t pointer_size_;
   const bool declares_addresses_;
   IdMap<Node> contents_;  // What lies behind each qptr.typed.
-  MaskedNodes masked_;
   Id function_ = 0;
   bool is_linked_ = false;
 };

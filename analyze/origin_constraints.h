@@ -7,10 +7,7 @@
 #ifndef QPTR_ANALYZE_ORIGIN_CONSTRAINTS_H_
 #define QPTR_ANALYZE_ORIGIN_CONSTRAINTS_H_
 
-#include <cstdint>
-#include <utility>
-#include <vector>
-
+#include "analyze/origin_arithmetic.h"
 #include "analyze/origin_graph.h"
 #include "analyze/origin_memory.h"
 #include "analyze/origin_values.h"
@@ -20,9 +17,6 @@
 #include "qptr/shape.h"
 
 namespace qptr::ir {
-
-// The nodes whose low bits some instruction changes, each with the alignment that this counts on.
-using MaskedNodes = std::vector<std::pair<OriginGraph::Node, uint32_t>>;
 
 MaskedNodes AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
                            Shapes& shapes, OriginGraph& graph, OriginMemory& memory,

@@ -35,8 +35,11 @@ bool OriginLattice::Include(Origins& known, const Origins& more, Widening& widen
   return changed;
 }
 
-OriginGraph::OriginGraph(int64_t steps, bool shares_crowds)
-    : engine_(steps), shares_crowds_(shares_crowds) {
+OriginGraph::OriginGraph(ProvenanceModel model, int64_t steps, bool shares_crowds)
+    : engine_(steps),
+      unifies_(model.flow == ProvenanceModel::Flow::kUnification),
+      is_coarse_(unifies_ || !model.has_fields),
+      shares_crowds_(shares_crowds) {
   AddNodes(kPhase + 1);
   // The rules that have nothing but a kind are shared, and are found by it.
   for (uint8_t kind = 0; kind < OriginRule::kCombine; ++kind)
@@ -44,6 +47,10 @@ OriginGraph::OriginGraph(int64_t steps, bool shares_crowds)
 }
 
 void OriginGraph::ForbidCrowd(Node node) { engine_.Restate(node).crowd = kNoCrowd; }
+
+void OriginGraph::ForbidUnifying(Node node) {
+  if (unifies_) ForbidCrowd(node);
+}
 
 void OriginGraph::Seed(Node node, const Origins& origins) {
   Widening widening;
@@ -56,11 +63,18 @@ void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
   if (rule.kind >= OriginRule::kCombine) {
     number = static_cast<uint32_t>(rules_.size());
     rules_.push_back(rule);
+    if (unifies_) rules_.back().options |= OriginRule::kClasses;
   }
   const uint32_t added = engine_.Add({to, a, b, number});
   for (const Node read : {a, b, rule.DependsOnPhase() ? kPhase : 0}) {
     if (read != 0) engine_.Reads(added, read);
   }
+}
+
+OriginGraph::Node OriginGraph::Derived(const OriginRule& rule, Node a, Node b) {
+  const Node node = AddNodes(1);
+  Derive(node, rule, a, b);
+  return node;
 }
 
 void OriginGraph::Watch(uint32_t token, Node node) {
@@ -71,6 +85,8 @@ void OriginGraph::Watch(uint32_t token, Node node) {
 
 void OriginGraph::Merge(Node node, const Origins& more, Widening& widening) {
   const Origins& known = engine_[node];
+  if (unifies_ && !more.targets.empty() && known.crowd != kNoCrowd)
+    return Unify(node, more, widening);
   if (IsCrowd(known.crowd)) {
     for (const PointerTarget& target : more.targets) {
       if (target.root < known.crowd) engine_.Raise(MembersOf(known.crowd), target, widening);
@@ -82,6 +98,24 @@ void OriginGraph::Merge(Node node, const Origins& more, Widening& widening) {
   if (known.targets.size() <= kMostTargets || known.crowd == kNoCrowd) return;
   if (shares_crowds_ && IsCrowd(known.targets.back().root)) return JoinNewestCrowd(node);
   if (known.crowd == 0) MakeCrowd(node);
+}
+
+// The node goes on naming its class by the first root that it got.
+void OriginGraph::Unify(Node node, const Origins& more, Widening& widening) {
+  const Targets& known = engine_[node].targets;
+  PointerTarget all = {(known.empty() ? more.targets : known)[0].root, more.targets[0].offsets};
+  for (const auto& [root, offsets] : more.targets) {
+    all.offsets = all.offsets.Join(offsets);
+    const Id kept = ClassOf(all.root), other = ClassOf(root);
+    if (kept == other) continue;
+    classes_.Join(kept, other);
+    untold_joins_.emplace_back(kept, other);
+  }
+  Spend(1 + static_cast<int64_t>(more.targets.size()));
+  engine_.Raise(node, all, widening);
+  engine_.Raise(
+      node, Origins{.flags = more.flags, .traits = more.traits, .outside_bits = more.outside_bits},
+      widening);
 }
 
 void OriginGraph::MakeCrowd(Node node) {
@@ -110,12 +144,20 @@ void OriginGraph::Transfer(const Constraint& constraint, Widening& widening) {
       (constraint.rule == OriginRule::kMend && !a.Has(Origins::kTorn))) {
     return Merge(constraint.to, a, widening);
   }
-  Merge(constraint.to, Apply(rules_[constraint.rule], a, engine_[constraint.b], phase_), widening);
+  const OriginRule& rule = rules_[constraint.rule];
+  const auto apply = is_coarse_ && rule.DependsOnPhase() ? ApplyToMixed : Apply;
+  Merge(constraint.to, apply(rule, a, engine_[constraint.b], phase_), widening);
 }
 
-bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit) {
+bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
+                        absl::FunctionRef<void(Id, Id)> unify) {
+  const auto tell_joins = [&] {
+    for (const auto& [kept, other] : std::exchange(untold_joins_, {})) unify(kept, other);
+  };
+  tell_joins();
   const auto run = [&](const Constraint& constraint, Widening& widening) {
     constraint.to != 0 ? Transfer(constraint, widening) : visit(constraint.rule);
+    if (!untold_joins_.empty()) tell_joins();
   };
   for (const Phase phase :
        {Phase::kTargets, Phase::kDifferences, Phase::kNulls, Phase::kRecalls, Phase::kNumbers}) {

@@ -3,11 +3,15 @@
 // Flags, traits and the roots of a node only grow, and are finite. A node makes at most one crowd,
 // and joins only newer ones. A constraint widens the offsets that it has changed a few times. So
 // solving ends.
+//
+// Under unification a node has one target, which stands for a class of roots. A second target joins
+// the two classes, as in Steensgaard's analysis, so a node changes only a few times.
 
 #ifndef QPTR_ANALYZE_ORIGIN_GRAPH_H_
 #define QPTR_ANALYZE_ORIGIN_GRAPH_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -15,6 +19,8 @@
 #include "analyze/dataflow_engine.h"
 #include "analyze/origin_rules.h"
 #include "analyze/origins.h"
+#include "qptr/disjoint_sets.h"
+#include "qptr/options.h"
 
 namespace qptr::ir {
 
@@ -35,7 +41,13 @@ class OriginGraph {
   // Solving gives up after about `steps` steps. If it `shares_crowds`, a node with too many targets
   // adds them to a crowd that it has among them. That gives the crowd's other values more targets
   // than they need, but a cycle of such nodes then has a few crowds instead of one for each node.
-  OriginGraph(int64_t steps, bool shares_crowds);
+  OriginGraph(ProvenanceModel model, int64_t steps, bool shares_crowds);
+
+  bool unifies() const { return unifies_; }
+  // Whether nodes get facts from values that never reach them.
+  bool is_coarse() const { return is_coarse_; }
+  // One root of the class, the same for all its members.
+  Id ClassOf(Id root) const { return classes_.Find(root); }
 
   Node AddNodes(uint32_t count) { return engine_.AddNodes(count); }
   // While solving, crowds stand among the targets. Adding nodes ends the reference.
@@ -43,20 +55,24 @@ class OriginGraph {
   // The node whose targets are the members of `crowd`.
   Node MembersOf(Id crowd) const { return members_[crowd - kFirstCrowd]; }
   Node MakerOf(Id crowd) const { return makers_[crowd - kFirstCrowd]; }
-  // The node keeps all its targets itself, however many.
+  // The node keeps all its targets itself, however many, and joins no classes.
   void ForbidCrowd(Node node);
+  // For a node that is no value of the program, and whose targets have not met in it.
+  void ForbidUnifying(Node node);
   Phase phase() const { return phase_; }
 
   void Seed(Node node, const Origins& origins);
   void Derive(Node to, const OriginRule& rule, Node a, Node b = 0);
+  // The same, for a new node.
+  Node Derived(const OriginRule& rule, Node a, Node b = 0);
   void Copy(Node to, Node from) { Derive(to, {}, from); }
   // `Solve` passes `token` to its visitor once, and again when `node` or the phase changes.
   void Watch(uint32_t token, Node node);
 
   // Counts work that is done outside, and says whether there may be more.
   bool Spend(int64_t steps) { return engine_.Spend(steps); }
-  // False if it gave up.
-  bool Solve(absl::FunctionRef<void(uint32_t)> visit);
+  // False if it gave up. Calls `unify(kept, other)` for two classes that have become the first.
+  bool Solve(absl::FunctionRef<void(uint32_t)> visit, absl::FunctionRef<void(Id, Id)> unify);
   // Ends the graph. No list of targets in the result has a crowd.
   std::vector<Origins> Finish(Crowds& crowds);
 
@@ -72,6 +88,7 @@ class OriginGraph {
 
   void Transfer(const Constraint& constraint, Widening& widening);
   void Merge(Node node, const Origins& more, Widening& widening);
+  void Unify(Node node, const Origins& more, Widening& widening);
   void MakeCrowd(Node node);
   void JoinNewestCrowd(Node node);
 
@@ -79,6 +96,10 @@ class OriginGraph {
   std::vector<OriginRule> rules_;
   std::vector<Node> members_;  // By crowd.
   std::vector<Node> makers_;
+  DisjointSets classes_;
+  std::vector<std::pair<Id, Id>> untold_joins_;
+  const bool unifies_;
+  const bool is_coarse_;
   const bool shares_crowds_;
   Phase phase_ = Phase::kTargets;
 };

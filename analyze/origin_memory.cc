@@ -38,6 +38,8 @@ void OriginMemory::FollowHostMemory(const Module& module, const CallGraph& calls
   for (Targets own : buffers.values()) {
     SortAndJoin(own);
     const Node found = graph_.AddNodes(2);
+    graph_.ForbidUnifying(found);
+    graph_.ForbidUnifying(found + 1);
     graph_.Seed(found + 1, {.flags = Origins::kBlurred, .targets = own});
     graph_.Derive(found, {OriginRule::kIfLogical}, outlasting_, found + 1);
     const auto may_hold = [&](Space& space) {
@@ -75,10 +77,10 @@ void OriginMemory::Connect(Node to, Node from, OriginRule::Kind kind) {
   if (edges_.insert({to, from, kind}).second) graph_.Derive(to, {kind}, from);
 }
 
-OriginMemory::Space& OriginMemory::SpaceOf(Id root) {
+Id OriginMemory::SpaceNameOf(Id root) const {
   const Id group = roots_.Group(root);
   const auto overlay = overlays_.find(group);
-  return spaces_[overlay != overlays_.end() ? overlay->second : group];
+  return merged_spaces_.Find(overlay != overlays_.end() ? overlay->second : group);
 }
 
 void OriginMemory::ReadNumber(const Use& use, const Origins& word) {
@@ -144,8 +146,9 @@ void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) 
   const Offsets start = offsets.AlignedOnly(use.bytes.alignment) + Offsets::Exactly(use.bytes.lead);
   const bool is_whole = use.bytes.size == kWord && IsWordAligned(start);
   const auto connect = [&](const Offsets& bytes) {
+    const Offsets alike = period_ == 0 ? bytes : bytes + Offsets::MultiplesOf(period_);
     const std::optional<Offsets> words =
-        bytes.AlignedDown(kWord).Within(space.size == kEndless ? -kEndless : 0, space.size - 1);
+        alike.AlignedDown(kWord).Within(space.size == kEndless ? -kEndless : 0, space.size - 1);
     if (!words) return;
     const Cell cell = CellAt(space, *words, use.seed);
     if (use.kind == Use::kLoad) {
@@ -195,28 +198,31 @@ void OriginMemory::VisitBuffer(const Use& use, const Root& buffer, const Offsets
   Reach(use, HostSpaceOf(buffer.id), offsets + Offsets::MultiplesOf(kLargestPointer));
 }
 
+void OriginMemory::VisitRoot(const Use& use, const PointerTarget& target) {
+  const Root* root = roots_.Find(target.root);
+  const Offsets offsets = target.offsets + use.bytes.start;
+  if (root != nullptr && IsBufferClass(root->storage)) return VisitBuffer(use, *root, offsets);
+  if (root != nullptr && root->is_fixed) ReadNumber(use, ForeignWord());
+  Reach(use, SpaceOf(target.root), offsets);
+}
+
 void OriginMemory::Visit(uint32_t token) {
   const Use& use = uses_[token];
   const Origins pointer = graph_[use.pointer];
-  const bool is_address =
-      has_addresses_ &&
-      (graph_.phase() == Phase::kNumbers ? pointer.MayBeAddress() : pointer.Has(Origins::kNumber));
+  const bool is_small_address = pointer.Has(Origins::kSmall) && graph_.phase() == Phase::kNumbers &&
+                                (!pointer.IsLogical() || graph_.is_coarse());
+  const bool is_address = has_addresses_ && (pointer.Has(Origins::kNumber) || is_small_address);
   if (is_address) ReadNumber(use, ForeignWord());
   if (is_address && follows_host_) Reach(use, HostSpaceOf(use.function), Offsets::MultiplesOf(1));
   for (const PointerTarget& target : pointer.targets) {
     if (!graph_.Spend(1)) return;
     if (IsCrowd(target.root)) {
       Forward(use, target);
-      continue;
+    } else if (graph_.unifies()) {
+      VisitClass(token, target);
+    } else {
+      VisitRoot(use, target);
     }
-    const Root* root = roots_.Find(target.root);
-    const Offsets offsets = target.offsets + use.bytes.start;
-    if (root != nullptr && IsBufferClass(root->storage)) {
-      VisitBuffer(use, *root, offsets);
-      continue;
-    }
-    if (root != nullptr && root->is_fixed) ReadNumber(use, ForeignWord());
-    Reach(use, SpaceOf(target.root), offsets);
   }
 }
 

@@ -7,6 +7,9 @@
 // With flat pointers it is followed. A program's buffers, and all that its addresses reach, are
 // then one memory, since the host may make them overlap in any way that keeps pointers aligned.
 // Only the program-scope buffer is a memory of its own.
+//
+// Without fields, all words that are a pointer's size apart have one cell. The two words of a
+// pointer stay apart, or none would come back from memory whole.
 
 #ifndef QPTR_ANALYZE_ORIGIN_MEMORY_H_
 #define QPTR_ANALYZE_ORIGIN_MEMORY_H_
@@ -40,8 +43,10 @@ class OriginMemory {
     uint32_t size = 4;
   };
 
-  // A target that is no root has a memory of its own, which nothing outside sees.
-  OriginMemory(OriginGraph& graph, const Roots& roots) : graph_(graph), roots_(roots) {}
+  // A target that is no root has a memory of its own, which nothing outside sees. Words that lie
+  // `period` bytes apart are one, unless that is 0.
+  OriginMemory(OriginGraph& graph, const Roots& roots, uint32_t period)
+      : graph_(graph), roots_(roots), period_(period) {}
 
   // Follows what storage buffers and addresses hold. Before any access.
   void FollowHostMemory(const Module& module, const CallGraph& calls);
@@ -51,8 +56,10 @@ class OriginMemory {
   // Makes two roots one memory. Before any access.
   void Overlay(Id root, Id other) { overlays_[roots_.Group(root)] = roots_.Group(other); }
 
-  // Says that `root` has no more bytes than these. Before solving.
-  void Bound(Id root, int64_t size) { SpaceOf(root).size = size; }
+  // Says that `root` has no more bytes than these. Before solving. A class may yet get more.
+  void Bound(Id root, int64_t size) {
+    if (!graph_.unifies()) SpaceOf(root).size = size;
+  }
 
   void Load(Node value, Node pointer, const Bytes& bytes);
   void Store(Node value, Node pointer, const Bytes& bytes);
@@ -62,6 +69,8 @@ class OriginMemory {
 
   // What the graph calls when a pointer has changed.
   void Visit(uint32_t token);
+  // What it calls when two classes have become the first.
+  void Unify(Id kept, Id other);
 
   // Once solved: calls `visit(Node)` for each cell of a target that is no root.
   template <typename Visit>
@@ -81,6 +90,7 @@ class OriginMemory {
     Bytes bytes;
     uint32_t seed = 0;  // Of a store that a move makes.
     Id function = 0;
+    Id listed = 0;  // The latest root among whose class's visitors it is.
   };
 
   struct Mover {
@@ -119,6 +129,13 @@ class OriginMemory {
     absl::flat_hash_set<std::pair<uint32_t, Key>> known_movers;
   };
 
+  enum RootKind : uint8_t { kOwn, kFixed, kForeign, kProgramScope, kHost };
+
+  struct RootClass {
+    std::vector<Id> delegates;       // One root of each kind that it has.
+    std::vector<uint32_t> visitors;  // The uses that have reached it.
+  };
+
   static Key KeyOf(const Offsets& offsets) {
     return {offsets.least, offsets.greatest, offsets.anchor, offsets.stride};
   }
@@ -126,6 +143,7 @@ class OriginMemory {
   void Add(const Use& use);
   void Connect(Node to, Node from, OriginRule::Kind kind);
   void ReadNumber(const Use& use, const Origins& word);
+  void VisitRoot(const Use& use, const PointerTarget& target);
   void VisitBuffer(const Use& use, const Root& buffer, const Offsets& offsets);
   void Reach(const Use& use, Space& space, const Offsets& offsets);
   void Forward(const Use& use, const PointerTarget& crowd);
@@ -133,11 +151,19 @@ class OriginMemory {
   void Subscribe(uint32_t mover, Space& space, const Offsets& offsets);
   void Carry(uint32_t mover, const Offsets& source, const Cell& cell);
   Cell CellAt(Space& space, const Offsets& offsets, uint32_t seed);
-  Space& SpaceOf(Id root);
+  Id SpaceNameOf(Id root) const;
+  Space& SpaceOf(Id root) { return spaces_[SpaceNameOf(root)]; }
   Space& HostSpaceOf(Id member) { return host_spaces_[programs_.Find(member)]; }
+
+  // In origin_classes.cc.
+  std::pair<RootKind, Id> KindOf(Id id) const;
+  RootClass& ClassNamed(Id name);
+  void VisitClass(uint32_t token, const PointerTarget& target);
+  void MergeSpaces(Id a, Id b);
 
   OriginGraph& graph_;
   const Roots& roots_;
+  const uint32_t period_;
   bool follows_host_ = false;
   DisjointSets programs_;
   Id function_ = 0;
@@ -153,6 +179,8 @@ class OriginMemory {
   absl::flat_hash_map<std::tuple<Id, Key, uint64_t, uint64_t>, Node> forwarded_;
   absl::flat_hash_set<Node> forwarded_values_;
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, Moved> moved_;  // By move and seed.
+  absl::flat_hash_map<Id, RootClass> classes_;
+  DisjointSets merged_spaces_;
 };
 
 }  // namespace qptr::ir

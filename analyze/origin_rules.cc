@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "analyze/crowds.h"
@@ -194,7 +195,7 @@ Origins Summed(OriginRule rule, const Origins& a, const Origins& b, Phase phase)
   const bool is_settled = phase == Phase::kNumbers;
   const bool subtracts = rule.kind == OriginRule::kSubtract;
   if (subtracts && phase == Phase::kTargets && !rule.delta.IsExact()) return {};
-  if (subtracts && ShareTheirStart(a, b)) {
+  if (subtracts && !rule.Has(OriginRule::kClasses) && ShareTheirStart(a, b)) {
     const uint8_t bits = std::max(a.outside_bits, b.outside_bits);
     return {.flags = static_cast<uint8_t>(bits != 0 ? kSmall | kNumber : kSmall),
             .outside_bits = bits};
@@ -299,12 +300,50 @@ Origins Unsorted(const OriginRule& rule, const Origins& a, const Origins& b, Pha
   return result;
 }
 
+// What an operand with targets would be without them, if it would be anything.
+std::optional<Origins> PlainPartOf(const OriginRule& rule, const Origins& operand,
+                                   const Origins& other) {
+  // Bits that were never set may be put beside those of an address.
+  const bool may_be_unset = rule.kind == OriginRule::kCompute && other.Has(kNumber);
+  if (!operand.IsLogical() || (!HasPlain(operand) && !may_be_unset)) return std::nullopt;
+  return Origins{.flags = static_cast<uint8_t>(operand.flags & kPlain),
+                 .traits = static_cast<uint8_t>(operand.traits & kFar),
+                 .outside_bits = operand.outside_bits};
+}
+
 }  // namespace
 
 Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase) {
   Origins result = Unsorted(rule, a, b, phase);
   if (result.targets.size() > 1) SortAndJoin(result.targets);
   return result;
+}
+
+Origins ApplyToMixed(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase) {
+  if (rule.kind == OriginRule::kRecall)
+    return Apply(rule, {.flags = static_cast<uint8_t>(a.flags & kSmall)}, b, phase);
+  Origins result = Unsorted(rule, a, b, phase);
+  const auto add = [&](const Origins& first, const Origins& second) {
+    const Origins more = Unsorted(rule, first, second, phase);
+    result.flags |= more.flags;
+    result.traits |= more.traits;
+    result.outside_bits = std::max(result.outside_bits, more.outside_bits);
+    result.targets.insert(result.targets.end(), more.targets.begin(), more.targets.end());
+  };
+  const std::optional<Origins> plain_a = PlainPartOf(rule, a, b);
+  const std::optional<Origins> plain_b = PlainPartOf(rule, b, a);
+  if (plain_a) add(*plain_a, b);
+  if (plain_b) add(a, *plain_b);
+  if (plain_a && plain_b) add(*plain_a, *plain_b);
+  if (result.targets.size() > 1) SortAndJoin(result.targets);
+  return result;
+}
+
+void RuleOutAddresses(Origins& origins) {
+  origins.traits |= kNoAddress;
+  if (!origins.Has(kNumber)) return;
+  origins.flags = (origins.flags & ~kNumber) | kSmall;
+  origins.traits |= kFar;
 }
 
 }  // namespace qptr::ir

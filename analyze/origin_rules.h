@@ -42,6 +42,7 @@ struct OriginRule {
     kWord = 4,         // The result is as wide as a pointer of four bytes.
     kAddsAddress = 8,  // kStep: the index may be an address, even where `a` may be logical.
     kDeclared = 16,    // kCombine: the module declares addresses, so any number may be one.
+    kClasses = 32,  // A root stands for its class, so equal targets may be different allocations.
   };
 
   bool Has(Option option) const { return (options & option) != 0; }
@@ -67,6 +68,12 @@ enum class Phase : uint8_t {
 };
 
 Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
+// The same, for operands that may have more targets than the program gives them. Some rules tell a
+// plain number by its lack of targets, so this adds what they give without those.
+Origins ApplyToMixed(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
+
+// Any number then keeps all its bits, but leads nowhere.
+void RuleOutAddresses(Origins& origins);
 
 }  // namespace qptr::ir
 

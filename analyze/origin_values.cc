@@ -56,7 +56,9 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
     for (const Instruction& instruction : *section) {
       if (instruction.op == Op::Function) memory.Enter(instruction.result);
       const Nodes nodes = nodes_[instruction.result];
-      if (nodes.is_large) memory.Load(nodes.first, nodes.first + 1, AnyByte());
+      if (!nodes.is_large) continue;
+      graph.ForbidUnifying(nodes.first + 1);
+      memory.Load(nodes.first, nodes.first + 1, AnyByte());
     }
   }
   // A call's result is its callee's, so that both are given one form.
@@ -202,9 +204,9 @@ void OriginValues::Insert(Id composite, Words indices, Id part) {
 
 OriginValues::Node OriginValues::Moved(const Where& where) {
   if (where.offset == 0) return where.pointer;
-  const Node moved = graph_.AddNodes(1);
-  graph_.Derive(moved, {.kind = OriginRule::kStep, .delta = Offsets::Exactly(where.offset)},
-                where.pointer);
+  const Node moved = graph_.Derived(
+      {.kind = OriginRule::kStep, .delta = Offsets::Exactly(where.offset)}, where.pointer);
+  graph_.ForbidUnifying(moved);
   return moved;
 }
 

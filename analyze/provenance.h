@@ -3,7 +3,7 @@
 // One worklist solver runs over the whole module, and follows pointers through phis, calls,
 // composite values, integers and memory. On every run each scalar lies within its facts, which
 // analyze/origins.h describes. So an access through a pointer with no target and no address is
-// never made.
+// never made. That holds under each model, which docs/provenance.md describes.
 
 #ifndef QPTR_ANALYZE_PROVENANCE_H_
 #define QPTR_ANALYZE_PROVENANCE_H_
@@ -19,15 +19,19 @@
 #include "qptr/call_graph.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
+#include "qptr/options.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
 
 class Provenance {
  public:
+  // Under the module's own model, or under the one that is given.
   Provenance(const Module& module, const CallGraph& calls, const Roots& roots);
+  Provenance(const Module& module, const CallGraph& calls, const Roots& roots,
+             ProvenanceModel model);
 
-  // Of a pointer or a scalar; for a function, of its result.
+  // Of a pointer or a scalar; for a function, of its result in any call.
   const Origins& Of(Id value) const {
     return origins_[value < first_node_.size() ? first_node_[value] : 0];
   }
@@ -45,9 +49,11 @@ class Provenance {
   const Crowds& crowds() const { return crowds_; }
   // Internal: what `alignment` asks of one root, or 0.
   uint32_t AlignmentOf(Id root) const { return alignments_.ValueOr(root); }
+  // Internal: leaves a scalar an address only if `other`, of the same module, has it so too.
+  void KeepAddressesOf(const Provenance& other);
 
  private:
-  friend class ProvenanceSolver;
+  void ListCrowd();
 
   std::vector<Origins> origins_;  // By node. Node 0 is never defined.
   std::vector<uint32_t> first_node_;

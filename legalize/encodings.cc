@@ -46,7 +46,10 @@ uint32_t Encodings::UnitOf(const Origins& origins) const {
 }
 
 const Encoding& Encodings::Choose(const Instruction& definition) {
-  const Origins& origins = provenance_.Of(definition.result);
+  // A call gets what its function returns, though it may be known to have fewer targets.
+  const bool is_call = definition.op == Op::FunctionCall;
+  const Origins& origins =
+      provenance_.Of(is_call ? as::FunctionCall(definition).function() : definition.result);
   Encoding encoding{.kind = Encoding::kFlat, .target = SoleTarget(origins)};
   if (IsMerge(definition.op) && origins.IsPure()) {
     if (!encoding.target || homes_.RootOf(encoding.target->root).is_descriptor_array) {
@@ -56,6 +59,8 @@ const Encoding& Encodings::Choose(const Instruction& definition) {
       encoding.kind = encoding.target->offsets.IsExact() ? Encoding::kFixed : Encoding::kIndex;
     }
   }
+  if (is_call && encoding.HasWords())
+    encoding.target = SoleTarget(provenance_.Of(definition.result));
   if (encoding.kind != Encoding::kFixed)
     encoding.type = encoding.HasWords() ? builder_.WordPair() : builder_.Uint();
   if (encoding.type != 0 && definition.op != Op::Function) {

@@ -147,6 +147,16 @@ class FlowRemover {
     pending_.clear();
   }
 
+  // Other calls of the function give logical pointers, but this one is known to give a number.
+  void EmitCallWithoutTargets(const Instruction& call, Words operands, const Encoding& returned) {
+    const Id words = module_.NewId();
+    builder_.EmitAs(words, call.op, returned.type != 0 ? returned.type : builder_.Void(), operands);
+    if (returned.kind != Encoding::kFlat)  // It was never set.
+      return builder_.EmitAs(call.result, Op::Undef, call.type, {});
+    const bool is_number = provenance_.Of(call.result).Has(Origins::kNumber);
+    builder_.DefineAs(call.result, is_number ? builder_.FromAddress(words) : tags_.Pack(words));
+  }
+
   void RewriteCall(const Instruction& call) {
     Operands operands = {as::FunctionCall(call).function()};
     for (size_t operand = 1; operand < call.count; ++operand) {
@@ -158,6 +168,9 @@ class FlowRemover {
       }
     }
     const Encoding* encoding = Replacement(call.result);
+    const Encoding* returned = Replacement(as::FunctionCall(call).function());
+    if (returned != nullptr && encodings_.Of(call.result) == nullptr)
+      return EmitCallWithoutTargets(call, operands, *returned);
     if (encoding == nullptr) return builder_.EmitAs(call.result, call.op, call.type, operands);
     const bool is_void = encoding->type == 0;
     builder_.EmitAs(is_void ? module_.NewId() : encoding->value, call.op,

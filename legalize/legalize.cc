@@ -1,5 +1,6 @@
 #include "legalize/legalize.h"
 
+#include <algorithm>
 #include <initializer_list>
 #include <span>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "legalize/copies.h"
 #include "legalize/derivations.h"
 #include "legalize/handles.h"
+#include "legalize/models.h"
 #include "legalize/pass.h"
 #include "legalize/promises.h"
 #include "legalize/realign.h"
@@ -47,7 +49,8 @@ bool Refuse(PassContext& c) {
   const Pointers& pointers = c.pointers();
   if (!c.module.TargetsKernel()) RefuseRecursion(pointers.order, c.reporter);
   if (c.module.HasPhysicalPointers()) return false;
-  RefuseStores(c.module, pointers, pointers.roots.any_flows() ? &c.analyses.provenance() : nullptr,
+  ModelFacts facts(c);
+  RefuseStores(c.module, pointers, pointers.roots.any_flows() ? &facts.ForDiagnostics() : nullptr,
                c.reporter);
   return false;
 }
@@ -72,13 +75,21 @@ bool AndThen(PassContext& c, bool has_changed, std::initializer_list<bool (*)(Pa
 
 bool RemoveFlow(PassContext& c) {
   if (!c.pointers().roots.any_flows()) return false;
-  if (c.module.HasFlatPointers() && !c.module.Exhausted())
-    c.out.warnings = WarnOfAccesses(c.module, c.pointers(), c.analyses.provenance());
-  FlowResult result =
-      RemovePointerFlow(c.module, c.pointers(), c.analyses.provenance(), c.reporter);
+  ModelFacts facts(c);
+  if (c.module.HasFlatPointers() && !c.module.Exhausted()) {
+    for (Diagnostic& warning : WarnOfAccesses(c.module, c.pointers(), facts.ForDiagnostics()))
+      c.out.warnings.push_back(std::move(warning));
+  }
+  FlowResult result = RemovePointerFlow(c.module, c.pointers(), facts.ForFlow(), c.reporter);
   c.out.forms = std::move(result.forms);
   c.out.statistics.tags += result.tags;
   return true;
+}
+
+bool Separate(PassContext& c) {
+  const std::span<const Pass> all = LegalizePasses();
+  if (SettleModel(c, {std::ranges::find(all, &RemoveFlow, &Pass::run), all.end()})) c.Invalidate();
+  return SeparateEntryPoints(c.module, c.analyses);
 }
 
 void CountCarriers(const Shape& shape, absl::flat_hash_set<const Shape*>& seen, uint32_t& count) {
@@ -148,7 +159,7 @@ constexpr Pass kPasses[] = {
      },
      "refusals"},
     {"entry-points", "Give each entry point its own copy of what pointers and handles pass through",
-     [](PassContext& c) { return SeparateEntryPoints(c.module, c.analyses); }, "copies"},
+     Separate, "copies"},
     {"flow", "Replace logical pointers that flow by integers", RemoveFlow,
      "refusals,handle-loads,entry-points"},
     {"undefined", "Drop the writes that have turned out to be to read-only memory",

@@ -4,6 +4,7 @@ INTERNAL_HEADERS = [
     "capabilities.h",
     "decoration_groups.h",
     "default_values.h",
+    "draft.h",
     "flat_addresses.h",
     "function_builder.h",
     "grammar_tables.h",

@@ -15,6 +15,7 @@
 #include "analyze/roots.h"
 #include "qptr/builder.h"
 #include "qptr/call_graph.h"
+#include "qptr/draft.h"
 #include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
@@ -29,28 +30,6 @@ using Functions = std::set<Id>;
 
 // Each round follows pointers through one more call. After these, types alone decide.
 constexpr int kMostRounds = 16;
-
-// Its instructions' operands still lie in the original.
-Module DraftOf(const Module& module) {
-  Module draft;
-  draft.version = module.version;
-  draft.model = module.model;
-  draft.limits = module.limits;
-  draft.pointer_semantics = module.pointer_semantics;
-  draft.capabilities = module.capabilities;
-  draft.imports = module.imports;
-  draft.entry_points = module.entry_points;
-  draft.strings = module.strings;
-  draft.globals = module.globals;
-  draft.code = module.code;
-  draft.GrowBound(module.bound());
-  for (Id id = 1; id < module.bound(); ++id) draft.Define(module.Def(id));
-  for (const Instruction& annotation : module.annotations()) {
-    if (annotation.op != Op::Nop) draft.Annotate(annotation);
-  }
-  draft.MarkInputSize();
-  return draft;
-}
 
 // Turns what provenance does not know into variables, and gives each call a copy of its pointer
 // that outlasts it. The copies are by call.
@@ -150,6 +129,8 @@ class TargetFinder {
   // Says whether any target is new, or nothing if the draft is past a limit.
   std::optional<bool> Grow() {
     Module draft = DraftOf(module_);
+    draft.output_kind = OutputKind::kShader;
+    draft.provenance_model = {};  // A coarser one might find a cycle of calls that is not there.
     const absl::flat_hash_map<Id, Id> probes = Instrument(draft);
     MakeCallsDirect(draft, targets_, [](Id function) { return function; });
     if (draft.HasFlatPointers()) CloseKernels(draft);

@@ -1,0 +1,183 @@
+#include "analyze/origin_solver.h"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "analyze/origin_constraints.h"
+#include "analyze/origin_graph.h"
+#include "analyze/origin_memory.h"
+#include "analyze/origin_values.h"
+#include "analyze/places.h"
+#include "qptr/named_operands.h"
+
+namespace qptr::ir {
+namespace {
+
+class OriginSolver {
+ public:
+  OriginSolver(const Module& module, const Roots& roots, ProvenanceModel model, int64_t steps,
+               bool shares_crowds)
+      : module_(module),
+        roots_(roots),
+        shapes_(module),
+        graph_(model, steps, shares_crowds),
+        memory_(graph_, roots, model.has_fields ? 0 : shapes_.pointer_size()),
+        values_(module, shapes_, graph_, memory_) {}
+
+  // Nothing if it gave up.
+  std::optional<OriginTable> Run(const CallGraph& calls, bool may_give_up) {
+    if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
+    const MaskedNodes masked =
+        AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
+    const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
+    out_.is_solved = graph_.Solve([this](uint32_t token) { memory_.Visit(token); },
+                                  [this](Id kept, Id other) { memory_.Unify(kept, other); });
+    if (!out_.is_solved && may_give_up) return std::nullopt;
+    out_.origins = graph_.Finish(out_.crowds);
+    if (graph_.unifies()) SpellOutClasses();
+    if (graph_.is_coarse()) TakeSentinelsForAddresses();
+    if (!out_.is_solved) AllowAnything();
+    if (!module_.MayHaveAddresses()) std::ranges::for_each(out_.origins, RuleOutAddresses);
+
+    for (Id id = 0; id < module_.bound(); ++id) {
+      out_.first_node.push_back(values_.Of(id).first);
+      out_.node_count.push_back(values_.Of(id).count);
+    }
+    for (const auto& [value, copy] : stored) {
+      std::vector<Origins>& words = out_.stored_words[value];
+      memory_.ForEachCell(copy, [&](OriginGraph::Node cell) {
+        if (out_.origins[cell].IsLogical()) words.push_back(out_.origins[cell]);
+      });
+    }
+    ListAlignments(masked);
+    return std::move(out_);
+  }
+
+ private:
+  // Gives each such value with the memory that it is copied to, whose cells are then its parts.
+  std::vector<std::pair<Id, Id>> CopyStoredLargeValues() {
+    std::vector<std::pair<Id, Id>> stored;
+    for (const Instruction& store : module_.code) {
+      if (store.op != Op::QStore || !values_.Of(as::QStore(store).value()).is_large) continue;
+      const Id value = as::QStore(store).value();
+      if (out_.stored_words.contains(value)) continue;
+      out_.stored_words[value] = {};
+      Id copy = 0;
+      values_.Write(value, shapes_.Of(module_.TypeOf(value)), {values_.NewMemory(copy)});
+      stored.emplace_back(value, copy);
+    }
+    return stored;
+  }
+
+  // By node: whether its pointer is plainly derived from a root, and so from no other of its class.
+  std::vector<bool> NodesOnRoots() const {
+    std::vector<bool> is_on_root(out_.origins.size());
+    const Places places(module_);
+    for (Id id = 1; id < module_.bound(); ++id) {
+      // A call shares its node with what its function returns.
+      const Id base = places.Base(id);
+      if (roots_.Find(base) != nullptr && module_.Def(base).op != Op::FunctionCall)
+        is_on_root[values_.Of(id).first] = true;
+    }
+    return is_on_root;
+  }
+
+  // So far one root has stood for its class. A large class becomes a crowd, once for all its nodes.
+  void SpellOutClasses() {
+    IdMap<Targets> classes;
+    for (const Root& root : roots_.all()) classes[graph_.ClassOf(root.id)].push_back({root.id, {}});
+    IdMap<Id> crowds;
+    for (const Root& root : roots_.all()) {
+      Targets* members = classes.Find(root.id);
+      if (members == nullptr) continue;
+      SortAndJoin(*members);
+      if (members->size() > kMostTargets) crowds[root.id] = out_.crowds.Add(*members);
+    }
+    const std::vector<bool> is_on_root = NodesOnRoots();
+    for (size_t node = 1; node < out_.origins.size(); ++node) {
+      Origins& origins = out_.origins[node];
+      if (origins.targets.size() != 1 || is_on_root[node]) continue;
+      const auto [root, offsets] = origins.targets.front();
+      if (const Id* crowd = crowds.Find(graph_.ClassOf(root))) {
+        origins.targets.clear();
+        origins.flags |= Origins::kCrowd;
+        origins.crowd = offsets == Offsets() ? *crowd : out_.crowds.Add({{*crowd, offsets}});
+      } else if (const Targets* members = classes.Find(graph_.ClassOf(root))) {
+        origins.targets = *members;
+        for (PointerTarget& target : origins.targets) target.offsets = offsets;
+      }
+    }
+  }
+
+  // A small number is no address where it meets a logical pointer, but these may never have met.
+  void TakeSentinelsForAddresses() {
+    if (!module_.MayHaveAddresses()) return;
+    for (Origins& origins : out_.origins) {
+      if (origins.Has(Origins::kSmall) && origins.IsLogical()) origins.flags |= Origins::kNumber;
+    }
+  }
+
+  void AllowAnything() {
+    Targets all;
+    for (const Root& root : roots_.all()) all.push_back({root.id, Offsets::MultiplesOf(1)});
+    SortAndJoin(all);
+    const Origins anything{.flags = Origins::kNull | Origins::kSmall | Origins::kNumber |
+                                    Origins::kBlurred | Origins::kCrowd,
+                           .crowd = out_.crowds.Add(std::move(all))};
+    std::fill(out_.origins.begin() + 1, out_.origins.end(), anything);
+  }
+
+  // A rule may have seen a root before it joined a crowd, so the members count too.
+  void ListAlignments(const MaskedNodes& masked) {
+    std::vector<uint32_t> of_crowds(out_.crowds.end() - kFirstCrowd);
+    const auto raise = [&](Id root, uint32_t alignment) {
+      uint32_t& known = IsCrowd(root) ? of_crowds[root - kFirstCrowd] : out_.alignments[root];
+      known = std::max(known, alignment);
+    };
+    for (const auto& [node, alignment] : masked) {
+      const Origins& origins = out_.origins[node];
+      if (origins.Has(Origins::kCrowd)) raise(origins.crowd, alignment);
+      for (const PointerTarget& target : origins.targets) raise(target.root, alignment);
+    }
+    for (const Id crowd : std::views::iota(kFirstCrowd, out_.crowds.end()) | std::views::reverse) {
+      const uint32_t alignment = of_crowds[crowd - kFirstCrowd];
+      if (alignment == 0) continue;
+      for (const PointerTarget& member : out_.crowds.MembersOf(crowd))
+        raise(member.root, alignment);
+    }
+  }
+
+  const Module& module_;
+  const Roots& roots_;
+  Shapes shapes_;
+  OriginGraph graph_;
+  OriginMemory memory_;
+  OriginValues values_;
+  OriginTable out_;
+};
+
+}  // namespace
+
+OriginTable SolveOrigins(const Module& module, const CallGraph& calls, const Roots& roots,
+                         ProvenanceModel model) {
+  // Of the limit on growth, which is in proportion to the module.
+  constexpr int64_t kStepsPerInstruction = 64, kExactStepsPerInstruction = 2;
+  const auto limit = static_cast<int64_t>(module.GrowthLimit());
+  // With flat pointers the host's memory is one, and may lead nearly any pointer to any other.
+  // Exact crowds then take cubic time, and tell little. Unification makes none as it solves.
+  const bool may_share =
+      module.HasFlatPointers() && model.flow != ProvenanceModel::Flow::kUnification;
+  if (may_share) {
+    std::optional<OriginTable> exact =
+        OriginSolver(module, roots, model, kExactStepsPerInstruction * limit,
+                     /*shares_crowds=*/false)
+            .Run(calls, /*may_give_up=*/true);
+    if (exact) return *std::move(exact);
+  }
+  return *OriginSolver(module, roots, model, kStepsPerInstruction * limit, may_share)
+              .Run(calls, /*may_give_up=*/false);
+}
+
+}  // namespace qptr::ir
