@@ -78,6 +78,7 @@ struct Variable {
   Id function = 0;            // That declares it, or 0.
   Size size;
   bool is_argument = false;  // A parameter. Its offsets count from the pointer that is given.
+  uint32_t alignment = 1;    // Of its start, as its type or a decoration says.
 };
 
 // The numbers from `least` to `greatest` that leave `remainder` when divided by `stride`.
@@ -174,11 +175,11 @@ class Program {
   // Whether the bytes at any value of `a` may overlap those at any value of `b`. Two variables
   // overlap if the host may give both the same memory.
   bool MayAlias(Id a, Size a_size, Id b, Size b_size) const;
-  // The same, with the size of each pointer's declared pointee, or any size if it has none.
+  // The same, for each pointer's declared pointee and whatever is accessed through it.
   bool MayAlias(Id a, Id b) const;
   // The classes of the memory that the pointer may point into, in alphabetical order.
   std::vector<std::string> StorageClasses(Id pointer) const;
-  // A power of two that divides each of the pointer's offsets in its variables, 256 at most.
+  // A power of two that divides each address that the pointer has in memory. 1 if none is known.
   uint32_t Alignment(Id pointer) const;
   // Of a type, or of a variable as it is declared. Null if it has none.
   const Layout* DeclaredLayout(Id id) const;

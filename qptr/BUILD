@@ -13,6 +13,7 @@ INTERNAL_HEADERS = [
     "number_text.h",
     "operands.h",
     "scaled_index.h",
+    "source_lines.h",
     "storage_only.h",
     "structure.h",
     "structure_rules.h",

@@ -15,7 +15,9 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "query/new_function.h"
 #include "simplify/function_pointers.h"
+#include "simplify/reflow.h"
 
 namespace qptr::query {
 namespace {
@@ -66,14 +68,24 @@ class Flattener {
   Flattener(ir::Module& module, FlatKernel& flat)
       : module_(module), flat_(flat), is_start_(MarkStarts(module)) {}
 
-  ir::Diagnostics Run() {
-    PinPointers();
-    module_.entry_points.clear();
-    if (ir::Diagnostics faults = ir::LoosenPointers(module_, {}); !faults.empty()) return faults;
-    module_.output_kind = ir::OutputKind::kShader;  // So that copies are taken apart.
-    module_.Require(ir::Capability::PhysicalStorageBufferAddresses);  // The host may give any.
-    GiveShaderClasses();
-    AddHost();
+  ir::Diagnostics Run(absl::FunctionRef<void()> extend) {
+    const Id pins = PinPointers();
+    if (module_.HasPhysicalPointers()) {
+      module_.entry_points.clear();
+      if (ir::Diagnostics faults = ir::LoosenPointers(module_, {}); !faults.empty()) return faults;
+      module_.output_kind = ir::OutputKind::kShader;  // So that copies are taken apart.
+      module_.Require(ir::Capability::PhysicalStorageBufferAddresses);  // The host may give any.
+      GiveShaderClasses();
+      AddHost();
+    } else {
+      ForgetInterfaces();
+      if (module_.entry_points.empty()) MakeEntryPoint(pins);  // Which stores initial pointers.
+    }
+    for (Instruction& instruction : module_.code) {
+      if (instruction.op == Op::VariableLengthArrayINTEL)
+        instruction = Variable(instruction, instruction.result, StorageClass::Function);
+    }
+    extend();
     if (ir::Diagnostics faults = ir::RemoveFunctionPointers(module_, PrepareForProvenance);
         !faults.empty())
       return faults;
@@ -84,23 +96,25 @@ class Flattener {
 
  private:
   // The passes drop casts and copy functions' parameters, so each pointer gets a use that they keep
-  // up to date. That also makes each parameter flow, so that its facts name variables.
-  void PinPointers() {
+  // up to date. That also makes each parameter flow, so that its facts name variables. Gives a
+  // new function, which pins the constants.
+  Id PinPointers() {
     ir::Builder builder(module_);
+    const auto pin = [&](Id pointer) {
+      pinned_[builder.Emit(Op::PtrEqual, builder.Bool(), {pointer, pointer})] = pointer;
+    };
     std::vector<Id> waiting;
     for (const Instruction& instruction : module_.code) {
       const Op op = instruction.op;
       if (op == Op::FunctionEnd) waiting.clear();
       if (op != Op::FunctionParameter && op != Op::Label && op != Op::Phi && op != Op::QVariable &&
           op != Op::Line && op != Op::NoLine) {
-        for (const Id pointer : std::exchange(waiting, {})) {
-          pinned_[builder.Emit(Op::PtrEqual, builder.Bool(), {pointer, pointer})] = pointer;
-        }
+        for (const Id pointer : std::exchange(waiting, {})) pin(pointer);
       }
       builder.code.push_back(instruction);
       if (!ir::IsPointer(module_, instruction.result)) continue;
       waiting.push_back(instruction.result);
-      if (op == Op::FunctionParameter) {
+      if (op == Op::FunctionParameter && module_.HasPhysicalPointers()) {
         classes_[instruction.result] =
             IsByValue(module_, instruction.result)
                 ? StorageClass::PushConstant
@@ -108,7 +122,16 @@ class Flattener {
                       .storage_class();
       }
     }
-    builder.Commit();
+    waiting.clear();
+    for (const Instruction& global : module_.globals) {
+      if (ir::IsPointer(module_, global.result) && global.op != Op::QVariable &&
+          global.op != Op::ConstantFunctionPointerINTEL)
+        waiting.push_back(global.result);
+    }
+    const Id pins = BeginFunction(builder);
+    for (const Id constant : waiting) pin(constant);
+    EndFunction(builder);
+    return pins;
   }
 
   void ReadPins() {
@@ -138,11 +161,18 @@ class Flattener {
                        as::QVariable::kStorageClass, ir::Word(StorageClass::Private));
       Unlink(variable.result);
     }
-    for (Instruction& instruction : module_.code) {
+    for (const Instruction& instruction : module_.code) {
       if (instruction.op == Op::Function && !ir::ImportName(module_, instruction.result))
         Unlink(instruction.result);
-      if (instruction.op == Op::VariableLengthArrayINTEL)
-        instruction = Variable(instruction, instruction.result, StorageClass::Function);
+    }
+  }
+
+  // A parameter or a result with a declared type would count as a variable.
+  void ForgetInterfaces() {
+    for (const Instruction& instruction : module_.code) {
+      if (instruction.op == Op::FunctionParameter || instruction.op == Op::FunctionCall ||
+          instruction.op == Op::FunctionPointerCallINTEL)
+        ir::Undeclare(module_, instruction.result);
     }
   }
 
@@ -165,13 +195,10 @@ class Flattener {
     const ir::CallGraph calls(module_);
     ir::Builder builder(module_);
     builder.Copy(0, module_.code.size());
-    const Id host = module_.NewId(), nothing = builder.Global(Op::TypeVoid, 0, {});
     const Id values = builder.NewGlobal(
         Op::QVariable, builder.Pointer(),
         ir::Operands{ir::Word(StorageClass::PushConstant), ir::kUnsizedVariable, 0, 0, 0});
-    builder.EmitAs(host, Op::Function, nothing,
-                   {0, builder.Global(Op::TypeFunction, 0, {nothing})});
-    builder.EmitAs(module_.NewId(), Op::Label, 0, {});
+    const Id host = BeginFunction(builder);
     for (const ir::Function& function : calls.functions()) {
       if (function.id >= is_start_.size() || !is_start_[function.id]) continue;
       ir::Operands call = {function.id};
@@ -190,11 +217,13 @@ class Flattener {
       }
       builder.Emit(Op::FunctionCall, module_.TypeOf(function.id), call);
     }
-    builder.Emit(Op::Return, 0, {});
-    builder.Emit(Op::FunctionEnd, 0, {});
-    builder.Commit();
+    EndFunction(builder);
+    MakeEntryPoint(host);
+  }
+
+  void MakeEntryPoint(Id function) {
     module_.entry_points = {
-        module_.Make(Op::EntryPoint, 0, 0, {ir::Word(spv::ExecutionModel::Kernel), host, 0})};
+        module_.Make(Op::EntryPoint, 0, 0, {ir::Word(spv::ExecutionModel::Kernel), function, 0})};
   }
 
   ir::Module& module_;
@@ -227,7 +256,11 @@ std::vector<Id> FindKernelRoots(const ir::Module& module) {
 }
 
 ir::Diagnostics FlattenKernel(ir::Module& module, FlatKernel& flat) {
-  return Flattener(module, flat).Run();
+  return Flatten(module, flat, [] {});
+}
+
+ir::Diagnostics Flatten(ir::Module& module, FlatKernel& flat, absl::FunctionRef<void()> extend) {
+  return Flattener(module, flat).Run(extend);
 }
 
 }  // namespace qptr::query

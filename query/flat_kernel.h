@@ -1,13 +1,15 @@
-// Makes a Kernel fit for the analysis of provenance, whether or not Vulkan could run it.
+// Makes a Kernel, or a shader, fit for an analysis of provenance that names real variables, whether
+// or not Vulkan could run it.
 //
-// Its kernels are taken to be called from outside, and so are the functions that nothing names.
-// With no kernel, so are all that it exports.
+// A Kernel's kernels are taken to be called from outside, and so are the functions that nothing
+// names. With no kernel, so are all that it exports.
 
 #ifndef QPTR_QUERY_FLAT_KERNEL_H_
 #define QPTR_QUERY_FLAT_KERNEL_H_
 
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "qptr/diagnostic.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
@@ -19,12 +21,16 @@ namespace qptr::query {
 std::vector<ir::Id> FindKernelRoots(const ir::Module& module);
 
 struct FlatKernel {
-  ir::IdMap<ir::Id> values;  // By pointer of the Kernel's functions: the value that has its facts.
+  ir::IdMap<ir::Id> values;  // By pointer that is no global variable: the value that has its facts.
   ir::IdMap<ir::Id> roots;   // By variable that was made: the parameter that it stands for.
 };
 
 // Leaves a module with flat pointers that is of use only for analysis.
 ir::Diagnostics FlattenKernel(ir::Module& module, FlatKernel& flat);
+
+// The same for any lowered module. A shader's pointers stay loose. `extend` may add code, and runs
+// while calls through pointers are still there.
+ir::Diagnostics Flatten(ir::Module& module, FlatKernel& flat, absl::FunctionRef<void()> extend);
 
 }  // namespace qptr::query
 

@@ -7,6 +7,7 @@ cc_library(
         "//cli:__pkg__",
         "//kernel:__pkg__",
         "//legalize:__pkg__",
+        "//query:__pkg__",
         "//report:__pkg__",
     ],
     deps = [

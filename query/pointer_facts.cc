@@ -1,0 +1,170 @@
+#include "query/pointer_facts.h"
+
+#include <algorithm>
+
+#include "analyze/crowds.h"
+#include "analyze/layouts.h"
+#include "qptr/grammar.h"
+#include "query/accesses.h"
+#include "query/outside.h"
+
+namespace qptr::query {
+namespace {
+
+using ir::Id;
+using ir::Op;
+using ir::Origins;
+using ir::PointerTarget;
+
+// What the flat address of a shader's variable is a multiple of, at any pointer size.
+constexpr uint32_t kShaderAlignment = 256;
+
+ir::Offsets AnyOffset() { return ir::Offsets::MultiplesOf(1); }
+
+bool IsTexelPointer(Op op) {
+  return op == Op::ImageTexelPointer || op == Op::UntypedImageTexelPointerEXT;
+}
+
+}  // namespace
+
+analysis::Offsets ToPublic(const ir::Offsets& offsets) {
+  analysis::Offsets result{.stride = offsets.stride};
+  if (offsets.least > -ir::kEndless) result.least = offsets.least;
+  if (offsets.greatest < ir::kEndless) result.greatest = offsets.greatest;
+  if (!offsets.IsExact())
+    result.remainder = static_cast<uint32_t>(ir::FloorMod(offsets.anchor, offsets.stride));
+  return result;
+}
+
+PointerFacts::PointerFacts(ir::Module& lowered, const Listing& listing, Variables& variables)
+    : module_(lowered),
+      listing_(listing),
+      variables_(variables),
+      is_kernel_(lowered.HasPhysicalPointers()) {
+  Outside outside(lowered, listing);
+  faults_ = Flatten(lowered, flat_, [&] { outside_ = outside.Add(); });
+  variables.Grow(lowered);
+  if (!faults_.empty()) return;
+  const ir::Pointers pointers(lowered);
+  provenance_.emplace(lowered, pointers.calls, pointers.roots);
+  if (!provenance_->is_solved()) {
+    faults_ = {{.problem = ir::Problem::kLimit,
+                .message = "following the pointers is past the limit on growth",
+                .hint = "raise the limit with --max-growth"}};
+  } else if (lowered.HasFlatPointers()) {
+    FindLeftBehind();
+  }
+}
+
+Reach PointerFacts::Anything() const {
+  Reach anything{.may_be_null = true, .may_be_address = true, .may_be_anything = true};
+  for (const analysis::Variable& variable : variables_.all())
+    anything.targets.push_back({variable.id, AnyOffset()});
+  return anything;
+}
+
+Reach PointerFacts::Translate(const Origins& origins) const {
+  Reach reach{.may_be_null = origins.Has(Origins::kNull) || origins.Has(Origins::kSmall) ||
+                             origins.Has(Origins::kBlurred),
+              .may_be_address = origins.MayBeAddress()};
+  ir::Targets targets = origins.targets;
+  if (origins.Has(Origins::kCrowd)) targets.push_back({origins.crowd, {}});
+  for (const auto& [root, offsets] : provenance_->crowds().Expand(targets)) {
+    const analysis::Variable* variable = variables_.Find(flat_.roots.ValueOr(root, root));
+    if (variable == nullptr) {
+      if (!IsTexelPointer(module_.Def(root).op)) return Anything();
+      reach.may_be_address = true;
+      continue;
+    }
+    // What a mask does to an offset depends on where the variable starts.
+    const bool holds =
+        !variables_.TraitsOf(variable->id).has_moving_parts &&
+        provenance_->AlignmentOf(root) <= (is_kernel_ ? variable->alignment : kShaderAlignment);
+    reach.targets.push_back({variable->id, holds ? offsets : AnyOffset()});
+  }
+  ir::SortAndJoin(reach.targets);
+  return reach;
+}
+
+Reach PointerFacts::Of(Id pointer) const {
+  const analysis::Variable* variable = variables_.Find(pointer);
+  if (variable != nullptr && !variable->is_argument) return {.targets = {{pointer, {}}}};
+  if (listing_.input().Def(pointer).op == Op::ConstantFunctionPointerINTEL)
+    return {.may_be_address = true};
+  const Id* value = listing_.IsPointer(pointer) ? flat_.values.Find(pointer) : nullptr;
+  return value != nullptr && faults_.empty() ? OfFlat(*value) : Anything();
+}
+
+Reach PointerFacts::OfOutside() const {
+  return faults_.empty() && outside_ != 0 ? OfFlat(outside_) : Anything();
+}
+
+void PointerFacts::FindLeftBehind() {
+  is_left_behind_.resize(module_.bound());
+  const auto is_lasting = [&](const PointerTarget& target) {
+    const Variables::Traits& traits = variables_.TraitsOf(target.root);
+    return traits.storage != ir::StorageClass::Function || traits.is_given;
+  };
+  ir::Shapes shapes(module_);
+  ir::Targets left;  // With crowds, which are expanded once.
+  for (const ir::Instruction& at : module_.code) {
+    for (const analysis::Access& access : AccessesOf(module_, shapes, at)) {
+      if (!access.writes) continue;
+      ir::Targets stored;
+      ir::ForEachId(module_, at, [&](size_t operand, Id value) {
+        if (operand == 0 && value == access.pointer) return;
+        for (const Origins& part : provenance_->OfParts(value)) {
+          stored.insert(stored.end(), part.targets.begin(), part.targets.end());
+          if (part.Has(Origins::kCrowd)) stored.push_back({part.crowd, {}});
+        }
+      });
+      if (stored.empty()) continue;
+      const Reach place = OfFlat(access.pointer);
+      if (place.may_be_address || std::ranges::any_of(place.targets, is_lasting))
+        left.insert(left.end(), stored.begin(), stored.end());
+    }
+  }
+  for (const PointerTarget& target : provenance_->crowds().Expand(left)) {
+    // The others are of the memory that holds large values.
+    if (target.root < module_.bound())
+      is_left_behind_[flat_.roots.ValueOr(target.root, target.root)] = true;
+  }
+}
+
+bool PointerFacts::MayBeLeftBehind(Id variable) const {
+  return !faults_.empty() || (variable < is_left_behind_.size() && is_left_behind_[variable]);
+}
+
+bool PointerFacts::MayOverlap(const Reach& a, analysis::Size a_size, const Reach& b,
+                              analysis::Size b_size) const {
+  if (a_size == 0U || b_size == 0U) return false;
+  const auto may_meet_address = [&](const Reach& reach) {
+    return reach.may_be_address || std::ranges::any_of(reach.targets, [&](const PointerTarget& at) {
+             return variables_.MayLieAtAddress(at.root);
+           });
+  };
+  if ((a.may_be_address && may_meet_address(b)) || (b.may_be_address && may_meet_address(a)))
+    return true;
+
+  const auto bytes_meet = [&](const PointerTarget& first, const PointerTarget& second) {
+    const auto limit = static_cast<uint64_t>(ir::kEndless);
+    return a_size.value_or(limit) >= limit || b_size.value_or(limit) >= limit ||
+           first.offsets.MayOverlap(static_cast<int64_t>(a_size.value_or(0)), second.offsets,
+                                    static_cast<int64_t>(b_size.value_or(0)));
+  };
+  for (const PointerTarget& first : a.targets) {
+    const auto same = std::ranges::lower_bound(b.targets, first.root, {}, &PointerTarget::root);
+    if (same != b.targets.end() && same->root == first.root && bytes_meet(first, *same))
+      return true;
+    if (!variables_.MayShare(first.root)) continue;
+    for (const PointerTarget& second : b.targets) {
+      if (variables_.TraitsOf(first.root).home == variables_.TraitsOf(second.root).home
+              ? bytes_meet(first, second)
+              : variables_.MayOverlap(first.root, second.root))
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace qptr::query
