@@ -1,9 +1,11 @@
 PUBLIC_HEADERS = [
     "crowds.h",
+    "dataflow_dense.h",
     "dataflow_engine.h",
     "dataflow_sparse.h",
     "integer_range.h",
     "layouts.h",
+    "liveness.h",
     "offsets.h",
     "origins.h",
     "paths.h",

@@ -56,6 +56,7 @@ class ProgramFlow {
   // Whether it may be called other than as `CalleesOf` says: it is an entry point, is exported, is
   // handed to something that the module does not show, or has no caller at all.
   bool IsOpen(Id function) const { return roles_.ValueOr(function, {.is_open = true}).is_open; }
+  bool IsPointedTo(Id function) const { return roles_.ValueOr(function).is_pointed_to; }
   bool IsEntryPoint(Id function) const { return roles_.ValueOr(function).is_entry_point; }
 
  private:

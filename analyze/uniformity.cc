@@ -1,8 +1,9 @@
 #include "analyze/uniformity.h"
 
 #include <algorithm>
-#include <utility>
 
+#include "absl/functional/function_ref.h"
+#include "analyze/dataflow_sparse.h"
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
@@ -10,10 +11,56 @@
 #include "qptr/operations.h"
 
 namespace qptr::ir {
+namespace {
+
+struct DivergenceAnalysis {
+  struct Fact {
+    bool operator==(const Fact&) const = default;
+    Fact Join(const Fact& other) const { return {is_divergent || other.is_divergent}; }
+    bool is_divergent = false;
+  };
+
+  static Fact Top(Id /*type*/) { return {true}; }
+
+  Fact Transfer(const Instruction& instruction, const FactReader<Fact>& of) const {
+    if (of.site.function == nullptr) return {};
+    Fact fact{is_source(instruction, *of.site.function)};
+    ForEachId(program.module(), instruction, [&](size_t, Id id) { fact = fact.Join(of(id)); });
+    return fact;
+  }
+
+  // All invocations of a kernel get the same arguments, and what nothing names never runs.
+  Fact Outside(Id value) const {
+    const FunctionView* function = program.SiteOf(flow.PositionOf(value)).function;
+    if (function == nullptr || flow.Def(value).op != Op::FunctionParameter) return {true};
+    return {program.IsPointedTo(program.IdOf(*function)) || is_source(flow.Def(value), *function)};
+  }
+
+  const ProgramFlow& program;
+  const ValueFlow& flow;
+  absl::FunctionRef<bool(const Instruction&, const FunctionView&)> is_source;
+};
+
+// The first label stands for the way that an invocation takes through the function.
+void AddControl(const FunctionView& function, ValueFlow& flow) {
+  const Id control = function.block(0).label;
+  flow.Add({control, flow.program().IdOf(function), {&function}});
+  for (Node block = 0; block < function.size(); ++block) {
+    const FlowSite site{&function, block};
+    for (const Instruction& instruction : function.code(block)) {
+      const Op op = instruction.op;
+      if (op == Op::BranchConditional || op == Op::Switch)
+        flow.Add({instruction[0], control, site});
+      if (op == Op::Phi) flow.Add({control, instruction.result, site});
+      if (op == Op::FunctionPointerCallINTEL) flow.Add({instruction[0], instruction.result, site});
+    }
+  }
+}
+
+}  // namespace
 
 bool Uniformity::IsSource(const Instruction& instruction, Id function) const {
   switch (instruction.op) {
-    case Op::Function:
     case Op::FunctionParameter:
       return module_.Has(function, Decoration::LinkageAttributes);
     case Op::QLoad: {
@@ -25,48 +72,25 @@ bool Uniformity::IsSource(const Instruction& instruction, Id function) const {
     }
     case Op::Undef:
       return true;
-    case Op::Phi:
-    case Op::FunctionCall:
-      return false;
     default:
       return !IsDerivation(instruction.op) && EffectsOf(module_, instruction) != Effects{};
   }
 }
 
 void Uniformity::Solve() {
+  const ProgramFlow program(module_);
+  // A store under a divergent branch is a phi that `AddControl` would not see.
+  ValueFlow flow(program, ValueFlow::kLeaveLocals);
+  for (const Function& function : calls_.functions()) {
+    if (const FunctionView* body = program.Find(function.id)) AddControl(*body, flow);
+  }
+  const auto is_source = [&](const Instruction& instruction, const FunctionView& function) {
+    return IsSource(instruction, program.IdOf(function));
+  };
+  const auto facts =
+      SolveSparse<FlowDirection::kForward>(flow, DivergenceAnalysis{program, flow, is_source});
   is_divergent_.resize(module_.bound());
-  std::vector<std::pair<Id, Id>> edges;
-  std::vector<Id> pending;
-  Id function = 0;  // Stands for its result.
-  Id control = 0;   // Its first label stands for the way that an invocation takes through it.
-  for (const Instruction& instruction : module_.code) {
-    const Op op = instruction.op;
-    if (op == Op::Function) {
-      function = instruction.result;
-      control = 0;
-    }
-    if (op == Op::Label && control == 0) edges.emplace_back(control = instruction.result, function);
-    if (op == Op::BranchConditional || op == Op::Switch)
-      edges.emplace_back(instruction[0], control);
-    if (op == Op::ReturnValue) edges.emplace_back(as::ReturnValue(instruction).value(), function);
-    if (op == Op::Phi) edges.emplace_back(control, instruction.result);
-    if (instruction.type == 0) continue;
-    if (IsSource(instruction, function)) pending.push_back(instruction.result);
-    ForEachId(module_, instruction, [&](size_t operand, Id id) {
-      const bool is_argument = op == Op::FunctionCall && operand != 0;
-      edges.emplace_back(id,
-                         is_argument ? calls_.Parameter(instruction, operand) : instruction.result);
-    });
-  }
-  std::ranges::sort(edges);
-  while (!pending.empty()) {
-    const Id id = pending.back();
-    pending.pop_back();
-    if (is_divergent_[id]) continue;
-    is_divergent_[id] = true;
-    for (const auto& edge : std::ranges::equal_range(edges, id, {}, &std::pair<Id, Id>::first))
-      pending.push_back(edge.second);
-  }
+  for (Id id = 0; id < module_.bound(); ++id) is_divergent_[id] = facts[id].is_divergent;
 }
 
 bool Uniformity::IsUniform(Id value) {

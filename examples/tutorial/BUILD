@@ -1,4 +1,4 @@
-# The analysis and the pass of docs/extending.md.
+# The analyses and the pass of docs/extending.md.
 
 cc_library(
     name = "footprint",
@@ -9,6 +9,16 @@ cc_library(
         "//legalize",
         "//qptr",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
+    name = "taint",
+    srcs = ["taint.cc"],
+    hdrs = ["taint.h"],
+    deps = [
+        "//analyze",
+        "//qptr",
     ],
 )
 
@@ -43,6 +53,7 @@ cc_test(
     deps = [
         ":clamp_indices",
         ":footprint",
+        ":taint",
         "//api:pipeline",
         "//tests/support:case",
         "//tests/support:files",

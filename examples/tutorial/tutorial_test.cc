@@ -5,6 +5,7 @@
 #include "api/pipeline.h"
 #include "examples/tutorial/clamp_indices.h"
 #include "examples/tutorial/footprint.h"
+#include "examples/tutorial/taint.h"
 #include "gtest/gtest.h"
 #include "tests/support/case.h"
 #include "tests/support/files.h"
@@ -38,6 +39,14 @@ TEST(Footprint, LeavesOutMemoryBehindAddresses) {
   EXPECT_EQ(Footprints("examples/linked_list.spvasm"),
             "%main reads %list [0, 12)\n"
             "%main writes %list [8, 12)\n");
+}
+
+TEST(Taint, FindsTheAccessWhoseIndexIsLoaded) {
+  Pipeline pipeline({});
+  ASSERT_TRUE(pipeline.LoadBytes(Read("examples/tutorial/lookup.spvasm")) && pipeline.Lower());
+  const auto pointers = tutorial::FindTaintedPointers(pipeline.module());
+  ASSERT_EQ(pointers.size(), 1);
+  EXPECT_EQ(pipeline.module().Def(pointers[0]).op, ir::Op::QIndex);
 }
 
 TEST(ClampIndices, AnIndexOutOfBoundsReadsTheLastElement) {
