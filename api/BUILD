@@ -18,14 +18,20 @@ cc_library(
 # The C API, included as "qptr/qptr_c.h".
 cc_library(
     name = "qptr_c",
-    srcs = ["qptr_c.cc"],
+    srcs = [
+        "qptr_c.cc",
+        "qptr_c_analysis.cc",
+        "qptr_c_objects.h",
+    ],
     hdrs = ["qptr_c.h"],
     include_prefix = "qptr",
     strip_include_prefix = "/api",
     deps = [
+        ":analysis",
         ":pipeline",
         "//io",
         "//qptr",
+        "@com_google_absl//absl/strings",
     ],
     alwayslink = True,
 )

@@ -72,9 +72,9 @@ bool Program::MayAlias(Id a, Size a_size, Id b, Size b_size) const {
   return facts.MayOverlap(facts.Of(a), a_size, facts.Of(b), b_size);
 }
 
-bool Program::MayAlias(Id a, Id b) const {
-  return MayAlias(a, answers_->SizeOf(a), b, answers_->SizeOf(b));
-}
+bool Program::MayAlias(Id a, Id b) const { return MayAlias(a, SizeOf(a), b, SizeOf(b)); }
+
+Size Program::SizeOf(Id pointer) const { return answers_->SizeOf(pointer); }
 
 std::vector<std::string> Program::StorageClasses(Id pointer) const {
   return answers_->StorageClasses(pointer);

@@ -175,8 +175,10 @@ class Program {
   // Whether the bytes at any value of `a` may overlap those at any value of `b`. Two variables
   // overlap if the host may give both the same memory.
   bool MayAlias(Id a, Size a_size, Id b, Size b_size) const;
-  // The same, for each pointer's declared pointee and whatever is accessed through it.
+  // The same, with each pointer's SizeOf.
   bool MayAlias(Id a, Id b) const;
+  // Covers the pointer's declared pointee, and whatever is accessed through it.
+  Size SizeOf(Id pointer) const;
   // The classes of the memory that the pointer may point into, in alphabetical order.
   std::vector<std::string> StorageClasses(Id pointer) const;
   // A power of two that divides each address that the pointer has in memory. 1 if none is known.

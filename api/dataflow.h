@@ -89,7 +89,7 @@ class Bridge {
 
   Lattice EraseLattice(const analysis::Lattice<Value>& lattice) {
     const auto erase = [this](const auto& operation) {
-      return Guard([&operation](const Fact& more, const Fact& known) {
+      return this->Guard([&operation](const Fact& more, const Fact& known) {
         Value result = operation(Restore(more), Restore(known));
         return result == Restore(known) ? known : Erase(std::move(result));
       });

@@ -9,18 +9,11 @@
 #include <vector>
 
 #include "api/qptr.h"
+#include "api/qptr_c_objects.h"
 #include "io/environment.h"
 #include "qptr/capabilities.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are C's.
-
-struct qptr_options {
-  qptr::Options value;
-};
-
-struct qptr_diagnostic {
-  qptr::Diagnostic value;
-};
 
 struct qptr_result {
   qptr::Result value;

@@ -140,6 +140,123 @@ const char* qptr_diagnostic_instruction(const qptr_diagnostic* diagnostic);
 const char* qptr_diagnostic_file(const qptr_diagnostic* diagnostic);
 uint32_t qptr_diagnostic_line(const qptr_diagnostic* diagnostic);
 
+// The queries. They mean what those of qptr/analysis.h do, in the module's own ids, where 0 is
+// none.
+
+typedef struct qptr_program qptr_program;
+typedef struct qptr_instruction qptr_instruction;
+typedef struct qptr_layout qptr_layout;
+
+// Both return NULL only if memory ran out, which the functions below take as a failure.
+qptr_program* qptr_analyze(const uint32_t* words, size_t word_count, const qptr_options* options);
+qptr_program* qptr_analyze_bytes(const void* bytes, size_t size, const qptr_options* options);
+// Frees the program and everything that was got from it.
+void qptr_program_destroy(qptr_program* program);
+
+int qptr_program_ok(const qptr_program* program);
+size_t qptr_program_diagnostic_count(const qptr_program* program);
+const qptr_diagnostic* qptr_program_diagnostic(const qptr_program* program, size_t index);
+
+// A function with a `capacity` writes that many items at most, and returns how many there are, or
+// QPTR_NO_ANSWER if memory ran out. Text is written as by snprintf.
+#define QPTR_NO_ANSWER SIZE_MAX
+#define QPTR_ANY_SIZE UINT64_MAX
+
+enum {
+  QPTR_LIST_FUNCTIONS = 0,
+  QPTR_LIST_ENTRY_POINTS = 1,  // Their functions.
+  QPTR_LIST_VARIABLES = 2,
+  QPTR_LIST_POINTERS = 3,
+  QPTR_LIST_PARAMETERS = 4,    // Of the function `of`.
+  QPTR_LIST_BLOCKS = 5,        // Likewise.
+  QPTR_LIST_PREDECESSORS = 6,  // Of the block `of`.
+  QPTR_LIST_SUCCESSORS = 7     // Likewise.
+};
+size_t qptr_program_list(const qptr_program* program, int list, uint32_t of, uint32_t* ids,
+                         size_t capacity);
+// The ids that have a name or a number. "f:p" is the `p` in function `f`.
+size_t qptr_program_find(const qptr_program* program, const char* name, uint32_t* ids,
+                         size_t capacity);
+size_t qptr_program_name(const qptr_program* program, uint32_t id, char* text, size_t capacity);
+
+// An instruction of a block, or with block 0 a global. NULL if `index` is past the last.
+const qptr_instruction* qptr_program_instruction(const qptr_program* program, uint32_t block,
+                                                 size_t index);
+// NULL if the id has none.
+const qptr_instruction* qptr_program_definition(const qptr_program* program, uint32_t id);
+
+typedef struct qptr_access {
+  uint32_t pointer;
+  uint64_t size;  // Or QPTR_ANY_SIZE.
+  int reads, writes;
+} qptr_access;
+
+// `instruction` must not be NULL.
+const char* qptr_instruction_opcode(const qptr_instruction* instruction);
+uint32_t qptr_instruction_result(const qptr_instruction* instruction);
+uint32_t qptr_instruction_type(const qptr_instruction* instruction);
+uint32_t qptr_instruction_function(const qptr_instruction* instruction);
+const char* qptr_instruction_file(const qptr_instruction* instruction);
+uint32_t qptr_instruction_line(const qptr_instruction* instruction);
+// The operands, which leave out the result and its type, and those of them that are ids.
+size_t qptr_instruction_words(const qptr_instruction* instruction, uint32_t* words,
+                              size_t capacity);
+size_t qptr_instruction_operands(const qptr_instruction* instruction, uint32_t* ids,
+                                 size_t capacity);
+size_t qptr_instruction_accesses(const qptr_instruction* instruction, qptr_access* accesses,
+                                 size_t capacity);
+
+// `size` bytes of a variable, at each offset from `least` to `greatest` that leaves `remainder`
+// when divided by `stride`. INT64_MIN and INT64_MAX are no bounds, and stride 0 is one offset.
+typedef struct qptr_bytes {
+  uint32_t variable;  // 0 for memory behind addresses.
+  int64_t least, greatest;
+  uint32_t stride, remainder;
+  uint64_t size;  // Or QPTR_ANY_SIZE.
+} qptr_bytes;
+
+enum { QPTR_MAY_BE_NULL = 1, QPTR_MAY_BE_ADDRESS = 2, QPTR_MAY_BE_ANYTHING = 4 };
+// Each target has size 0. `flags` may be NULL, and else gets QPTR_MAY_BE_*.
+size_t qptr_program_points_to(const qptr_program* program, uint32_t pointer, int* flags,
+                              qptr_bytes* targets, size_t capacity);
+// Each is 0 only if the bytes never overlap. The first takes the sizes from the module.
+int qptr_program_may_alias(const qptr_program* program, uint32_t a, uint32_t b);
+int qptr_program_may_alias_bytes(const qptr_program* program, uint32_t a, uint64_t a_size,
+                                 uint32_t b, uint64_t b_size);
+// Their names, with a space between two.
+size_t qptr_program_storage_classes(const qptr_program* program, uint32_t pointer, char* text,
+                                    size_t capacity);
+uint32_t qptr_program_alignment(const qptr_program* program, uint32_t pointer);
+// QPTR_ANY_SIZE if it is not fixed, or the id is no variable.
+uint64_t qptr_program_variable_size(const qptr_program* program, uint32_t variable);
+// What a function may read or write, with all that it calls.
+size_t qptr_program_reads(const qptr_program* program, uint32_t function, qptr_bytes* bytes,
+                          size_t capacity);
+size_t qptr_program_writes(const qptr_program* program, uint32_t function, qptr_bytes* bytes,
+                           size_t capacity);
+
+// Of a type or a variable, and of a variable as its accesses show it. NULL if there is none.
+const qptr_layout* qptr_program_declared_layout(const qptr_program* program, uint32_t id);
+const qptr_layout* qptr_program_recovered_layout(const qptr_program* program, uint32_t variable);
+
+enum {
+  QPTR_KIND_SCALAR = 0,
+  QPTR_KIND_POINTER = 1,
+  QPTR_KIND_HANDLE = 2,
+  QPTR_KIND_VECTOR = 3,
+  QPTR_KIND_MATRIX = 4,
+  QPTR_KIND_ARRAY = 5,
+  QPTR_KIND_STRUCT = 6
+};
+// `layout` must not be NULL. A size or a count that is not fixed is QPTR_ANY_SIZE.
+int qptr_layout_kind(const qptr_layout* layout);
+const char* qptr_layout_name(const qptr_layout* layout);
+uint64_t qptr_layout_size(const qptr_layout* layout);
+uint64_t qptr_layout_part_count(const qptr_layout* layout);
+// A member or an element, or NULL if `index` is past the last. `offset` and `name` may be NULL.
+const qptr_layout* qptr_layout_part(const qptr_layout* layout, uint64_t index, uint64_t* offset,
+                                    const char** name);
+
 #ifdef __cplusplus
 }
 #endif

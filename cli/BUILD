@@ -8,6 +8,8 @@ cc_binary(
 cc_library(
     name = "main",
     srcs = [
+        "alias.cc",
+        "alias.h",
         "analyze.cc",
         "compare.cc",
         "execution.cc",
@@ -23,6 +25,7 @@ cc_library(
     visibility = ["//packaging:__pkg__"],
     deps = [
         ":common",
+        "//api:analysis",
         "//api:pipeline",
         "//interpret",
         "//interpret:inputs",
@@ -35,6 +38,7 @@ cc_library(
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
+        "@nlohmann_json//:json",
     ],
 )
 

@@ -1,11 +1,13 @@
-// qptr analyze IN --format=FORMAT [-o OUT].
+// qptr analyze IN [--format=FORMAT] [--alias=A,B] [-o OUT].
 
 #include <exception>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "cli/alias.h"
 #include "cli/command.h"
 #include "cli/convert.h"
 #include "cli/files.h"
@@ -28,6 +30,11 @@ class AnalyzeCommand : public Command {
                   {"json", &report::RenderJson},
                   {"dot", &report::RenderDot},
                   {"html", &report::RenderHtml}});
+    flags.List({"--alias",
+                "In place of the report, say whether two pointers may alias. Each is a name, "
+                "FUNCTION:NAME or an id, and may end in /BYTES",
+                "A,B"},
+               aliases_);
     AddInterfaceFlag(flags, options_);
     AddProvenanceFlag(flags, options_);
     AddModelFlags(flags, options_);
@@ -36,12 +43,16 @@ class AnalyzeCommand : public Command {
   }
 
   ExitCode Run() override {
+    if (aliases_.size() % 2 != 0)
+      return BadUsage("analyze", "--alias takes two pointers, as in --alias=p,q");
+    if (!aliases_.empty() && render_ != &report::RenderText && render_ != &report::RenderJson)
+      return BadUsage("analyze", "--alias answers only with --format=text or --format=json");
     // A Kernel may be lowered twice, and the input may be a pipe.
     std::string log;
     const std::optional<std::string> bytes = ReadFile(input_, options_.limits.input_bytes, log);
     bool is_written = false;
     try {
-      is_written = bytes && Write(*bytes, options_, log);
+      is_written = bytes && (aliases_.empty() ? Write(*bytes, options_, log) : Answer(*bytes, log));
     } catch (const std::exception&) {
       // The analyses throw nothing themselves, but the containers that they fill do.
       log += Format({.message = "out of memory"}, input_);
@@ -51,6 +62,14 @@ class AnalyzeCommand : public Command {
   }
 
  private:
+  bool Answer(const std::string& bytes, std::string& log) const {
+    const AliasFormat format =
+        render_ == &report::RenderJson ? AliasFormat::kJson : AliasFormat::kText;
+    const std::optional<std::string> answers =
+        AnswerAliases(bytes, input_, options_, aliases_, format, log);
+    return answers && WriteFile(output_, *answers, log);
+  }
+
   bool Write(const std::string& bytes, Options options, std::string& log) const {
     Pipeline pipeline(options);
     const bool converts = pipeline.LoadBytes(bytes) && pipeline.Lower() &&
@@ -80,6 +99,7 @@ class AnalyzeCommand : public Command {
 
   std::string input_;
   std::string output_ = "-";
+  std::vector<std::string> aliases_;
   std::string (*render_)(const report::Report&) = &report::RenderText;
   Options options_{.validate = false};
 };
