@@ -1,16 +1,35 @@
 package(default_visibility = ["//:may_use_any_stage"])
 
+# The page's style and script, each as a string literal.
+[genrule(
+    name = "page_" + kind,
+    srcs = ["page." + kind],
+    outs = ["page.{}.inc".format(kind)],
+    cmd = """{ echo 'R"qptr('; cat $<; echo ')qptr"'; } >$@""",
+) for kind in [
+    "css",
+    "js",
+]]
+
 # A report as plain data, and its four forms. Neither knows the IR.
 cc_library(
     name = "render",
     srcs = [
         "dot.cc",
+        "groups.cc",
+        "groups.h",
         "html.cc",
         "json.cc",
+        "listing.cc",
+        "listing.h",
+        "markup.cc",
+        "markup.h",
+        "page.css.inc",
+        "page.js.inc",
         "phrases.cc",
         "phrases.h",
-        "svg.cc",
-        "svg.h",
+        "pictures.cc",
+        "pictures.h",
         "text.cc",
     ],
     hdrs = [
@@ -18,6 +37,7 @@ cc_library(
         "report.h",
     ],
     deps = [
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/strings",
         "@nlohmann_json//:json",
     ],
@@ -26,11 +46,16 @@ cc_library(
 cc_library(
     name = "report",
     srcs = [
+        "accesses.cc",
+        "accesses.h",
         "build.cc",
         "cycles.cc",
         "cycles.h",
+        "declared_names.cc",
+        "declared_names.h",
         "memories.cc",
         "memories.h",
+        "memory_accesses.cc",
         "pointers.cc",
         "pointers.h",
         "source.cc",
@@ -54,6 +79,7 @@ cc_test(
     srcs = ["report_test.cc"],
     data = [
         "testdata/kernel.spvasm",
+        "testdata/names.spvasm",
         "testdata/tour.spvasm",
         "//tests/cases",
     ],

@@ -1,188 +1,350 @@
-"""Opens HTML reports in headless Chromium and follows their links. Start it through check_html."""
+"""Opens HTML reports in headless browsers and uses them. Start it through check_html."""
 
 import argparse
-import base64
+import functools
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
 
-TOUR = Path(__file__).resolve().parent / "testdata" / "tour.spvasm"
-HOSTILE = b"</svg></title><script>document.title=1</script><img src=x onerror=alert(1)>'&lt;"
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-FLAGS += ["--disable-background-networking", "--disable-component-update", "--hide-scrollbars"]
+import browsers
+from browsers import Browser, Json
 
-Json = Any  # The protocol has no static types.
+ROOT = Path(__file__).resolve().parent.parent
+TOUR = ROOT / "report/testdata/tour.spvasm"
+PROGRAM = ROOT / "examples/kernels/words.c"
+HOSTILE = b"</svg></title><script>document.title=1</script><img src=x onerror=alert(1)>' %head &lt;"
+VULKAN = "--target-env=vulkan1.2"
+
+TARGET = "one(':target').innerText"
+TARGET_IS_IN_SIGHT = """((box, pane) => box.top >= pane.top - 1 && box.top < pane.bottom)(
+    one(':target').getBoundingClientRect(),
+    one(':target').closest('main, aside').getBoundingClientRect())"""
+# For each pane, its first part that is in sight and where that is; then what is unfolded.
+PLACE = """[...all('main, aside').map((pane) => {
+        const top = (element) => Math.round(element.getBoundingClientRect().top);
+        const block = [...pane.children].find((e) => e.getBoundingClientRect().bottom > top(pane));
+        const line = all('.line', block).find((e) => top(e) > top(pane)) ?? block;
+        return [line.textContent.slice(0, 60), top(line)];
+    }), all('details[open] > summary').map((summary) => summary.textContent)]"""
 
 
-class Browser:
-    """One page of a Chromium that takes the DevTools protocol on its descriptors 3 and 4."""
+def long_shader() -> str:
+    """Over 20,000 instructions, in which pointers choose among 200 variables."""
+    lines = [
+        "OpCapability Shader",
+        "OpMemoryModel Logical GLSL450",
+        'OpEntryPoint GLCompute %main "main"',
+        "OpExecutionMode %main LocalSize 1 1 1",
+        "%void = OpTypeVoid",
+        "%bool = OpTypeBool",
+        "%uint = OpTypeInt 32 0",
+        "%action = OpTypeFunction %void",
+        "%pointer = OpTypePointer Private %uint",
+        "%one = OpConstant %uint 1",
+        *(f"%v{n} = OpVariable %pointer Private" for n in range(200)),
+        "%main = OpFunction %void None %action",
+        "%entry = OpLabel",
+        "%x0 = OpLoad %uint %v0",
+    ]
+    for n in range(4000):
+        lines += [
+            f"%c{n} = OpULessThan %bool %x{n} %one",
+            f"%p{n} = OpSelect %pointer %c{n} %v{n % 200} %v{(n + 1) % 200}",
+            f"%y{n} = OpLoad %uint %p{n}",
+            f"%x{n + 1} = OpIAdd %uint %y{n} %one",
+            f"OpStore %v{n % 7} %x{n + 1}",
+        ]
+    return "\n".join([*lines, "OpReturn", "OpFunctionEnd"])
 
-    def __init__(self, program: str, profile: Path) -> None:
-        # Chromium's sandbox does not start as root.
-        flags = [*FLAGS, "--no-sandbox"] if os.geteuid() == 0 else FLAGS
-        command = [program, *flags, "--remote-debugging-pipe", f"--user-data-dir={profile}"]
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", *command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-        self.unread = b""
-        self.events: list[Json] = []
-        self.session: dict[str, str] = {}
-        target = self.call("Target.createTarget", url="about:blank")["targetId"]
-        self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)
-        self.call("Page.enable")
-        self.call("Network.enable")
-        self.call(
-            "Emulation.setDeviceMetricsOverride",
-            width=1280,
-            height=860,
-            deviceScaleFactor=1,
-            mobile=False,
-        )
 
-    def close(self) -> None:
-        self.session = {}
-        self.call("Browser.close")
-        self.process.communicate()
+class Reports:
+    """Makes each report once, for all browsers."""
 
-    def receive(self) -> Json:
-        assert self.process.stdout
-        while b"\0" not in self.unread:
-            chunk = os.read(self.process.stdout.fileno(), 1 << 16)
-            if not chunk:
-                raise RuntimeError("Chromium ended")
-            self.unread += chunk
-        text, self.unread = self.unread.split(b"\0", 1)
-        message = json.loads(text)
-        if "method" in message:
-            self.events.append(message)
-        return message
+    def __init__(self, qptr: Path, clang: Path, folder: Path) -> None:
+        self.qptr = qptr
+        self.folder = folder
+        self.analyze = functools.cache(self._analyze)
+        flags = ["--no-default-config", "--target=spirv64-intel", "-O2", "-c", str(PROGRAM)]
+        subprocess.run([clang, *flags, "-o", folder / "nameless.spv"], check=True)
+        flags.append("-fno-discard-value-names")
+        subprocess.run([clang, *flags, "-o", folder / "words.spv"], check=True)
+        (folder / "tour.spvasm").write_bytes(TOUR.read_bytes())
+        (folder / "long.spvasm").write_text(long_shader())
 
-    def call(self, method: str, **parameters: object) -> Json:
-        assert self.process.stdin
-        request = {"id": 1, "method": method, "params": parameters, **self.session}
-        self.process.stdin.write(json.dumps(request).encode() + b"\0")
-        self.process.stdin.flush()
-        while "id" not in (reply := self.receive()):
-            pass
-        if "error" in reply:
-            raise RuntimeError(f"{method}: {reply['error']}")
-        return reply["result"]
-
-    def wait_for(self, event: str) -> None:
-        while all(seen["method"] != event for seen in self.events):
-            self.receive()
-
-    def open(self, page: Path) -> None:
-        self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        self.wait_for("Page.loadEventFired")
-
-    def evaluate(self, expression: str) -> Json:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
-        if "exceptionDetails" in reply:
-            raise RuntimeError(f"{expression}: {reply['result']['description']}")
-        return reply["result"].get("value")
-
-    def click(self, selector: str, text: str = "") -> str:
-        """Clicks the first such link with the mouse, and gives the text of where it leads."""
-        x, y = self.evaluate(f"""{{
-            const link = [...document.querySelectorAll({json.dumps(selector)})]
-                .find(link => link.textContent.includes({json.dumps(text)}));
-            link.scrollIntoView({{block: "nearest", inline: "nearest"}});
-            const box = link.getBoundingClientRect();
-            [box.x + box.width / 2, box.y + box.height / 2] }}""")
-        self.events.clear()
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
-        self.wait_for("Page.navigatedWithinDocument")
-        return str(self.evaluate("document.querySelector(':target').textContent"))
+    def _analyze(self, form: str, name: str, *flags: str) -> Path:
+        output = Path(tempfile.mkdtemp(dir=self.folder)) / f"report.{form}"
+        command = [str(self.qptr), "analyze", name, f"--format={form}", *flags, "-o", str(output)]
+        subprocess.run(command, cwd=self.folder, check=True)
+        return output
 
 
 class ReportTest(unittest.TestCase):
     browser: Browser
-    folder: Path
-    qptr: Path
+    reports: Reports
 
-    @classmethod
-    def show(cls, source: bytes, name: str = "tour.spvasm") -> Path:
-        (cls.folder / name).write_bytes(source)
-        page = Path(tempfile.mkdtemp(dir=cls.folder)) / "report.html"
-        command = [str(cls.qptr), "analyze", name, "--format=html", "-o", str(page)]
-        subprocess.run(command, cwd=cls.folder, check=True)
-        cls.browser.open(page)
-        return page
+    def show(self, name: str, *flags: str, width: int | None = None) -> None:
+        self.browser.open(self.reports.analyze("html", name, *flags), width)
+        self.browser.settle()
 
-    def test_loads_nothing_but_itself(self) -> None:
-        page = self.show(TOUR.read_bytes())
-        requests = [e for e in self.browser.events if e["method"] == "Network.requestWillBeSent"]
-        self.assertEqual([e["params"]["request"]["url"] for e in requests], [page.as_uri()])
+    def facts(self, name: str, *flags: str) -> Json:
+        return json.loads(self.reports.analyze("json", name, *flags).read_text())
 
-    def test_every_link_has_a_target(self) -> None:
-        self.show(TOUR.read_bytes())
-        links = self.browser.evaluate(
-            "[...document.querySelectorAll('a')].map(a => a.getAttribute('href'))"
+    def texts(self, selector: str) -> list[str]:
+        script = "all(arguments[0]).map((e) => e.textContent.trim())"
+        return list(self.browser.evaluate(script, selector))
+
+    def in_sight(self, selector: str) -> int:
+        script = "all(arguments[0]).filter((e) => e.checkVisibility()).length"
+        return int(self.browser.evaluate(script, selector))
+
+    def follow(self, selector: str, text: str = "") -> str:
+        """Clicks a link, and gives the text of where it leads."""
+        self.browser.click(selector, text)
+        self.assertTrue(self.browser.evaluate(TARGET_IS_IN_SIGHT))
+        return str(self.browser.evaluate(TARGET))
+
+    def assert_place(self, expected: Json) -> None:
+        *panes, unfolded = self.browser.evaluate(PLACE)
+        self.assertEqual(unfolded, expected[-1])
+        for (text, top), (expected_text, expected_top) in zip(panes, expected[:-1], strict=True):
+            self.assertEqual(text, expected_text)
+            self.assertAlmostEqual(top, expected_top, delta=1)
+
+    def test_is_whole_in_itself(self) -> None:
+        for flags in ([VULKAN], []):
+            self.show("words.spv", *flags)
+            self.assertGreater(len(self.texts(".line")), 350)
+            self.assertEqual(self.browser.evaluate("performance.getEntriesByType('resource')"), [])
+            self.assertEqual(self.texts("[src], link"), [])
+            links = self.browser.evaluate("all('a[href]').map((a) => a.getAttribute('href'))")
+            anchors = self.browser.evaluate("all('[id]').map((e) => '#' + e.id)")
+            self.assertEqual(len(anchors), len(set(anchors)))
+            self.assertLessEqual(set(links), set(anchors))
+
+    def test_an_index_and_the_layouts_come_first(self) -> None:
+        self.show("words.spv", VULKAN)
+        self.assertEqual(self.texts("h2")[:4], ["Index", "Layouts", "Graph", "Pointers"])
+        self.assertEqual(len(self.texts(".entry")), len(self.texts(".memory")))
+        self.assertTrue(
+            self.browser.evaluate("one('.memory').getBoundingClientRect().top < innerHeight")
         )
-        anchors = self.browser.evaluate(
-            "[...document.querySelectorAll('[id]')].map(e => '#' + e.id)"
+        self.assertIn("local 0 of count_words", self.follow(".entry a", "%words"))
+        self.assertIn("%Rank = OpFunction", self.follow("#index + section .row a", "%Rank"))
+
+    def test_pointers_with_the_same_targets_share_a_box(self) -> None:
+        for flags in ([VULKAN], []):
+            self.show("words.spv", *flags)
+            pointers = self.facts("words.spv", *flags)["pointers"]
+            targets = {frozenset(root["name"] for root in p["roots"]) for p in pointers}
+            groups = self.browser.evaluate("""all('.group:has(.pointer-row)').map(
+                (group) => all('.targets a', group).map((a) => a.textContent))""")
+            self.assertEqual(len(groups), len({frozenset(group) for group in groups}))
+            self.assertLessEqual(targets - {frozenset()}, {frozenset(group) for group in groups})
+            self.assertEqual(len(self.texts(".pointer-row")), len(pointers))
+            self.assertGreater(len(pointers), 10 * len(self.texts(".source")))
+            self.assertLess(self.browser.evaluate("one('.graph').offsetHeight"), 600)
+            self.assertIn(len(self.texts(".graph path")), range(10, 33))
+        self.assertIn("%blanks", self.follow(".target a", "%blanks"))
+        self.assertIn("may point into %blanks", self.follow(":target .row a", "only here"))
+
+    def test_a_kernels_pointers_name_their_variables(self) -> None:
+        self.show("words.spv")
+        self.follow(".entry a", "%record")
+        self.assertIn("%record = OpVariable", self.follow(":target > a"))
+        self.assertIn("store f32 at 4", self.follow(":target > a", "layout"))
+        self.assertIn("-> %count_words.kFiller | %text", self.texts(".line > a"))
+        # Clang leaves most names out unless it is asked for them.
+        self.show("nameless.spv")
+        self.assertIn("-> the memory passed as argument 2 of count_words", self.texts(".line > a"))
+        self.assertIn("(local 0 of Rank)", " ".join(self.texts(".targets")))
+        self.assertIn("local 1 of count_words", " ".join(self.texts(".target")))
+
+    def test_a_parameter_names_the_variables_that_it_is_given(self) -> None:
+        self.show("words.spv", VULKAN)
+        targets = self.browser.evaluate("""all('.pointer-row')
+            .filter((row) => row.textContent.includes('parameter of %Grade'))
+            .map((row) => row.closest('.group').querySelector('.targets a').textContent)""")
+        self.assertIn("%record", targets)
+
+    def test_recovered_buffers_keep_their_names(self) -> None:
+        self.show("tour.spvasm", "--interface=recover")
+        self.assertEqual(
+            self.texts("#m0 .field code"),
+            ["struct List {", "struct Node* head;", "u32 sum;", "} list;"],
         )
-        self.assertGreater(len(links), 50)
-        self.assertEqual(len(anchors), len(set(anchors)))
-        self.assertLessEqual(set(links), set(anchors))
+        self.assertIn("recovered from its accesses, recursive", self.follow("#m0 code a", "head"))
+        self.show("words.spv", VULKAN)
+        self.assertIn("u32 size;", self.texts(".field code"))
 
-    def test_a_byte_map_leads_to_the_listing_and_back(self) -> None:
-        self.show(TOUR.read_bytes())
-        self.assertIn("f32 and u16", self.browser.click("svg a", "carrier4"))
-        self.assertIn("OpStore %weight_at %weight", self.browser.click(":target a"))
-        self.assertIn("f32 and u16", self.browser.click(":target a"))
+    def test_back_forward_and_reload_keep_the_place(self) -> None:
+        self.show("words.spv", VULKAN)
+        self.browser.click(".field summary")
+        self.follow(".field details[open] a")
+        self.browser.evaluate("all('main, aside').map((pane) => pane.scrollTop += 37)")
+        self.browser.evaluate("one(':target').scrollIntoView({block: 'nearest'})")
+        before = self.browser.evaluate(PLACE)
+        self.assertEqual(len(before[-1]), 1)
+        self.assertIn("Graph", self.follow("nav a", "Graph"))
+        self.follow(".line code a", "%words")
+        self.browser.evaluate("all('main, aside').map((pane) => pane.scrollTop += 411)")
+        self.browser.click(".group > details > summary")
+        after = self.browser.evaluate(PLACE)
+        self.browser.go("refresh")
+        self.assert_place(after)
+        self.browser.go("back")
+        self.browser.go("back")
+        self.assert_place(before)
+        self.browser.go("forward")
+        self.browser.go("forward")
+        self.assert_place(after)
 
-    def test_the_graph_leads_to_the_listing_and_back(self) -> None:
-        self.show(TOUR.read_bytes())
-        self.assertIn("struct Node* at8;", self.browser.click("#graph a", "Node"))
-        self.assertIn("Switches in", self.browser.click("#graph a", "%total"))
-        self.assertIn("%total = OpSelect", self.browser.click(":target a"))
-        self.assertIn("Switches in", self.browser.click(":target a"))
+    def test_a_carrier_singles_out_two_accesses(self) -> None:
+        self.show("words.spv", VULKAN)
+        self.follow(".entry a", "%record")
+        store, load = sorted(self.texts(":target .conflict .access"), key=lambda t: "load" in t)
+        self.assertRegex(store, "store f32 at 4 .*OpStore")
+        self.assertRegex(load, "load u16 at 6 .*OpLoad")
+        self.assertIn("carrier4", self.follow(":target .bytes a.carrier"))
+        self.assertRegex(self.follow(":target .conflict a"), "OpStore|OpLoad")
+        self.assertIn("These two conflict", self.follow(":target > a", "%record.carrier4"))
+
+    def test_more_opens(self) -> None:
+        self.show("words.spv", VULKAN)
+        memories = self.facts("words.spv", VULKAN)["memories"]
+        count = next(m["views"][0][0]["access_count"] for m in memories if m["name"] == "%words")
+        self.follow(".entry a", "%words")
+        self.assertEqual(self.in_sight(":target .access"), 2)
+        self.browser.click(":target .field summary", f"{count - 2} more")
+        self.assertGreater(count, 20)
+        self.assertEqual(self.in_sight(":target .access"), count)
+        self.assertNotIn("left out", self.texts("body")[0])
+
+    def test_memory_only_may_hold_a_pointer(self) -> None:
+        self.show("words.spv", VULKAN)
+        self.assertRegex(self.follow(".entry a", "%table"), r"May hold pointers into\s+%words")
+        self.assertNotRegex(self.texts("main")[0], r"(?i)\bholds\b")
+
+    def test_operands_lead_to_their_definitions(self) -> None:
+        self.show("words.spv", VULKAN)
+        wrong = self.browser.evaluate("""all('.line code').filter((code) => {
+            const operands = code.textContent.replace(/^\\S+ = /, '').match(/%\\S+/g) ?? [];
+            const defined = all('a', code)
+                .map((a) => document.getElementById(a.hash.slice(1)).querySelector('code'))
+                .map((definition) => definition.textContent.split(' ')[0]);
+            return operands.join() !== defined.join();
+        }).map((code) => code.textContent)""")
+        self.assertEqual(wrong, [])
+        self.assertIn("%Bump = OpFunction", self.follow(".line code a", "%Bump"))
+
+    def test_each_citation_has_a_link_back(self) -> None:
+        self.show("words.spv")
+        missing = self.browser.evaluate("""all('main a[href^="#L"]')
+            .filter((a) => a.textContent.startsWith('#'))
+            .filter((a) => !one(`${a.hash} a[href="#${a.closest('[id]').id}"]`))
+            .map((a) => a.hash)""")
+        self.assertEqual(missing, [])
+        line, count = self.browser.evaluate("""all('.line')
+            .map((line) => ['#' + line.id, all('a:not(code a)', line).length])
+            .sort((a, b) => b[1] - a[1])[0]""")
+        self.assertGreater(count, 6)
+        self.browser.click(f"{line} summary", "more")
+        self.assertEqual(self.in_sight(f"{line} a:not(code a)"), count)
+        self.assertIn(line.replace("L", ""), self.follow(f"{line} details a:last-child"))
+
+    def test_a_link_unfolds_its_target(self) -> None:
+        self.show("words.spv", VULKAN)
+        anchor = self.browser.evaluate("one('details .pointer-row').id")
+        self.assertEqual(self.in_sight(f"#{anchor}"), 0)
+        self.follow(f'.line > a[href="#{anchor}"]')
+        self.assertEqual(self.in_sight(f"#{anchor}"), 1)
+
+    def test_nothing_overflows_a_narrow_window(self) -> None:
+        for width, name, flags in ((340, "nameless.spv", []), (600, "words.spv", [VULKAN])):
+            self.show(name, *flags, width=width)
+            self.assertEqual(self.browser.evaluate("innerWidth"), width)
+            self.browser.evaluate("all('details').map((details) => details.open = true)")
+            wide = self.browser.evaluate("""all('html, header, main, aside, section, .field > *')
+                .filter((e) => e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0)
+                .map((e) => e.outerHTML.slice(0, 200))""")
+            self.assertEqual(wide, [])
+            self.assertIn("OpVariable", self.follow(".memory > a"))
+
+    def test_a_long_module_stays_usable(self) -> None:
+        self.show("long.spvasm")
+        self.assertGreater(self.browser.evaluate("all('.line').length"), 20000)
+        self.assertLess(self.browser.evaluate("one('.graph').offsetHeight"), 600)
+        drawn = (
+            "all('.line').filter((e) => e.checkVisibility({contentVisibilityAuto: true})).length"
+        )
+        self.assertLess(self.browser.evaluate(drawn), 2000)
+        self.follow("nav a", "Pointers")
+        self.browser.click("#g0 > details > summary")
+        self.assertIn("= OpSelect", self.follow("#g0 .pointer-row:last-child a"))
+        place = self.browser.evaluate(PLACE)
+        self.assertIn("= OpVariable", self.follow(":target code a", "%v"))
+        self.browser.go("back")
+        self.assert_place(place)
+        self.browser.go("refresh")
+        self.assert_place(place)
 
     def test_names_stay_text(self) -> None:
-        count = "document.querySelectorAll('*').length"
-        self.show(TOUR.read_bytes())
-        elements = self.browser.evaluate(count)
+        self.show("tour.spvasm")
+        elements = self.browser.evaluate("all('*').length")
         name = "<img src=x>&amp;.spvasm"
-        self.show(TOUR.read_bytes().replace(b'"head"', b'"' + HOSTILE + b'"'), name)
-        self.assertEqual(self.browser.evaluate(count), elements)
+        source = TOUR.read_bytes().replace(b'"head"', b'"' + HOSTILE + b'"')
+        (self.reports.folder / name).write_bytes(source)
+        self.show(name)
+        self.assertEqual(self.browser.evaluate("all('*').length"), elements)
         self.assertEqual(self.browser.evaluate("document.title"), f"{name} - qptr")
-        text = self.browser.evaluate("document.querySelector('main').innerText")
-        self.assertIn(HOSTILE.decode().replace("'", "\\'"), text)
+        for pane in self.texts("main, aside"):
+            self.assertIn(HOSTILE.decode().replace("'", "\\'"), pane)
+        # The page's policy lets no script run but its own.
+        self.browser.evaluate("""document.body.append(Object.assign(
+            document.createElement('script'), {text: 'document.title = 1'}))""")
+        self.assertEqual(self.browser.evaluate("document.title"), f"{name} - qptr")
+
+
+def take_pictures(browser: Browser, reports: Reports, folder: Path) -> None:
+    browser.open(reports.analyze("html", "words.spv", VULKAN))
+    browser.click(".entry a", "%record")
+    browser.click(":target .conflict .access:last-child a")
+    (folder / "report.png").write_bytes(browser.screenshot())
+    browser.click("#index + section .row a", "%Bump")
+    browser.click("nav a", "Graph")
+    (folder / "report-graph.png").write_bytes(browser.screenshot())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="report/check_html", description=__doc__)
-    parser.add_argument("--chromium", required=True)
+    parser.add_argument("--chromium", nargs=2, metavar=("BROWSER", "DRIVER"))
+    parser.add_argument("--firefox", nargs=2, metavar=("BROWSER", "DRIVER"))
     parser.add_argument("--qptr", type=Path, required=True)
-    parser.add_argument("--screenshot", type=Path, help="also save a picture of a report as PNG")
+    parser.add_argument("--clang", type=Path, required=True)
+    parser.add_argument(
+        "--screenshots", type=Path, help="save the manual's pictures in this folder"
+    )
+    parser.add_argument("-k", default="", help="run only the tests that have this in their name")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        ReportTest.folder = Path(folder)
-        ReportTest.qptr = arguments.qptr.resolve()
-        ReportTest.browser = browser = Browser(arguments.chromium, Path(folder) / "profile")
-        try:
-            result = unittest.main(argv=sys.argv[:1], exit=False).result
-            if arguments.screenshot:
-                ReportTest.show(TOUR.read_bytes())
-                browser.click("svg a", "carrier4")
-                browser.evaluate("""document.querySelector('main').scrollTop = 0;
-                                    document.querySelector('aside').scrollTop = 1e6""")
-                picture = browser.call("Page.captureScreenshot")["data"]
-                arguments.screenshot.write_bytes(base64.b64decode(picture))
-        finally:
-            browser.close()
-    return 0 if result.wasSuccessful() else 1
+    names = [name for name in ("firefox", "chromium") if getattr(arguments, name)]
+    if not names:
+        parser.error("name a browser")
+    passed = True
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch)
+        ReportTest.reports = reports = Reports(arguments.qptr.resolve(), arguments.clang, folder)
+        for name in names:
+            print(f"In {name}:", file=sys.stderr)
+            program, driver = getattr(arguments, name)
+            with browsers.start(name, program, driver, folder) as browser:
+                ReportTest.browser = browser
+                tests = unittest.main(argv=[sys.argv[0], "-k", f"*{arguments.k}*"], exit=False)
+                passed &= tests.result.wasSuccessful()
+                if arguments.screenshots:
+                    take_pictures(browser, reports, arguments.screenshots)
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":

@@ -17,25 +17,26 @@ namespace {
 std::vector<ir::Instruction> FindProgramScope(const ir::Module& module, const Source& source) {
   std::vector<ir::Instruction> offsets;
   for (const ir::Instruction& global : module.globals) {
-    if (global.op == ir::Op::QOffset && source.OriginalOp(global) == ir::Op::Variable)
+    if (global.op == ir::Op::QOffset && source.Origin(global).op == ir::Op::Variable)
       offsets.push_back(global);
   }
   return offsets;
 }
 
 ir::Diagnostics AddProvenance(ir::Module& kernel, const std::vector<ir::Id>& pointers,
-                              Source& source, const Memories& memories, const Limits& limits,
+                              Source& source, Memories& memories, const Limits& limits,
                               Report& report) {
   query::FlatKernel flat;
   if (ir::Diagnostics faults = query::FlattenKernel(kernel, flat); !faults.empty()) return faults;
   source.SetStandIns(flat.roots);
-  const PointerFacts facts(kernel, source, limits);
+  PointerFacts facts(kernel, source, limits);
   if (!facts.is_solved()) {
     return {{.problem = ir::Problem::kLimit,
              .message = "following the pointers is past the limit on growth",
              .hint = "raise the limit with --max-growth"}};
   }
   facts.AddRoots(pointers, flat, memories, report);
+  memories.PlaceKernelAccesses(flat, facts.provenance());
   return {};
 }
 
@@ -43,14 +44,16 @@ ir::Diagnostics AddProvenance(ir::Module& kernel, const std::vector<ir::Id>& poi
 
 ir::Diagnostics BuildReport(ir::Module& module, const ir::Target& target, std::string_view title,
                             Report& report, const Limits& limits, ir::Diagnostics* warnings) {
-  report = {.title = EscapedLine(title)};
+  report = {.title = EscapedLine(title), .is_kernel = module.HasPhysicalPointers()};
   Source source(module, limits);
 
   const std::vector<ir::Instruction> program_scope = FindProgramScope(module, source);
   std::optional<PointerFacts> pointers;
   ir::Legalized legalized;
-  ir::Diagnostics diagnostics = ir::LegalizeFlow(module, target, legalized,
-                                                 [&] { pointers.emplace(module, source, limits); });
+  ir::Diagnostics diagnostics = ir::LegalizeFlow(module, target, legalized, [&] {
+    source.FindCopies();
+    pointers.emplace(module, source, limits);
+  });
   if (!diagnostics.empty()) return diagnostics;
 
   Memories memories(module, legalized.layouts, source, limits, report);

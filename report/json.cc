@@ -45,7 +45,10 @@ Json ToJson(const Field::Dimension& dimension) {
 }
 
 Json ToJson(const Pointer::Root& root) {
-  return {{"name", root.name}, {"memory", OrNull(root.memory)}, {"offsets", ToJson(root.offsets)}};
+  return {{"name", root.name},
+          {"role", TextOrNull(root.role)},
+          {"memory", OrNull(root.memory)},
+          {"offsets", ToJson(root.offsets)}};
 }
 
 Json ToJson(const Edge& edge) {
@@ -78,12 +81,15 @@ Json ToJson(const Field& field) {
           {"pointee", OrNull(field.pointee)},
           {"omitted_members", field.omitted_members},
           {"accesses", ToJson(field.accesses)},
-          {"access_count", field.access_count}};
+          {"access_count", field.access_count},
+          {"example_count", field.example_count},
+          {"has_conflict", field.has_conflict}};
 }
 
 Json ToJson(const Memory& memory) {
   return {{"kind", memory.is_pointee ? "pointee" : "allocation"},
           {"name", memory.name},
+          {"role", TextOrNull(memory.role)},
           {"line", LineOrNull(memory.line)},
           {"class", memory.storage},
           {"moved_from", TextOrNull(memory.moved_from)},
@@ -100,6 +106,8 @@ Json ToJson(const Memory& memory) {
 
 Json ToJson(const Pointer& pointer) {
   return {{"name", pointer.name},
+          {"function", pointer.function},
+          {"is_parameter", pointer.is_parameter},
           {"line", LineOrNull(pointer.line)},
           {"form", NameOf(pointer.form)},
           {"base", TextOrNull(pointer.base)},
@@ -121,7 +129,8 @@ Json ToJson(const Totals& totals) {
           {"carriers", totals.carriers},
           {"tags", totals.tags},
           {"views", totals.views},
-          {"functions_added", totals.functions_added}};
+          {"functions_added", totals.functions_added},
+          {"unplaced_accesses", totals.unplaced_accesses}};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "report/phrases.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -30,6 +31,7 @@ constexpr CostWords kCosts[] = {
 
 std::string Declarator(const Field& field) {
   std::string text = field.name.substr(field.depth == 0 && field.name.starts_with('%') ? 1 : 0);
+  std::ranges::replace(text, '~', '_');
   if (!text.empty() && absl::ascii_isdigit(text.front())) text.insert(0, "_");
   return text + Dimensions(field);
 }
@@ -64,8 +66,8 @@ std::string_view NameOf(Pointer::Form form) {
 
 std::string_view Explain(Cost cost) { return kCosts[static_cast<size_t>(cost)].explanation; }
 
-std::string Explain(const Pointer& pointer) {
-  switch (pointer.form) {
+std::string_view Explain(Pointer::Form form) {
+  switch (form) {
     case Pointer::kStatic:
       return "an access chain";
     case Pointer::kIndex:
@@ -73,14 +75,19 @@ std::string Explain(const Pointer& pointer) {
     case Pointer::kWords:
       return "two words, an offset and a tag; accesses need no switch";
     case Pointer::kTagged:
-      return absl::StrCat("two words; each access is a call that switches on the tag, among up to ",
-                          Count(pointer.root_count + (pointer.may_be_address ? 1 : 0), "case"));
+      return "two words; each access is a call that switches on the tag";
     case Pointer::kAddress:
       return "a physical address";
     case Pointer::kUndefined:
       break;
   }
   return "nothing: it never has a value";
+}
+
+std::string Explain(const Pointer& pointer) {
+  if (pointer.form != Pointer::kTagged) return std::string(Explain(pointer.form));
+  return absl::StrCat(Explain(pointer.form), ", among up to ",
+                      Count(pointer.root_count + (pointer.may_be_address ? 1 : 0), "case"));
 }
 
 std::string Count(size_t count, std::string_view noun) {
@@ -103,7 +110,7 @@ std::string Describe(const Access& access) {
 }
 
 std::string Describe(const Memory& memory) {
-  std::string text = memory.storage;
+  std::string text = absl::StrCat(memory.role, memory.role.empty() ? "" : ", ", memory.storage);
   if (!memory.moved_from.empty()) absl::StrAppend(&text, " (moved from ", memory.moved_from, ")");
   if (memory.set) absl::StrAppend(&text, ", set ", *memory.set);
   if (memory.binding) absl::StrAppend(&text, ", binding ", *memory.binding);
@@ -111,13 +118,29 @@ std::string Describe(const Memory& memory) {
                   memory.is_declared ? ", as declared" : ", recovered from its accesses");
   if (memory.view_count > 1) absl::StrAppend(&text, ", ", Count(memory.view_count, "view"));
   if (memory.cycle) absl::StrAppend(&text, ", recursive");
-  if (memory.variable_count > 1) {
-    absl::StrAppend(&text, "; stands for ", absl::StrJoin(memory.variables, " "));
-  }
-  if (memory.variable_count > memory.variables.size()) {
-    absl::StrAppend(&text, " and ", memory.variable_count - memory.variables.size(), " more");
-  }
   return text;
+}
+
+std::string DescribeWithVariables(const Memory& memory) {
+  std::string text = Describe(memory);
+  if (memory.variable_count < 2) return text;
+  const size_t shown = std::min(memory.variables.size(), kShownItems);
+  absl::StrAppend(&text, "; stands for ",
+                  absl::StrJoin(std::span(memory.variables).first(shown), " "));
+  if (memory.variable_count > shown)
+    absl::StrAppend(&text, " and ", memory.variable_count - shown, " more");
+  return text;
+}
+
+std::string Label(std::string_view name, std::string_view role) {
+  const bool says_enough = role.empty() || (IsTelling(name) && !name.starts_with("%qptr."));
+  return says_enough ? std::string(name) : absl::StrCat(name, " (", role, ")");
+}
+
+std::string Label(const Pointer::Root& root, const Pointer& pointer) {
+  return pointer.is_parameter && root.name == pointer.name
+             ? absl::StrCat("the memory passed as ", root.role)
+             : Label(root.name, root.role);
 }
 
 std::string Placement(const Field& field) {
@@ -132,13 +155,16 @@ std::string Placement(const Field& field) {
 
 std::string Dispute(const Field& field) {
   std::vector<std::string_view> types;
-  for (const Access& access : field.accesses) {
+  for (const Access& access : std::span(field.accesses).first(field.example_count)) {
     if (!access.type.empty() && std::ranges::count(types, access.type) == 0) {
       types.push_back(access.type);
     }
   }
   if (types.size() > 1) {
     return absl::StrCat("carrier: these bytes are accessed as ", absl::StrJoin(types, " and "));
+  }
+  if (field.has_conflict) {
+    return absl::StrCat("carrier: accesses of ", types.front(), " may overlap in part");
   }
   if (types.empty()) return "carrier: words that fill the bytes between accesses";
   if (field.size && field.accesses.front().size > field.size) {
@@ -150,9 +176,6 @@ std::string Dispute(const Field& field) {
 
 std::vector<std::string> OtherValues(const Pointer& pointer) {
   std::vector<std::string> values;
-  if (pointer.root_count > pointer.roots.size()) {
-    values.push_back(Count(pointer.root_count - pointer.roots.size(), "more root"));
-  }
   if (pointer.may_be_address && (!pointer.pointee || pointer.root_count != 0))
     values.emplace_back("an address");
   if (pointer.may_be_null) values.emplace_back("null");
@@ -180,6 +203,10 @@ std::string Omissions(const Report& report) {
   add(report.totals.pointers, report.pointers.size(), "pointer");
   // The types that only those lead to are never counted.
   add(report.totals.pointees, pointees, "or more pointee type");
+  if (report.totals.unplaced_accesses != 0) {
+    parts.push_back(
+        absl::StrCat("the allocations of ", Count(report.totals.unplaced_accesses, "access")));
+  }
   return parts.empty() ? "" : absl::StrCat("Left out: ", absl::StrJoin(parts, ", "), ".");
 }
 

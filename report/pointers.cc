@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "qptr/named_operands.h"
@@ -40,9 +41,15 @@ PointerFacts::PointerFacts(const ir::Module& module, Source& source, const Limit
       limits_(limits),
       shapes_(module),
       pointers_(module),
-      provenance_(module, pointers_.calls, pointers_.roots) {
-  for (const ir::Instruction& instruction : module.code) AddEntry(instruction);
+      provenance_(module, pointers_.calls, pointers_.roots),
+      root_room_(limits),
+      return_room_(limits) {
+  BindParameters();
   Id function = 0;
+  for (const ir::Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    AddEntry(instruction, function);
+  }
   for (const ir::Instruction& instruction : module.code) {
     if (instruction.op == Op::Function) function = instruction.result;
     AddUses(instruction, function);
@@ -50,23 +57,54 @@ PointerFacts::PointerFacts(const ir::Module& module, Source& source, const Limit
   for (Entry& entry : entries_) AddSources(entry);
 }
 
+// Provenance stops at a parameter that stays a pointer. Such calls do not recurse, so one pass from
+// the callers down finds what is behind each.
+void PointerFacts::BindParameters() {
+  const ir::Roots& roots = pointers_.roots;
+  for (const ir::Root& root : roots.all()) {
+    if (!root.is_bound) variables_[roots.Group(root.id)].push_back(root.id);
+  }
+  for (const ir::Function* caller : pointers_.order.callers_first) {
+    for (const ir::Instruction& call : caller->calls) {
+      for (size_t at = 1; at < call.count; ++at) {
+        const ir::Root* parameter = roots.Find(pointers_.calls.Parameter(call, at));
+        const ir::Root* argument = roots.Find(pointers_.places.Base(call[at]));
+        if (parameter == nullptr || argument == nullptr) continue;
+        std::vector<Id>& bound = bindings_[parameter->id];
+        for (const Id id :
+             argument->is_bound ? bindings_[argument->id] : std::vector{argument->id}) {
+          if (bound.size() <= limits_.examples && std::ranges::count(bound, id) == 0)
+            bound.push_back(id);
+        }
+      }
+    }
+  }
+}
+
+const std::vector<Id>& PointerFacts::VariablesBehind(const ir::Root& parameter) {
+  const std::vector<Id>& bound = bindings_[parameter.id];
+  return bound.size() <= limits_.examples ? bound : variables_[pointers_.roots.Group(parameter.id)];
+}
+
 Pointer* PointerFacts::Find(Id id) {
   const auto found = entry_of_.find(id);
   return found != entry_of_.end() ? &entries_[found->second].pointer : nullptr;
 }
 
-void PointerFacts::AddEntry(const ir::Instruction& definition) {
+void PointerFacts::AddEntry(const ir::Instruction& definition, Id function) {
   const Id id = definition.result;
   if (!ir::IsPointer(module_, id) || definition.op == Op::QVariable) return;
   const Id base = pointers_.places.Base(id);
   const bool has_several = HasSeveralRoots(provenance_.Of(id));
-  if (!source_.Defines(id) && (base != id || !has_several)) return;
+  if (!source_.Defines(id) && !source_.IsCopy(id) && (base != id || !has_several)) return;
   if (++counts_[has_several ? 1 : 0] > limits_.pointers) return;
   entry_of_[id] = entries_.size();
   entries_.push_back({definition,
                       base,
                       {.name = source_.Name(id),
+                       .function = source_.Name(function),
                        .line = source_.Cite(definition),
+                       .is_parameter = definition.op == Op::FunctionParameter,
                        .base = base != id ? source_.Name(base) : ""}});
 }
 
@@ -105,7 +143,12 @@ void PointerFacts::AddSources(Entry& entry) {
   const ir::Instruction& definition = entry.definition;
   Citations& sources = entry.pointer.sources;
   if (definition.op == Op::FunctionCall) {
-    sources = returns_[as::FunctionCall(definition).function()];
+    const Citations& returns = returns_[as::FunctionCall(definition).function()];
+    sources.count = returns.count;
+    for (const Line line : returns.lines) {
+      if (!return_room_.Admits(sources.lines.size())) break;
+      sources.lines.push_back(line);
+    }
   } else if (definition.op == Op::QLoad) {
     for (const ir::PointerTarget& read : provenance_.Of(as::QLoad(definition).pointer()).targets) {
       const Id group = pointers_.roots.Group(read.root);
@@ -145,20 +188,26 @@ Pointer::Form PointerFacts::FormOf(Id base, const ir::Legalized& legalized) cons
   return Pointer::kStatic;
 }
 
-void PointerFacts::AddRoots(Id value, Pointer& pointer, const Memories& memories) const {
+void PointerFacts::AddRoots(Id value, Pointer& pointer, const Memories& memories) {
   const Origins& origins = provenance_.Of(value);
-  const auto add = [&](Id root, const ir::Offsets& offsets) {
-    pointer.roots.push_back({source_.Name(root), memories.AllocationOf(root), ToRange(offsets)});
+  pointer.root_count = 0;
+  const auto add = [&](std::span<const Id> roots, const ir::Offsets& offsets) {
+    pointer.root_count += roots.size();
+    const Range range = ToRange(offsets);
+    for (const Id root : roots) {
+      if (!root_room_.Admits(pointer.roots.size())) break;
+      pointer.roots.push_back(
+          {source_.Name(root), memories.AllocationOf(root), range, source_.Role(root, range)});
+    }
   };
   if (origins.Has(Origins::kCrowd)) {
-    const std::vector<Id>& crowd = provenance_.crowd();
-    pointer.root_count = crowd.size();
-    for (size_t at = 0; at < std::min(crowd.size(), limits_.examples); ++at) {
-      add(crowd[at], ir::Offsets::Run(1, 0));
-    }
+    add(provenance_.crowd(), ir::Offsets::Run(1, 0));
   } else {
-    pointer.root_count = origins.targets.size();
-    for (const ir::PointerTarget& target : origins.targets) add(target.root, target.offsets);
+    for (const ir::PointerTarget& target : origins.targets) {
+      const ir::Root* root = pointers_.roots.Find(target.root);
+      add(root != nullptr && root->is_bound ? VariablesBehind(*root) : std::span(&target.root, 1),
+          target.offsets);
+    }
   }
   pointer.may_be_address = origins.MayBeAddress();
   pointer.may_be_null = origins.Has(Origins::kNull);
@@ -198,7 +247,7 @@ std::vector<Id> PointerFacts::ids() const {
 }
 
 void PointerFacts::AddRoots(const std::vector<Id>& ids, const query::FlatKernel& flat,
-                            const Memories& memories, Report& report) const {
+                            const Memories& memories, Report& report) {
   for (size_t number = 0; number < ids.size(); ++number) {
     if (const Id* value = flat.values.Find(ids[number]))
       AddRoots(*value, report.pointers[number], memories);
@@ -215,7 +264,7 @@ void PointerFacts::Describe(ir::Legalized& legalized, const Memories& memories, 
     if (pointer.form == Pointer::kAddress) {
       const ir::Place place = layouts.places().Of(entry.definition.result);
       if (const auto memory = memories.PointeeOf(layouts.regions().TypeOf(place.base))) {
-        pointer.pointee = {report.memories[*memory].name, memory, ToRange(OffsetsOf(place))};
+        pointer.pointee = {report.memories[*memory].name, memory, ToRange(OffsetsOf(place)), ""};
       }
     }
     report.pointers.push_back(std::move(pointer));

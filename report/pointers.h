@@ -22,6 +22,7 @@ class PointerFacts {
   PointerFacts(const ir::Module& module, Source& source, const Limits& limits);
 
   const std::vector<ir::Root>& roots() const { return pointers_.roots.all(); }
+  const ir::Provenance& provenance() const { return provenance_; }
   bool is_solved() const { return provenance_.is_solved(); }
 
   // Adds the pointers to the report, and the edges of logical pointers that memory holds.
@@ -31,7 +32,7 @@ class PointerFacts {
   std::vector<ir::Id> ids() const;
   // For a flattened Kernel: gives the report's pointers, which have these ids, their roots.
   void AddRoots(const std::vector<ir::Id>& ids, const query::FlatKernel& flat,
-                const Memories& memories, Report& report) const;
+                const Memories& memories, Report& report);
 
  private:
   struct Entry {
@@ -45,12 +46,14 @@ class PointerFacts {
     int64_t size;
   };
 
-  void AddEntry(const ir::Instruction& definition);
+  void BindParameters();
+  const std::vector<ir::Id>& VariablesBehind(const ir::Root& parameter);
+  void AddEntry(const ir::Instruction& definition, ir::Id function);
   void AddUses(const ir::Instruction& instruction, ir::Id function);
   void AddSources(Entry& entry);
   Pointer* Find(ir::Id id);
   Pointer::Form FormOf(ir::Id base, const ir::Legalized& legalized) const;
-  void AddRoots(ir::Id value, Pointer& pointer, const Memories& memories) const;
+  void AddRoots(ir::Id value, Pointer& pointer, const Memories& memories);
   void AddEdges(const Memories& memories, Report& report) const;
 
   const ir::Module& module_;
@@ -59,6 +62,11 @@ class PointerFacts {
   ir::Shapes shapes_;
   ir::Pointers pointers_;
   ir::Provenance provenance_;
+  Room root_room_;
+  Room return_room_;
+  // The variables that each parameter that stays a pointer is given, up to one past the examples.
+  std::map<ir::Id, std::vector<ir::Id>> bindings_;
+  std::map<ir::Id, std::vector<ir::Id>> variables_;  // By group of roots.
   std::vector<Entry> entries_;
   std::map<ir::Id, size_t> entry_of_;
   std::map<ir::Id, Citations> returns_;          // By function.

@@ -8,9 +8,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace qptr::report {
@@ -19,6 +21,11 @@ namespace qptr::report {
 using Line = uint32_t;
 // An index into `Report::memories`.
 using MemoryId = uint32_t;
+
+// Whether the name of an id says more than its number.
+inline bool IsTelling(std::string_view name) {
+  return name.find_first_not_of("%0123456789~") != std::string_view::npos;
+}
 
 // The numbers from `least` to `greatest` that equal `anchor` modulo `stride`.
 struct Range {
@@ -30,7 +37,7 @@ struct Range {
   uint32_t stride = 0;
 };
 
-// The first few of the instructions that play some part, and how many there are.
+// The instructions that play some part, and how many there are.
 struct Citations {
   std::vector<Line> lines;
   size_t count = 0;
@@ -79,6 +86,9 @@ struct Field {
   size_t omitted_members = 0;
   std::vector<Access> accesses;
   size_t access_count = 0;
+  size_t example_count = 0;  // So many of the first accesses show how they all differ.
+  // Of a carrier: the first two accesses want the same bytes as different types.
+  bool has_conflict = false;
 };
 
 // A type, with each field before its members. The first field is the whole.
@@ -88,6 +98,7 @@ using Layout = std::vector<Field>;
 struct Memory {
   bool is_pointee = false;
   std::string name;
+  std::string role;  // What it is to the program, such as "argument 0 of sort".
   Line line = 0;
   std::string storage;
   std::string moved_from;  // The class that it was declared in, if that is another.
@@ -105,14 +116,18 @@ struct Memory {
 struct Pointer {
   // What stands for it at run time.
   enum Form : uint8_t { kStatic, kIndex, kWords, kTagged, kAddress, kUndefined };
+  // A variable, or the memory that a kernel's caller gives it.
   struct Root {
     std::string name;
     std::optional<MemoryId> memory;
     Range offsets;
+    std::string role;
   };
 
   std::string name;
+  std::string function;
   Line line = 0;
+  bool is_parameter = false;
   Form form = kStatic;
   std::string base;  // The pointer that it is derived from, if any.
   std::vector<Root> roots;
@@ -140,16 +155,19 @@ using Cycle = std::vector<MemoryId>;
 struct Totals {
   size_t allocations = 0, pointees = 0, pointers = 0, instructions = 0;
   size_t carriers = 0, tags = 0, views = 0, functions_added = 0;
+  size_t unplaced_accesses = 0;  // Of a Kernel: those that its allocations do not list.
 };
 
 struct Report {
   std::string title;
-  Totals totals;  // With what the lists leave out.
+  bool is_kernel = false;  // Every pointer is an address, and may have roots too.
+  Totals totals;           // With what the lists leave out.
   std::vector<Memory> memories;
   std::vector<Pointer> pointers;
   std::vector<Edge> edges;
   std::vector<Cycle> cycles;
-  std::map<Line, std::string> listing;  // Has each line that the rest names.
+  std::map<Line, std::string> listing;                   // Has each line that the rest names.
+  std::map<std::string, Line, std::less<>> definitions;  // Of the ids that the listing defines.
 };
 
 // How much a report holds at most.
@@ -162,7 +180,10 @@ struct Limits {
   size_t fields_of_view = 256;
   uint32_t depth = 12;
   size_t accesses = 40000;
-  size_t examples = 16;    // In a list of views, roots, variables or instructions.
+  size_t examples = 16;   // In a list of views, roots, variables or instructions.
+  size_t longest = 2000;  // Such a list, other than of views, may go on to this length,
+  size_t further =
+      40000;  // while all lists of its kind have no more than this past their examples.
   size_t listing = 20000;  // Beside the lines that are named.
 };
 

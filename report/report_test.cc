@@ -115,13 +115,14 @@ std::string Links(int length, bool is_ring) {
 TEST(Text, ReadsLikeCWithTheReasons) {
   const std::string text = RenderText(Analyze(Tour()));
   EXPECT_THAT(text, HasSubstr(R"(
-// %event: Private (moved from Function), 8 bytes, recovered from its accesses
-struct {
+// %event: local 0 of main, Private (moved from Function), 8 bytes, recovered from its accesses
+struct Event {
   u32 at0;                          // offset 0, size 4
       // store u32 at 0: #45  OpStore %kind_at %value
       // store u32 at 0: #61  OpStore %total %wide
   u32 carrier4;                     // offset 4, size 4
       // carrier: these bytes are accessed as f32 and u16
+      // the next two conflict
       // store f32 at 4: #53  OpStore %weight_at %weight
       //   cost: one access and a bitcast
       // load u16 at 6: #56  %code = OpLoad %ushort %code_at
@@ -165,14 +166,16 @@ TEST(Dot, HasAnEdgeForEachWayToPoint) {
   const std::string dot = RenderDot(Analyze(Tour()));
   EXPECT_THAT(dot, HasSubstr(R"(m0 -> m2 [label="head"];)"));
   EXPECT_THAT(dot, HasSubstr(R"(m2 -> m2 [label="at8"];)"));
-  EXPECT_THAT(dot, HasSubstr(R"( -> m1 [label="0", style=dashed];)"));
+  EXPECT_THAT(dot, HasSubstr(R"(p0 -> m1 [label="%event", style=dashed];)"));
 }
 
 TEST(Html, LinksFieldsAndLinesBothWays) {
   const std::string html = RenderHtml(Analyze(Tour()));
-  EXPECT_THAT(html, HasSubstr(R"(<a href="#m1-0-2"><title>carrier4: u32, offset 4, size 4)"));
+  EXPECT_THAT(html, HasSubstr(R"(href="#m1-0-2" title="carrier4: u32, offset 4, size 4")"));
   EXPECT_THAT(html, HasSubstr(R"(<a href="#L53">#53</a> store f32 at 4)"));
-  EXPECT_THAT(html, HasSubstr(R"(id="L53"><b>53</b>OpStore %weight_at %weight<a href="#m1-0-2">)"));
+  EXPECT_THAT(html,
+              HasSubstr(R"(<b>53</b><code>OpStore <a href="#L52">%weight_at</a> <a href="#L21">)"
+                        R"(%weight</a></code> <a href="#m1-0-2">%event.carrier4</a>)"));
   EXPECT_THAT(html, Not(HasSubstr("://")));
 }
 
@@ -188,7 +191,7 @@ TEST(Report, NamesStayText) {
   EXPECT_THAT(RenderJson(report), HasSubstr(R"("<script>\\\"&lt;\\\\\\n\\033[2J\\377\\303")"));
   EXPECT_THAT(RenderDot(report), HasSubstr(R"([label="<script>\\\"&amp;lt;\\\\\\n\\033)"));
   EXPECT_THAT(RenderHtml(report), HasSubstr(R"(&lt;script&gt;\&quot;&amp;lt;)"));
-  EXPECT_THAT(RenderHtml(report), Not(HasSubstr("<script")));
+  EXPECT_THAT(RenderHtml(report), Not(HasSubstr("<script>\\")));
 }
 
 TEST(Report, SaysWhatStandsForEachPointer) {
@@ -210,8 +213,8 @@ TEST(Report, SaysWhatStandsForEachPointer) {
   EXPECT_THAT(text, HasSubstr("%either (index) -> %array at 0..4 by 4; aligned to 4\n"));
   EXPECT_THAT(text, HasSubstr("%loaded (words) -> %array at 0..4 by 4; aligned to 4\n"));
   EXPECT_THAT(text, HasSubstr("//     from #31  OpStore %slot %either Volatile\n"));
-  EXPECT_THAT(text,
-              HasSubstr("// %slot holds one into %array: #31  OpStore %slot %either Volatile\n"));
+  EXPECT_THAT(
+      text, HasSubstr("// %slot may hold one into %array: #31  OpStore %slot %either Volatile\n"));
 }
 
 TEST(Report, FindsARingOfTypesThatItHasNoRoomFor) {
@@ -246,7 +249,7 @@ TEST(Report, QuotesIrTextByItsOwnInstructions) {
               testing::ContainsRegex("store f32 at 4: #[0-9]+  qptr.store %weight_at %weight"));
 }
 
-TEST(Report, CountsEachAccessOnceThoughItListsFew) {
+TEST(Report, CountsEachAccessOnceThoughItShowsFew) {
   std::string body = R"(%a = OpVariable %uint_ptr Function
                         %b = OpVariable %uint_ptr Function
                         %p = OpSelect %uint_ptr %maybe %a %b)";
@@ -254,6 +257,83 @@ TEST(Report, CountsEachAccessOnceThoughItListsFew) {
   const Report report = Analyze(Shader("", body));
   ASSERT_EQ(report.pointers.size(), 1);
   EXPECT_EQ(report.pointers[0].accesses.count, 20);
+  EXPECT_EQ(report.pointers[0].accesses.lines.size(), 20);
+  EXPECT_THAT(RenderText(report), HasSubstr("//     and 4 more\n"));
+
+  const Report cut = Analyze(Shader("", body), {.further = 0});
+  EXPECT_EQ(cut.pointers.at(0).accesses.lines.size(), 16);
+  EXPECT_THAT(RenderHtml(cut), HasSubstr("<summary>12 more</summary>"));
+  EXPECT_THAT(RenderHtml(cut), HasSubstr("4 left out"));
+}
+
+// `%outer` passes its two parameters on to `%inner`, which is defined first.
+std::string Calls(std::string_view calls) {
+  return Shader(R"(
+      %own = OpTypePointer Function %uint
+      %pair = OpTypeFunction %void %own %own
+      %inner = OpFunction %void None %pair
+      %to = OpFunctionParameter %own
+      %from = OpFunctionParameter %own
+      %inner_entry = OpLabel
+      %value = OpLoad %uint %from
+      OpStore %to %value
+      OpReturn
+      OpFunctionEnd
+      %outer = OpFunction %void None %pair
+      %p = OpFunctionParameter %own
+      %q = OpFunctionParameter %own
+      %outer_entry = OpLabel
+      %passed = OpFunctionCall %void %inner %p %q
+      OpReturn
+      OpFunctionEnd)",
+                absl::StrCat("%a = OpVariable %own Function\n%b = OpVariable %own Function\n"
+                             "%c = OpVariable %own Function\n",
+                             calls));
+}
+
+TEST(Report, NamesTheVariablesBehindAParameter) {
+  const Report apart = Analyze(Calls("%r = OpFunctionCall %void %outer %a %b"));
+  EXPECT_THAT(RenderText(apart), HasSubstr("// %to (static) -> %a at 0;"));
+  EXPECT_THAT(RenderText(apart), HasSubstr("// %from (static) -> %b at 0;"));
+  EXPECT_THAT(RenderText(apart), HasSubstr("// %a: local 0 of main, Function"));
+  EXPECT_THAT(RenderDot(apart), HasSubstr(R"([shape=ellipse, label="%from\n%q\n"])"));
+  EXPECT_THAT(RenderHtml(apart), HasSubstr("-&gt; %b</a>"));
+
+  const Report same = Analyze(Calls("%r = OpFunctionCall %void %outer %a %a"));
+  EXPECT_THAT(RenderText(same), HasSubstr("// %from (static) -> %a at 0;"));
+
+  // All three share a layout, but each parameter is given only two.
+  const std::string twice = Calls(R"(%r = OpFunctionCall %void %outer %a %b
+                                     %s = OpFunctionCall %void %outer %b %c)");
+  EXPECT_THAT(RenderText(Analyze(twice)), HasSubstr("// %from (static) -> %b at 0 | %c at 0;"));
+  EXPECT_EQ(Analyze(twice, {.examples = 1}).pointers.at(0).root_count, 3);
+}
+
+TEST(Report, NamesRecoveredFieldsAsTheInputDoes) {
+  const std::string text = RenderText(Recover(Read("report/testdata/names.spvasm")));
+  for (const std::string_view line :
+       {"// %13: a Scene, StorageBuffer", "struct Scene {", "  u32 header.count;", "  f32 tint.z;",
+        "  u32 slots_2;", "  struct Light {", "    f32 range;", "  } lights[];"}) {
+    EXPECT_THAT(text, HasSubstr(line));
+  }
+}
+
+TEST(Report, SinglesOutTheAccessesThatConflict) {
+  std::string body = R"(%local = OpVariable %Pair_ptr Function
+                        %word = OpBitcast %uint_ptr %local
+                        %half = OpBitcast %half_ptr %local
+                        %upper = OpPtrAccessChain %half_ptr %half %one)";
+  for (int store = 0; store < 20; ++store) body += "\nOpStore %word %one";
+  const Report report = Analyze(Shader(R"(%ushort = OpTypeInt 16 0
+                                          %Pair = OpTypeStruct %uint
+                                          %Pair_ptr = OpTypePointer Function %Pair
+                                          %half_ptr = OpTypePointer Generic %ushort)",
+                                       body + "\n%read = OpLoad %ushort %upper"));
+  const Field& carrier = report.memories.at(1).views.at(0).back();
+  ASSERT_TRUE(carrier.has_conflict);
+  ASSERT_EQ(carrier.accesses.size(), 21);
+  EXPECT_EQ(carrier.accesses[0].type, "u32");
+  EXPECT_EQ(carrier.accesses[1].type, "u16");
 }
 
 TEST(Report, CountsTheFunctionsThatAccessesNeed) {
@@ -269,10 +349,14 @@ TEST(Report, NamesAKernelsVariablesAndParameters) {
     Report report;
     ASSERT_TRUE(BuildReport(pipeline.module(), pipeline.target(), "in", report).empty());
     const std::string text = RenderText(report);
-    EXPECT_THAT(text, HasSubstr("// %io: CrossWorkgroup, unsized"));
+    EXPECT_THAT(text, HasSubstr("// %io: argument 0 of main, CrossWorkgroup, unsized"));
     EXPECT_THAT(text, HasSubstr("// %a (address) -> %io at 8;"));
     EXPECT_THAT(text, HasSubstr("// %target (address) -> %local at 0 | %io at 8 | null;"));
-    EXPECT_THAT(text, HasSubstr("// %slot holds one into %local"));
+    EXPECT_THAT(text, HasSubstr("// %slot may hold one into %local"));
+    EXPECT_THAT(text,
+                HasSubstr("// %io (address) -> the memory passed as argument 0 of main at 0"));
+    EXPECT_THAT(
+        text, testing::ContainsRegex("u32 local;\n +// store u32 at 0: #[0-9]+  OpStore %target"));
   }
 }
 

@@ -1,6 +1,7 @@
 // A report as C declarations, with the reasons in comments.
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,20 +24,21 @@ std::string Quote(const Report& report, Line line) {
 void AppendReasons(const Report& report, const Field& field, std::string& text) {
   const std::string lead = std::string(2 * field.depth + 4, ' ') + "// ";
   if (field.kind == Field::kCarrier) absl::StrAppend(&text, lead, Dispute(field), "\n");
-  for (const Access& access : field.accesses) {
+  if (field.has_conflict) absl::StrAppend(&text, lead, "the next two conflict\n");
+  for (const Access& access : std::span(field.accesses).first(field.example_count)) {
     absl::StrAppend(&text, lead, Describe(access), ": ", Quote(report, access.line), "\n");
     if (access.cost != Cost::kDirect) {
       absl::StrAppend(&text, lead, "  cost: ", Explain(access.cost), "\n");
     }
   }
-  if (field.access_count > field.accesses.size()) {
-    absl::StrAppend(&text, lead, Count(field.access_count - field.accesses.size(), "more access"),
+  if (field.access_count > field.example_count) {
+    absl::StrAppend(&text, lead, Count(field.access_count - field.example_count, "more access"),
                     "\n");
   }
 }
 
 void AppendMemory(const Report& report, const Memory& memory, std::string& text) {
-  absl::StrAppend(&text, "\n// ", memory.name, ": ", Describe(memory), "\n");
+  absl::StrAppend(&text, "\n// ", memory.name, ": ", DescribeWithVariables(memory), "\n");
   for (size_t view = 0; view < memory.views.size(); ++view) {
     if (view > 0) absl::StrAppend(&text, "// View ", view, " of the same bytes:\n");
     for (const Declaration& declaration : Declare(memory, memory.views[view])) {
@@ -54,20 +56,23 @@ void AppendMemory(const Report& report, const Memory& memory, std::string& text)
 
 void AppendCitations(const Report& report, std::string_view role, const Citations& citations,
                      std::string& text) {
-  for (const Line line : citations.lines) {
+  const size_t shown = std::min(citations.lines.size(), kShownItems);
+  for (const Line line : std::span(citations.lines).first(shown)) {
     absl::StrAppend(&text, "//     ", role, " ", Quote(report, line), "\n");
   }
-  if (citations.count > citations.lines.size()) {
-    absl::StrAppend(&text, "//     and ", citations.count - citations.lines.size(), " more\n");
+  if (citations.count > shown) {
+    absl::StrAppend(&text, "//     and ", citations.count - shown, " more\n");
   }
 }
 
 void AppendPointer(const Report& report, const Pointer& pointer, std::string& text) {
   std::vector<std::string> values;
   const auto add = [&](const Pointer::Root& root) {
-    values.push_back(absl::StrCat(root.name, " at ", Describe(root.offsets)));
+    values.push_back(absl::StrCat(Label(root, pointer), " at ", Describe(root.offsets)));
   };
-  std::ranges::for_each(pointer.roots, add);
+  const size_t shown = std::min(pointer.roots.size(), kShownItems);
+  std::ranges::for_each(std::span(pointer.roots).first(shown), add);
+  if (pointer.root_count > shown) values.push_back(Count(pointer.root_count - shown, "more root"));
   if (pointer.pointee && pointer.root_count == 0) add(*pointer.pointee);
   for (const std::string& value : OtherValues(pointer)) values.push_back(value);
   absl::StrAppend(&text, "// ", pointer.name, " (", NameOf(pointer.form), ")",
@@ -106,7 +111,7 @@ std::string RenderText(const Report& report) {
   }
   for (const Edge& edge : report.edges) {
     if (edge.is_address) continue;
-    absl::StrAppend(&text, "// ", report.memories[edge.from].name, " holds one into ",
+    absl::StrAppend(&text, "// ", report.memories[edge.from].name, " may hold one into ",
                     report.memories[edge.to].name, ": ", Quote(report, edge.line), "\n");
   }
   if (!report.pointers.empty()) absl::StrAppend(&text, "\n// Pointers\n");
