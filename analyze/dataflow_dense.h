@@ -80,7 +80,8 @@ class DenseSolver {
     engine_.AddNodes(stretches_.size() + 2 * program_.functions().size());
     for (const FunctionView& function : program_.functions()) {
       const Id id = program_.IdOf(function);
-      if (program_.IsOpen(id)) engine_.Restate(StartOf(function)) = analysis_.Boundary(id);
+      Widening widening;
+      if (program_.IsOpen(id)) Raise(StartOf(function), analysis_.Boundary(id), widening);
     }
     for (Node node = 0; node < stretches_.size(); ++node) AddConstraints(node);
     const bool is_solved = engine_.Solve([this](const Constraint& constraint, Widening& widening) {

@@ -78,6 +78,21 @@ cc_test(
     ],
 )
 
+cc_test(
+    name = "ranges_test",
+    size = "small",
+    srcs = ["ranges_test.cc"],
+    deps = [
+        ":program_generator",
+        "//analyze",
+        "//api:pipeline",
+        "//interpret",
+        "//qptr",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
 cc_binary(
     name = "run_seeds",
     srcs = [

@@ -1,0 +1,234 @@
+// Runs generated programs with an assertion, at each use of an integer, of what Ranges claims of
+// it.
+
+#include "analyze/ranges.h"
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/substitute.h"
+#include "api/pipeline.h"
+#include "gtest/gtest.h"
+#include "interpret/interpreter.h"
+#include "qptr/builder.h"
+#include "qptr/grammar.h"
+#include "qptr/operations.h"
+#include "tests/fuzz/programs/program_generator.h"
+
+namespace qptr::fuzz {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+Id EmitContains(ir::Builder& builder, const ir::IntegerRange& range, Id value) {
+  const Id type = builder.module().TypeOf(value), truth = builder.Bool();
+  if (range.IsEmpty()) return builder.Global(Op::ConstantFalse, truth, {});
+  const auto constant = [&](uint64_t bits) {
+    return builder.Constant(type, static_cast<int64_t>(bits));
+  };
+  const Id known = builder.Emit(Op::BitwiseAnd, type, {value, constant(range.zeros | range.ones)});
+  Id holds = builder.Emit(Op::IEqual, truth, {known, constant(range.ones)});
+  const auto require = [&](Op op, uint64_t bound) {
+    holds = builder.Emit(Op::LogicalAnd, truth,
+                         {holds, builder.Emit(op, truth, {value, constant(bound)})});
+  };
+  require(Op::UGreaterThanEqual, range.umin);
+  require(Op::ULessThanEqual, range.umax);
+  require(Op::SGreaterThanEqual, range.smin);
+  require(Op::SLessThanEqual, range.smax);
+  return holds;
+}
+
+// A claim that fails loads through null. Gives the number of claims.
+int AssertRanges(ir::Module& module) {
+  const ir::Ranges ranges(module);
+  EXPECT_TRUE(ranges.is_solved());
+  ir::Builder builder(module);
+  const Id word = builder.Uint(), pointer = builder.Pointer();
+  const Id variable = builder.NewGlobal(
+      Op::QVariable, pointer, ir::Operands{ir::Word(ir::StorageClass::Private), 0, 4, word, 0});
+  int claims = 0;
+  for (uint32_t at = 0; at < module.code.size(); ++at) {
+    const ir::Instruction user = module.code[at];
+    ir::ForEachId(module, user, [&](size_t, Id value) {
+      const ir::Instruction definition = module.Def(value);
+      const ir::as::TypeInt type(module.Def(definition.type));
+      if (user.op == Op::Phi || ir::StartsBlockEnd(user.op) || type.op != Op::TypeInt ||
+          type.width() > 64 || definition.op == Op::Function || ir::IsConstant(definition.op))
+        return;
+      const ir::IntegerRange range = ranges.At(value, at);
+      if (range == ir::IntegerRange::Any(type.width())) return;
+      const Id holds = EmitContains(builder, range, value);
+      const Id chosen = builder.Emit(Op::Select, pointer, {holds, variable, builder.Null(pointer)});
+      builder.Emit(Op::QLoad, word, {chosen, 0, 0});
+      ++claims;
+    });
+    builder.code.push_back(user);
+  }
+  builder.Commit();
+  return claims;
+}
+
+// Functions with any control flow over a few small integers, which need not end. Specialization
+// constants stand for input.
+class FlowGenerator {
+ public:
+  explicit FlowGenerator(uint32_t seed) : random_(seed) {}
+
+  std::string Generate() {
+    text_ = R"(qptr.ir 1
+OpCapability Shader
+OpCapability Int8
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%q = qptr.type
+%void = OpTypeVoid
+%bool = OpTypeBool
+%u8 = OpTypeInt 8 0
+%fn = OpTypeFunction %void
+%unary = OpTypeFunction %u8 %u8
+)";
+    for (uint32_t number = 0; number < kConstants; ++number) {
+      Line("%k", number, number < 2 ? " = OpSpecConstant" : " = OpConstant", " %u8 ",
+           Below(2) == 0 ? Below(6) : Below(256));
+    }
+    Line("%main = OpFunction %void None %fn\n%start = OpLabel");
+    Value("OpFunctionCall %u8 %f0 ", Constant());
+    Line("OpReturn\nOpFunctionEnd");
+    for (uint32_t number = 0; number < kFunctions; ++number) Function(number);
+    return text_;
+  }
+
+ private:
+  static constexpr uint32_t kConstants = 8, kFunctions = 2, kLocals = 3, kBlocks = 6;
+
+  uint32_t Below(size_t count) { return random_() % count; }
+  const char* OneOf(const std::vector<const char*>& words) { return words[Below(words.size())]; }
+  void Line(const auto&... words) { absl::StrAppend(&text_, words..., "\n"); }
+  std::string Value(const auto&... words) {
+    Line("%t", ++values_, " = ", words...);
+    return absl::StrCat("%t", values_);
+  }
+  std::string Constant() { return absl::StrCat("%k", Below(kConstants)); }
+  std::string Local() { return absl::StrCat("%v", function_, "_", Below(kLocals)); }
+  std::string Label() { return absl::StrCat("%b", function_, "_", Below(kBlocks)); }
+  std::string Load() { return Value("qptr.load %u8 ", Local(), " 0 None"); }
+  std::string Operand() { return Below(3) == 0 ? Load() : Constant(); }
+  std::string Binary(const char* op, const char* type) {
+    const std::string left = Load();
+    return Value(op, type, left, " ", Operand());
+  }
+
+  std::string Comparison() {
+    return Binary(OneOf({"OpIEqual", "OpINotEqual", "OpULessThan", "OpSLessThan",
+                         "OpUGreaterThanEqual", "OpSGreaterThan"}),
+                  " %bool ");
+  }
+
+  std::string Condition() {
+    const std::string first = Comparison();
+    const uint32_t kind = Below(5);
+    if (kind == 0) return Value("OpLogicalNot %bool ", first);
+    if (kind > 2) return first;
+    if (kind == 1) {
+      const char* op = OneOf({"OpLogicalAnd", "OpLogicalOr"});
+      return Value(op, " %bool ", first, " ", Comparison());
+    }
+    const uint32_t number = ++values_;
+    Line(absl::Substitute(
+        "OpBranch %a$0\n%a$0 = OpLabel\nOpBranchConditional $1 %$2$0 %$3$0\n%x$0 = OpLabel", number,
+        first, number % 2 == 0 ? "x" : "y", number % 2 == 0 ? "y" : "x"));
+    const std::string second = Comparison();
+    Line("OpBranch %y", number, "\n%y", number, " = OpLabel");
+    return Value(absl::Substitute("OpPhi %bool $1 %a$0 $2 %x$0", number, first, second));
+  }
+
+  std::string Expression() {
+    const uint32_t kind = Below(10);
+    if (kind > 2) {
+      return Binary(OneOf({"OpIAdd", "OpIAdd", "OpIAdd", "OpISub", "OpIMul", "OpBitwiseAnd",
+                           "OpUMod", "OpShiftRightLogical"}),
+                    " %u8 ");
+    }
+    const std::string operand = Load();
+    if (kind == 0) return operand;
+    if (kind == 1) return Value("OpFunctionCall %u8 %f", kFunctions - 1, " ", operand);
+    const std::string other = Operand();
+    return Value("OpSelect %u8 ", Condition(), " ", operand, " ", other);
+  }
+
+  void Terminator() {
+    const uint32_t kind = Below(8);
+    const std::string first = Label(), second = Label(), third = Label();
+    if (kind == 0) return Line("OpReturnValue ", Load());
+    if (kind == 1) return Line("OpSwitch ", Load(), " ", first, " 1 ", second, " 3 ", third);
+    Line("OpBranchConditional ", Condition(), " ", first, " ", second);
+  }
+
+  void Function(uint32_t number) {
+    function_ = number;
+    Line("%f", number, " = OpFunction %u8 None %unary");
+    const std::string parameter = Value("OpFunctionParameter %u8");
+    Value("OpLabel");
+    for (uint32_t local = 0; local < kLocals; ++local)
+      Line("%v", number, "_", local, " = qptr.variable %q Function None 1 %u8 none");
+    for (uint32_t local = 0; local < kLocals; ++local)
+      Line("qptr.store %v", number, "_", local, " ", local == 0 ? parameter : Constant(),
+           " 0 None");
+    Line("OpBranch ", Label());
+    for (uint32_t block = 0; block < kBlocks; ++block) {
+      Line("%b", number, "_", block, " = OpLabel");
+      for (uint32_t count = Below(3); count > 0; --count) {
+        const std::string value = Expression();
+        Line("qptr.store ", Local(), " ", value, " 0 None");
+      }
+      Terminator();
+    }
+    Line("OpFunctionEnd");
+  }
+
+  std::mt19937 random_;
+  std::string text_;
+  uint32_t values_ = 0;
+  uint32_t function_ = 0;
+};
+
+TEST(RangesTest, TheyHoldUnderAnyControlFlow) {
+  int claims = 0;
+  for (uint32_t seed = 0; seed < 600; ++seed) {
+    const std::string text = FlowGenerator(seed).Generate();
+    Pipeline pipeline({});
+    ASSERT_TRUE(pipeline.LoadBytes(text)) << pipeline.diagnostics().front().message;
+    if (seed % 2 == 0) ASSERT_TRUE(pipeline.RunPass("promote"));
+    claims += AssertRanges(pipeline.module());
+    interpret::Job job;
+    const auto fault = interpret::Run(pipeline.module(), {.steps = 20'000}, job);
+    ASSERT_TRUE(!fault || fault->kind == interpret::Fault::kLimit)
+        << fault->diagnostic.message << text;
+  }
+  EXPECT_GT(claims, 10'000);
+}
+
+TEST(RangesTest, TheyHoldInShadersAndKernels) {
+  int claims = 0;
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    const Features calls = Features().set(kKernel).set(kRecursion).set(kIndirectCalls);
+    Program program = GenerateProgram(
+        BytesOfSeed(seed),
+        {.some = Features().set(kIntegers), .all = seed % 2 == 0 ? calls : Features()});
+    Pipeline pipeline(program.options);
+    ASSERT_TRUE(pipeline.LoadBytes(program.assembly) && pipeline.Lower()) << seed;
+    claims += AssertRanges(pipeline.module());
+    const auto fault = interpret::Run(pipeline.module(), {}, program.job);
+    ASSERT_FALSE(fault) << "seed " << seed << ": " << fault->diagnostic.message;
+  }
+  EXPECT_GT(claims, 500);
+}
+
+}  // namespace
+}  // namespace qptr::fuzz
