@@ -73,6 +73,24 @@ cc_library(
     ],
 )
 
+# Running and evaluating, for the command and Python.
+cc_library(
+    name = "execution",
+    hdrs = ["execution.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":pipeline",
+        "//evaluate",
+    ],
+)
+
+cc_library(
+    name = "execution_header",
+    hdrs = ["execution.h"],
+    visibility = ["//evaluate:__pkg__"],
+    deps = [":pipeline"],
+)
+
 # Plain data, which //io fills.
 cc_library(
     name = "reflection",

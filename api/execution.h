@@ -117,21 +117,21 @@ struct ModelScore {
 struct EvaluationOptions {
   std::vector<ProvenanceModel> models = {};  // Empty takes them all.
   RunOptions run = {.max_steps = 5'000'000};
-  uint32_t trials = 3;  // How many inputs to make up for each entry point, if none are given.
+  uint32_t trials = 5;  // How many inputs to make up for each entry point, if none are given.
 };
 
 struct Evaluation {
   bool is_read = false;  // If not, the diagnostics say why, and there are no scores.
   uint32_t runs = 0, finished_runs = 0;
   std::vector<ModelScore> scores;  // One for each model.
-  // An error for each target that a model missed. Warnings for a run that ended early, and for a
+  // An error for each target that a model missed. Warnings for a run that did not finish, and for a
   // module that was not legalized.
   std::vector<Diagnostic> diagnostics;
 };
 
 // Runs the module on each of `inputs`, and holds each model's predictions against all the traces.
-// Tags are counted by legalizing with `options`, for Vulkan 1.3 if it is a Kernel and they name no
-// environment.
+// Tags are counted by legalizing with `options` and no validation, for Vulkan 1.3 if it is a Kernel
+// and they name no environment.
 Evaluation Evaluate(std::string_view module, std::span<const std::string> inputs = {},
                     const EvaluationOptions& evaluation = {}, const Options& options = {});
 

@@ -12,6 +12,7 @@ cc_library(
         "alias.h",
         "analyze.cc",
         "compare.cc",
+        "evaluate.cc",
         "execution.cc",
         "execution.h",
         "legalize.cc",
@@ -26,6 +27,7 @@ cc_library(
     deps = [
         ":common",
         "//api:analysis",
+        "//api:execution",
         "//api:pipeline",
         "//interpret",
         "//interpret:inputs",

@@ -26,6 +26,7 @@ std::unique_ptr<Command> MakeLiftCommand();
 std::unique_ptr<Command> MakeOptCommand();
 std::unique_ptr<Command> MakeRunCommand();
 std::unique_ptr<Command> MakeCompareCommand();
+std::unique_ptr<Command> MakeEvaluateCommand();
 std::unique_ptr<Command> MakeAnalyzeCommand();
 std::unique_ptr<Command> MakeTrapCommand();
 

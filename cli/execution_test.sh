@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs `qptr run` and `qptr compare`, and `qptr analyze` on a Kernel, as a user does.
+# Runs `qptr run`, `qptr compare` and `qptr evaluate`, and `qptr analyze` on a Kernel, as a user does.
 set -euo pipefail
 trap 'echo "failed at line $LINENO" >&2' ERR
 
@@ -93,3 +93,28 @@ expect 0 '%target \(address\) -> %local at 0 \| %io at 8' analyze importing.spva
 expect 0 '%io at 8.*warning: .*outside.*describes it as a Kernel' \
   analyze importing.spvasm --target-env=vulkan1.2
 expect 0 'stands for .*%slot at .*%chosen \(tagged\)' analyze kernel.spvasm --target-env=vulkan1.2
+
+expect 0 '^\{"version": 1, "entry_point": "main", "complete": true.*"chosen".*"name":"io"' \
+  run kernel.spvasm --trace-pointers --inputs launch.json
+expect 0 '^\{"version": 1, "groups"' run list.spvasm --inputs list.json --trace-pointers trace.json
+grep -q '"name":"node".*"buffer":"nodes"' trace.json
+expect 1 'steps' run list.spvasm --inputs list.json --trace-pointers=trace.json --max-steps 30
+grep -q '"complete": false' trace.json
+expect 1 'missing/trace' run list.spvasm --inputs list.json --trace-pointers=missing/trace.json
+
+mkdir -p modules/deeper empty
+cp list.spvasm list.json six.spvasm modules
+cp kernel.spvasm modules/deeper
+cp launch.json modules/deeper/kernel.inputs.1.json
+cp list.json modules/deeper/kernel.inputs.2.json
+echo junk >modules/junk.spv
+expect 0 'not read.*3 traced, 0 not run, 1 not read; 2 with inputs.*7 finished, 1 did not' \
+  evaluate modules --csv table.csv --plot plot.svg --per-module modules.csv
+[[ "$(grep -c '^[a-z-]*,1.0000,' table.csv)" == 6 && "$(wc -l <modules.csv)" == 19 ]]
+grep -q '>call-sites<' plot.svg
+expect 0 $'^modules: 0 traced, 1 not run.*predicted\ninclusion,,,,0,[^\n]*$' \
+  evaluate modules/six.spvasm --trials 0 --provenance=inclusion
+expect 0 '^modules' evaluate modules --quiet
+expect 1 'no module could be read' evaluate empty
+expect 2 "'best' is not one of" evaluate modules --provenance=best
+expect 2 'a file of their own' evaluate modules --plot -

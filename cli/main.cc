@@ -42,6 +42,7 @@ int Main(int argc, const char* const* argv) {
       {"run", "Interpret a compute shader, and print its buffers afterwards", MakeRunCommand()},
       {"compare", "Interpret two compute shaders, and show where they differ",
        MakeCompareCommand()},
+      {"evaluate", "Measure each model of provenance against traced runs", MakeEvaluateCommand()},
       {"trap", "Give the message and source line of a trap's code", MakeTrapCommand()},
   };
   CommandLine line("qptr makes valid SPIR-V of modules that use pointers as C does.",

@@ -1,16 +1,15 @@
 // qptr run IN --inputs FILE.
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "api/execution.h"
 #include "cli/command.h"
-#include "cli/convert.h"
 #include "cli/execution.h"
 #include "cli/files.h"
 #include "cli/report.h"
-#include "interpret/job_json.h"
-#include "qptr/diagnostic.h"
 
 namespace qptr::cli {
 namespace {
@@ -20,38 +19,38 @@ class RunCommand : public Command {
   void Declare(Flags& flags) override {
     flags.Text({"IN", "A binary module, assembly or IR text, or - for standard input", "", true},
                input_);
+    flags.OptionalText({"--trace-pointers",
+                        "Write what each pointer named, as JSON. With no file, print that in "
+                        "place of the buffers",
+                        "[FILE]"},
+                       trace_, "-");
     execution_.Declare(flags, /*needs_inputs=*/true);
   }
 
   ExitCode Run() override {
-    Pipeline pipeline(execution_.options, execution_.Specializer());
-    if (!LoadAndLower(input_, execution_.options, pipeline)) return kFailure;
-    std::optional<interpret::Job> job = execution_.ReadJob(pipeline.module().model.pointer_size);
-    if (!job) return kFailure;
-    execution_.SetSizes(*job);
-    std::optional<ir::Instruction> first_trap;
-    execution_.settings.on_trap = [&](const ir::Instruction& cause) {
-      if (!first_trap) first_trap = cause;
-    };
-    const auto fault = interpret::Run(pipeline.module(), execution_.settings, *job);
-    if (first_trap) WarnOfTrap(pipeline.module(), *first_trap);
-    if (fault) {
-      Print(Format(ToPublic(fault->diagnostic), input_));
+    const uint32_t limit = execution_.options.limits.input_bytes;
+    std::string log;
+    const std::optional<std::string> module = ReadFile(input_, limit, log);
+    const std::optional<std::string> inputs = ReadFile(execution_.inputs, limit, log);
+    Print(log);
+    std::optional<RunOptions> run = execution_.ToRunOptions(input_);
+    if (!module || !inputs || !run) return kFailure;
+    run->trace_pointers = !trace_.empty();
+
+    const RunResult result = qptr::Run(*module, *inputs, *run, execution_.options);
+    Print(Format(result.diagnostics, result.blames_inputs ? execution_.inputs : input_));
+    // What led to a fault is worth having.
+    if (run->trace_pointers && result.status != RunStatus::kRefused &&
+        !WriteFile(trace_, TraceJson(result.trace), log)) {
+      Print(log);
       return kFailure;
     }
-    return PrintOutput(interpret::PrintJob(*job)) ? kSuccess : kFailure;
+    return result.ok() && (trace_ == "-" || PrintOutput(result.outputs)) ? kSuccess : kFailure;
   }
 
  private:
-  void WarnOfTrap(const ir::Module& module, const ir::Instruction& cause) const {
-    ir::Reporter reporter(module);
-    reporter.Error(ir::Problem::kMalformed, cause, "an invocation trapped");
-    Diagnostic warning = ToPublic(reporter.Finish().front());
-    warning.problem = Problem::kWarning;
-    Print(Format(warning, input_));
-  }
-
   std::string input_;
+  std::string trace_;
   Execution execution_;
 };
 
