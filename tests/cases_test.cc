@@ -108,6 +108,28 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     EXPECT_EQ(fault ? fault->diagnostic.message : (*facts)->unsound(), "");
   }
 
+  // The model may cost tags, which the patterns would see, but changes nothing else.
+  void CheckUnder(const ProvenanceModel& model) {
+    options_.provenance = model;
+    CheckFacts();
+    const std::string input =
+        case_.language == Case::Language::kAssembly ? case_.source : BytesOf(input_);
+    const Result result = LegalizeBytes(input, options_);
+    if (!result.ok()) {
+      EXPECT_TRUE(IsOk(case_.CheckRefusal(Describe(result.diagnostics))));
+      options_.provenance = {};
+      EXPECT_FALSE(LegalizeBytes(input, options_).ok());
+      return;
+    }
+    ASSERT_TRUE(case_.refuse.empty()) << "the module was not refused";
+    ASSERT_TRUE(IsOk(Validate(result.words, case_.flags)));
+    EXPECT_EQ(Audit(input_, result.words, options_), "");
+    if (!case_.IsRun()) return;
+    const absl::StatusOr<Words> specialized = Specialized(result.words, case_.specialization);
+    ASSERT_TRUE(IsOk(specialized));
+    EXPECT_TRUE(IsOk(Compare(Interpret(*specialized, case_.job, bindings()))));
+  }
+
  private:
   Bindings bindings() const {
     return GetParam().parent_path().filename() == "descriptors" ? Bindings::kOneDescriptorArray
@@ -149,6 +171,13 @@ TEST_P(CaseTest, LiftsFromLegalizedText) {
 }
 
 TEST_P(CaseTest, Facts) { CheckFacts(); }
+
+TEST_P(CaseTest, OtherModels) {
+  for (const auto& [name, model] : OtherModelsFor(GetParam().stem().string())) {
+    SCOPED_TRACE(name);
+    CheckUnder(model);
+  }
+}
 
 TEST_P(CaseTest, Keep) { Check(Interface::kKeep, Pointers::kTyped); }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdlib>
+#include <numeric>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -25,6 +27,10 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
     } else if (absl::ConsumePrefix(&flag, "--stack-size=")) {
       if (!absl::SimpleAtoi(flag, &options.stack_size.emplace()))
         return absl::InvalidArgumentError("the stack's size is no number");
+    } else if (absl::ConsumePrefix(&flag, "--provenance=")) {
+      const auto model = ProvenanceModelNamed(flag);
+      if (!model) return absl::InvalidArgumentError("there is no such model of provenance");
+      options.provenance = *model;
     } else if (flag == "--trap-buffer=2,0") {
       options.trap_buffer = {2, 0};
     } else if (flag == "--trap-buffer=0,1") {
@@ -54,6 +60,15 @@ absl::StatusOr<Options> ParseFlags(std::span<const std::string> flags) {
     }
   }
   return options;
+}
+
+std::vector<NamedProvenanceModel> OtherModelsFor(std::string_view name) {
+  std::vector<NamedProvenanceModel> others;
+  for (const NamedProvenanceModel& known : kProvenanceModels) {
+    if (known.model != ProvenanceModel()) others.push_back(known);
+  }
+  if (std::getenv("QPTR_EVERY_MODEL") != nullptr) return others;
+  return {others[std::accumulate(name.begin(), name.end(), size_t{0}) % others.size()]};
 }
 
 std::string Describe(std::span<const Diagnostic> diagnostics) {

@@ -7,10 +7,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "api/models.h"
 #include "io/input.h"
 
 namespace qptr::fuzz {
 namespace {
+
+using Flow = ProvenanceModel::Flow;
 
 constexpr const char* kEnvironments[8] = {"",          "vulkan1.2", "vulkan1.3", "vulkan1.4",
                                           "vulkan1.1", "vulkan1.0", "spv1.6",    "spv1.3"};
@@ -40,6 +43,7 @@ Options OptionsOf(std::string_view input) {
   const uint32_t bits = OptionBits(input);
   const auto has = [bits](OptionBit bit) { return (bits & bit) != 0; };
   const DefaultLayout decorated = has(kStd140) ? DefaultLayout::kStd140 : DefaultLayout::kC;
+  const Flow closer = has(kCallSites) ? Flow::kCallSites : Flow::kInclusion;
   return {
       .interface = has(kRecover) ? Interface::kRecover : Interface::kKeep,
       .pointers = has(kUntyped) ? Pointers::kUntyped : Pointers::kTyped,
@@ -60,6 +64,7 @@ Options OptionsOf(std::string_view input) {
       .strip_reflection = has(kStripReflection),
       .stack_size = has(kStack) ? std::optional(kStackSize) : std::nullopt,
       .trap_buffer = has(kTrapRecord) ? std::optional(kTrapBuffer) : std::nullopt,
+      .provenance = {has(kUnification) ? Flow::kUnification : closer, !has(kNoFields)},
   };
 }
 
@@ -72,9 +77,12 @@ uint32_t BitsFor(const Options& options) {
   };
   uint32_t bits = 0;
   for (uint32_t bit = 1; bit < kEnvironmentUnit; bit *= 2) bits |= if_wanted(bit);
-  for (uint32_t bit = kAddresses; bit < 1 << kOptionBitCount; bit *= 2) bits |= if_wanted(bit);
+  for (uint32_t bit = kAddresses; bit < kUnification; bit *= 2) bits |= if_wanted(bit);
   for (uint32_t number = 1; number < std::size(kEnvironments); ++number)
     bits |= if_wanted(number * kEnvironmentUnit);
+  if (options.provenance.flow == Flow::kUnification) bits |= kUnification;
+  if (options.provenance.flow == Flow::kCallSites) bits |= kCallSites;
+  if (!options.provenance.has_fields) bits |= kNoFields;
   return bits;
 }
 
@@ -102,6 +110,8 @@ std::string FlagsOf(const Options& options) {
   add(options.model.default_layout == DefaultLayout::kStd140, "--default-layout=std140");
   add(options.arguments == Arguments::kAddresses, "--arguments=addresses");
   add(options.strip_reflection, "--strip-reflection");
+  if (options.provenance != ProvenanceModel())
+    absl::StrAppend(&flags, " --provenance=", NameOf(options.provenance));
   if (options.stack_size) absl::StrAppend(&flags, " --stack-size=", *options.stack_size);
   if (const auto& at = options.trap_buffer)
     absl::StrAppend(&flags, " --trap-buffer=", at->set, ",", at->binding);

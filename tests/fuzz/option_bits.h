@@ -34,8 +34,12 @@ enum OptionBit : uint32_t {
   kTrapRecord = 1 << 17,
   kNarrowStorage = 1 << 18,
   kStripReflection = 1 << 19,
+  // Above the generator words of real compilers.
+  kUnification = 1 << 24,
+  kCallSites = 1 << 25,
+  kNoFields = 1 << 26,
 };
-inline constexpr uint32_t kOptionBitCount = 20;
+inline constexpr uint32_t kOptionBitCount = 27;
 inline constexpr size_t kOptionsWord = 2;
 inline constexpr std::string_view kOptionsComment = "; fuzz-options-v1: ";
 

@@ -57,10 +57,12 @@ void CheckOutput(const KernelFile& file, const Result& result) {
   EXPECT_TRUE(finding.empty()) << finding;
 }
 
-void CheckConversion(const KernelFile& file, const std::string& input, const std::string& mode) {
+void CheckConversion(const KernelFile& file, const std::string& input, const std::string& mode,
+                     const ProvenanceModel& model = {}) {
   absl::StatusOr<Options> options = ParseFlags(file.flags);
   ASSERT_TRUE(options.ok()) << options.status();
   options->arguments = mode == "addresses" ? Arguments::kAddresses : Arguments::kBindings;
+  options->provenance = model;
   Pipeline pipeline(*options);
   pipeline.VerifyEachPass();
   pipeline.LoadBytes(input);
@@ -99,6 +101,14 @@ TEST_P(KernelTest, DoesWhatItsHeaderSays) {
       if (mode == "addresses" && build.starts_with("32")) continue;  // Addresses need Physical64.
       SCOPED_TRACE(absl::StrCat(build, ", ", mode));
       CheckConversion(*file, *input, mode);
+      if (build != file->builds.front() || mode != file->modes.front()) continue;
+      // The patterns describe what the default model gives.
+      KernelFile plain = *file;
+      plain.patterns.clear();
+      for (const auto& [name, model] : OtherModelsFor(NameOf(GetParam()))) {
+        SCOPED_TRACE(name);
+        CheckConversion(plain, *input, mode, model);
+      }
     }
   }
 }

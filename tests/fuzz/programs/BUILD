@@ -70,6 +70,7 @@ cc_test(
     deps = [
         ":check",
         ":program_generator",
+        "//api:pipeline",
         "//interpret:job_json",
         "//tests/fuzz:option_bits",
         "//tests/support:files",
@@ -103,6 +104,7 @@ cc_binary(
     deps = [
         ":check",
         ":program_generator",
+        "//api:pipeline",
         "//interpret:job_json",
         "//tests/support:files",
         "//tests/support:process",

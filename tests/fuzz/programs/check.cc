@@ -1,5 +1,6 @@
 #include "tests/fuzz/programs/check.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -33,6 +34,10 @@ std::string Say(const std::string& stage, const AnyDiagnostic& diagnostic) {
 bool IsTooNarrow(const Diagnostic& refusal, const Options& options) {
   return options.model.pointer_size == 4 &&
          refusal.message.starts_with("four bytes cannot hold this pointer");
+}
+
+bool TellsOfFallback(const Diagnostic& warning) {
+  return warning.message.starts_with("inclusion replaces the chosen model");
 }
 
 interpret::Specialization SpecializationOf(const Program& program) {
@@ -154,6 +159,7 @@ class Checker {
         break;
       }
       ++(output == "output" ? totals_.outputs : totals_.second_outputs);
+      totals_.fell_back += std::ranges::count_if(result.diagnostics, TellsOfFallback);
       std::string broken = test::Audit(words, result.words, options);
       words = std::move(result.words);
       options.model = {};

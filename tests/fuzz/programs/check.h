@@ -17,6 +17,7 @@ struct Totals {
   uint64_t outputs = 0;
   uint64_t second_outputs = 0;
   uint64_t too_narrow = 0;  // Programs that were rightly refused, for their 4-byte pointers.
+  uint64_t fell_back = 0;   // Outputs for which inclusion replaced the chosen model.
   uint64_t trapped = 0;     // Entry points in which an invocation did.
 };
 

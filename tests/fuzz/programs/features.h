@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "api/qptr.h"
+
 namespace qptr::fuzz {
 
 enum Feature : uint8_t {
@@ -38,6 +40,7 @@ using Features = std::bitset<kFeatureNames.size()>;
 struct Menu {
   Features some = UINT64_MAX;  // A program draws from these,
   Features all = 0;            // and has these in any case.
+  ProvenanceModel provenance = {};
 };
 
 }  // namespace qptr::fuzz

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "api/models.h"
 #include "tests/fuzz/option_bits.h"
 #include "tests/fuzz/programs/generator.h"
 
@@ -29,7 +30,7 @@ Generator::Generator(std::span<const uint8_t> bytes, const Menu& menu)
 }
 
 Options Generator::ChooseOptions() {
-  Options options;
+  Options options{.provenance = menu_.provenance};
   options.target.environment = choices_.Among({"vulkan1.2", "vulkan1.3", "vulkan1.1", "vulkan1.0"});
   if (choices_.Percent(50)) options.interface = Interface::kRecover;
   if (choices_.Percent(20)) options.pointers = Pointers::kUntyped;
@@ -245,6 +246,10 @@ Program GenerateProgram(std::span<const uint8_t> bytes, const Menu& menu) {
 
 Menu MenuOfInput(std::span<const uint8_t> bytes, Menu menu) {
   if (bytes.size() % 2 != 0) menu.all.set(kKernel);
+  // Half of the inputs keep the menu's model.
+  if (const size_t number = bytes.size() / 2 % (2 * kProvenanceModels.size());
+      number < kProvenanceModels.size())
+    menu.provenance = kProvenanceModels[number].model;
   return menu;
 }
 

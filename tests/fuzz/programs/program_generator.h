@@ -24,7 +24,7 @@ struct Program {
 // Any bytes give a program. Fewer and smaller ones give a simpler one.
 Program GenerateProgram(std::span<const uint8_t> bytes, const Menu& menu = {});
 
-// For a fuzzer, whose inputs of odd length are Kernels.
+// For a fuzzer, whose inputs of odd length are Kernels. The length chooses the model too.
 Menu MenuOfInput(std::span<const uint8_t> bytes, Menu menu = {});
 
 // Buffers whose names start so hold pointers, which differ between a Kernel and its shader.

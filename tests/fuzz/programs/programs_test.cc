@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "api/models.h"
 #include "gtest/gtest.h"
 #include "interpret/job_json.h"
 #include "tests/fuzz/option_bits.h"
@@ -50,6 +51,21 @@ TEST(ProgramsTest, ShadersMayRecurseAndCallThroughPointers) {
   Totals totals;
   ExpectAllPass(Features().set(kRecursion).set(kIndirectCalls), 20, totals);
   EXPECT_GT(totals.outputs, 15);
+}
+
+TEST(ProgramsTest, EveryModelOfProvenanceIsRight) {
+  constexpr uint32_t kSeedsOfModel = 24;
+  uint32_t seed = 0;
+  for (const auto& [name, model] : kProvenanceModels) {
+    Totals totals;
+    for (const uint32_t end = seed + kSeedsOfModel; seed < end; ++seed) {
+      const Menu menu{.all = Features().set(kKernel, seed % 3 == 0), .provenance = model};
+      EXPECT_EQ(
+          Check(GenerateProgram(BytesOfSeed(seed), menu), {.twice = false, .totals = &totals}), "")
+          << "run_seeds --provenance=" << name << " saves seed " << seed;
+    }
+    EXPECT_GT(totals.outputs - totals.fell_back, kSeedsOfModel / 2) << name;
+  }
 }
 
 TEST(ProgramsTest, NoBytesAreAProgramToo) {

@@ -3,6 +3,7 @@
 //
 //   --features=A,B    programs have no features but these
 //   --with=A,B        every program has these
+//   --provenance=A,B  the seeds take these models in turn; "all" names every one
 //   --command=PATH    legalizes with this qptr command
 //   --whole           does not reduce
 //
@@ -29,6 +30,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "api/models.h"
 #include "interpret/job_json.h"
 #include "tests/fuzz/programs/check.h"
 #include "tests/fuzz/programs/program_generator.h"
@@ -72,6 +74,8 @@ class Runner {
         reduces_ = false;
       } else if (absl::ConsumePrefix(&flag, "--command=")) {
         command_ = flag;
+      } else if (absl::ConsumePrefix(&flag, "--provenance=")) {
+        if (!ChooseModels(flag)) return false;
       } else if (absl::ConsumePrefix(&flag, "--with=")) {
         if (!ChooseFeatures(flag, menu_.all)) return false;
       } else if (!absl::ConsumePrefix(&flag, "--features=") || !ChooseFeatures(flag, menu_.some)) {
@@ -94,7 +98,8 @@ class Runner {
     const auto until_failure = [&] {
       for (; seed <= last; ++seed) {
         alarm(kSecondsToHang);
-        std::string failure = Check(GenerateProgram(bytes_of(seed), menu_), checking(&totals));
+        std::string failure =
+            Check(GenerateProgram(bytes_of(seed), MenuOf(seed)), checking(&totals));
         if (!failure.empty()) return failure;
       }
       return std::string();
@@ -105,7 +110,7 @@ class Runner {
       if (kinds_[KindOf(failure)]++ != 0) continue;
       const std::string name = absl::StrCat("seed-", seed);
       std::cout << name << ": " << KindOf(failure) << '\n' << std::flush;
-      Save(name, bytes_of(seed), KindOf(failure), checking(nullptr));
+      Save(name, bytes_of(seed), MenuOf(seed), KindOf(failure), checking(nullptr));
     }
     return Finish(last - first + 1, totals);
   }
@@ -126,13 +131,31 @@ class Runner {
     return true;
   }
 
-  void Save(const std::string& name, const Bytes& bytes, const std::string& kind,
+  bool ChooseModels(std::string_view names) {
+    for (const std::string_view name : absl::StrSplit(names, ',')) {
+      const size_t before = models_.size();
+      for (const NamedProvenanceModel& known : kProvenanceModels) {
+        if (name == "all" || name == known.name) models_.push_back(known.model);
+      }
+      if (models_.size() == before) return false;
+    }
+    return true;
+  }
+
+  // Whole runs of seeds take one, so that each model has its share of second rounds.
+  Menu MenuOf(uint64_t seed) const {
+    Menu menu = menu_;
+    if (!models_.empty()) menu.provenance = models_[seed / kTwiceEvery % models_.size()];
+    return menu;
+  }
+
+  void Save(const std::string& name, const Bytes& bytes, const Menu& menu, const std::string& kind,
             const Checking& checking) const {
     const auto check = [&](const Program& program) {
       return test::CheckInChild([&] { return Check(program, checking); }, kSecondsToHang);
     };
     const auto fails = [&](const Program& program) { return KindOf(check(program)) == kind; };
-    const Program program = reduces_ ? Reduce(bytes, menu_, fails) : GenerateProgram(bytes, menu_);
+    const Program program = reduces_ ? Reduce(bytes, menu, fails) : GenerateProgram(bytes, menu);
     std::error_code ignored;  // Writing will report it.
     std::filesystem::create_directories(folder_, ignored);
     absl::Status status =
@@ -151,13 +174,15 @@ class Runner {
               << " of them trapped, " << totals.pointers << " pointers held against their facts\n"
               << totals.outputs << " outputs and " << totals.second_outputs
               << " second outputs run, " << totals.too_narrow
-              << " programs refused for 4-byte pointers\n"
+              << " programs refused for 4-byte pointers, " << totals.fell_back
+              << " outputs made under inclusion instead\n"
               << failures << " of " << programs << " programs failed\n";
     return failures == 0 ? 0 : 1;
   }
 
   std::filesystem::path folder_;
   Menu menu_;
+  std::vector<ProvenanceModel> models_;
   std::string command_;
   bool reduces_ = true;
   std::map<std::string, uint64_t> kinds_;
@@ -174,7 +199,7 @@ int Main(std::vector<std::string> arguments) {
   }
   if (!is_configured || arguments.size() != 2) {
     std::cerr << "usage: run_seeds FOLDER (FIRST LAST | FILE) [--features=A,B] [--with=A,B] "
-                 "[--command=PATH] [--whole]\nfeatures: "
+                 "[--provenance=A,B] [--command=PATH] [--whole]\nfeatures: "
               << absl::StrJoin(kFeatureNames, ",") << '\n';
     return 2;
   }
