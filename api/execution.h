@@ -83,6 +83,8 @@ struct RunResult {
   bool blames_inputs = false;  // It was refused for the inputs, and not for the module.
   std::string outputs;         // If it finished, the buffers afterwards, in the inputs' format.
   Trace trace;                 // If asked for. After a fault, what happened before it.
+  // The bytes of each buffer in `outputs`, which spells any word that looks like an address as one.
+  std::vector<std::vector<uint8_t>> buffers;
 
   bool ok() const { return status == RunStatus::kFinished; }
 };

@@ -155,7 +155,9 @@ RunResult Run(std::string_view module, std::string_view inputs, const RunOptions
     if (!names->ok()) return {.diagnostics = names->diagnostics()};
   }
   RunResult result = runner.Run(*job, names ? &*names : nullptr);
-  if (result.ok()) result.outputs = interpret::PrintJob(*job);
+  if (!result.ok()) return result;
+  result.outputs = interpret::PrintJob(*job);
+  for (interpret::Buffer& buffer : job->buffers) result.buffers.push_back(std::move(buffer.bytes));
   return result;
 }
 
