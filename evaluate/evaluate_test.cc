@@ -88,6 +88,15 @@ TEST(TraceTest, CountsFromAnArgumentInsideItsBuffer) {
   EXPECT_EQ(Summary(Traced(Kernel(), inputs).trace)["element"], "out:4..20/8*3");
 }
 
+TEST(TraceTest, NamesABufferThatIsGivenTwiceByItsFirstParameter) {
+  const std::string kernel =
+      absl::StrReplaceAll(Kernel(), {{"%void %global %uint", "%void %global %global %uint"},
+                                     {"%out =", "%twin = OpFunctionParameter %global\n%out ="}});
+  const std::string inputs = Inputs("[{\"buffer\"", R"([{"buffer": "numbers"}, {"buffer")");
+  EXPECT_EQ(Summary(Traced(kernel, inputs).trace)["element"], "twin:4..20/8*3");
+  EXPECT_EQ(Evaluate(kernel, std::vector{inputs}).scores.at(0).soundness(), 1);
+}
+
 TEST(TraceTest, KeepsWhatLedToAFault) {
   const RunResult result = Traced(Kernel(), Inputs("6", "2"));
   EXPECT_EQ(result.status, RunStatus::kUndefined);

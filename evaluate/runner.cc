@@ -125,15 +125,15 @@ RunResult Runner::Run(interpret::Job& job, const analysis::Program* names, uint8
   result.status = StatusOf(fault);
 
   if (names != nullptr) {
+    const std::vector<Naming> namings = tracer->Finish();
     const auto entry = interpret::FindEntryPoint(module(), settings.entry_point);
     result.trace = {.entry_point = entry ? std::string(entry->name()) : settings.entry_point,
                     .is_complete = !fault && !tracer->overflowed(),
-                    .pointers = Describe(tracer->Namings(), *names, module())};
+                    .pointers = Describe(namings, *names, module())};
     if (tracer->overflowed()) {
       result.diagnostics.push_back(
           {.problem = Problem::kWarning,
-           .message = absl::StrCat("the trace has only the first ", Tracer::kMostNamings,
-                                   " pairs of a pointer and a target")});
+           .message = "the trace has too many targets, and leaves some out"});
     }
   }
   if (fault) result.diagnostics.push_back(ToPublic(fault->diagnostic));

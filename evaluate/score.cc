@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -51,6 +52,16 @@ std::string Describe(const TracedTarget& target) {
   return text;
 }
 
+// Runs mostly show what earlier ones did.
+void RemoveRepeats(std::vector<TracedTarget>& targets) {
+  const auto key = [](const TracedTarget& target) {
+    return std::tie(target.kind, target.id, target.min_offset, target.max_offset, target.stride,
+                    target.buffer, target.aliases);
+  };
+  std::ranges::sort(targets, {}, key);
+  targets.erase(std::ranges::unique(targets, {}, key).begin(), targets.end());
+}
+
 std::optional<double> Ratio(uint64_t part, uint64_t whole) {
   if (whole == 0) return std::nullopt;
   return static_cast<double>(part) / static_cast<double>(whole);
@@ -66,6 +77,8 @@ void Observe(const Trace& trace, Observations& observations) {
       if (is_itself || target.kind == Kind::kFunction || target.kind == Kind::kUnknown) continue;
       observations[pointer.id].push_back(target);
     }
+    if (const auto seen = observations.find(pointer.id); seen != observations.end())
+      RemoveRepeats(seen->second);
   }
 }
 

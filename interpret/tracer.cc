@@ -29,6 +29,7 @@ Tracer::Tracer(const ir::Module& module, const std::string& entry_point) {
   for (const ir::Instruction& global : module.globals) {
     if (IsWorkgroupBlock(module, global)) blocks_.push_back(global.result);
   }
+  std::ranges::sort(blocks_);
 }
 
 void Tracer::See(const Sighting& pointer) {
@@ -70,16 +71,22 @@ void Tracer::NameByParameter(uint64_t buffer, Naming& naming) const {
   std::ranges::transform(others, std::back_inserter(naming.aliases), &Parameter::id);
 }
 
-std::vector<Naming> Tracer::Namings() const {
+std::vector<Naming> Tracer::Finish() {
   std::vector<Naming> all;
+  size_t aliases = 0;
   all.reserve(namings_.size());
   for (const auto& [key, seen] : namings_) {
+    if (aliases > kMostAliases) {
+      overflowed_ = true;
+      break;
+    }
     Naming& naming = all.emplace_back(seen);
     if (naming.buffer) {
       NameByParameter(std::get<2>(key), naming);
-    } else if (std::ranges::find(blocks_, naming.variable) != blocks_.end()) {
+    } else if (std::ranges::binary_search(blocks_, naming.variable)) {
       std::ranges::remove_copy(blocks_, std::back_inserter(naming.aliases), naming.variable);
     }
+    aliases += naming.aliases.size();
   }
   std::ranges::sort(all, {}, [](const Naming& naming) {
     return std::tie(naming.value, naming.variable, naming.buffer, naming.is_null);

@@ -32,7 +32,7 @@ struct Naming {
 
 class Tracer {
  public:
-  static constexpr size_t kMostNamings = 1 << 20;
+  static constexpr size_t kMostNamings = 1 << 20, kMostAliases = 1 << 24;
 
   Tracer(const ir::Module& module, const std::string& entry_point);
 
@@ -40,8 +40,8 @@ class Tracer {
   void See(const Sighting& pointer);
 
   // By ascending value, and then by variable.
-  std::vector<Naming> Namings() const;
-  // Whether some were left out, for being past kMostNamings.
+  std::vector<Naming> Finish();
+  // Whether some were left out, for being past either limit.
   bool overflowed() const { return overflowed_; }
 
  private:
