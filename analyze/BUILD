@@ -68,6 +68,7 @@ cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         ":analyze",
+        ":internal",
         "//qptr",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

@@ -3,6 +3,7 @@
 
 #include "analyze/ranges.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <random>
 #include <string>
@@ -105,7 +106,9 @@ OpExecutionMode %main LocalSize 1 1 1
   }
 
  private:
-  static constexpr uint32_t kConstants = 8, kFunctions = 2, kLocals = 3, kBlocks = 6;
+  using Targets = std::vector<uint32_t>;
+
+  static constexpr uint32_t kConstants = 8, kFunctions = 2, kLocals = 3, kBlocks = 7;
 
   uint32_t Below(size_t count) { return random_() % count; }
   const char* OneOf(const std::vector<const char*>& words) { return words[Below(words.size())]; }
@@ -115,8 +118,7 @@ OpExecutionMode %main LocalSize 1 1 1
     return absl::StrCat("%t", values_);
   }
   std::string Constant() { return absl::StrCat("%k", Below(kConstants)); }
-  std::string Local() { return absl::StrCat("%v", function_, "_", Below(kLocals)); }
-  std::string Label() { return absl::StrCat("%b", function_, "_", Below(kBlocks)); }
+  std::string Local() { return Name("v", Below(kLocals)); }
   std::string Load() { return Value("qptr.load %u8 ", Local(), " 0 None"); }
   std::string Operand() { return Below(3) == 0 ? Load() : Constant(); }
   std::string Binary(const char* op, const char* type) {
@@ -162,32 +164,58 @@ OpExecutionMode %main LocalSize 1 1 1
     return Value("OpSelect %u8 ", Condition(), " ", operand, " ", other);
   }
 
-  void Terminator() {
-    const uint32_t kind = Below(8);
-    const std::string first = Label(), second = Label(), third = Label();
-    if (kind == 0) return Line("OpReturnValue ", Load());
-    if (kind == 1) return Line("OpSwitch ", Load(), " ", first, " 1 ", second, " 3 ", third);
-    Line("OpBranchConditional ", Condition(), " ", first, " ", second);
+  std::string Name(const char* kind, uint32_t number) const {
+    return absl::StrCat("%", kind, function_, "_", number);
+  }
+
+  // The block ends in one of its own, where each local is loaded for the phis.
+  void End(uint32_t block, const Targets& targets) {
+    const std::string operand = targets.size() == 2 ? Condition() : Load();
+    Line("OpBranch ", Name("end", block), "\n", Name("end", block), " = OpLabel");
+    for (uint32_t local = 0; local < kLocals; ++local)
+      Line(Name("last", block), "_", local, " = qptr.load %u8 ", Name("v", local), " 0 None");
+    const auto to = [&](size_t number) { return Name("b", targets[number]); };
+    if (targets.empty()) Line("OpReturnValue ", operand);
+    if (targets.size() == 1) Line("OpBranch ", to(0));
+    if (targets.size() == 2) Line("OpBranchConditional ", operand, " ", to(0), " ", to(1));
+    if (targets.size() == 3) Line("OpSwitch ", operand, " ", to(0), " 1 ", to(1), " 3 ", to(2));
+  }
+
+  // Stores in a local what it holds already, by way of a phi.
+  void Phi(uint32_t block, const std::vector<Targets>& targets) {
+    const uint32_t local = Below(kLocals);
+    std::string operands;
+    for (uint32_t from = 0; from < kBlocks; ++from) {
+      if (std::ranges::count(targets[from], block) != 0)
+        absl::StrAppend(&operands, " ", Name("last", from), "_", local, " ", Name("end", from));
+    }
+    if (operands.empty()) return;
+    const std::string phi = Value("OpPhi %u8", operands);
+    Line("qptr.store ", Name("v", local), " ", phi, " 0 None");
   }
 
   void Function(uint32_t number) {
     function_ = number;
+    std::vector<Targets> targets(kBlocks);
+    for (Targets& each : targets) {
+      each.resize(Below(2) == 0 ? Below(4) : 2);
+      for (uint32_t& target : each) target = 1 + Below(kBlocks - 1);
+    }
     Line("%f", number, " = OpFunction %u8 None %unary");
     const std::string parameter = Value("OpFunctionParameter %u8");
-    Value("OpLabel");
+    Line(Name("b", 0), " = OpLabel");
     for (uint32_t local = 0; local < kLocals; ++local)
-      Line("%v", number, "_", local, " = qptr.variable %q Function None 1 %u8 none");
+      Line(Name("v", local), " = qptr.variable %q Function None 1 %u8 none");
     for (uint32_t local = 0; local < kLocals; ++local)
-      Line("qptr.store %v", number, "_", local, " ", local == 0 ? parameter : Constant(),
-           " 0 None");
-    Line("OpBranch ", Label());
+      Line("qptr.store ", Name("v", local), " ", local == 0 ? parameter : Constant(), " 0 None");
     for (uint32_t block = 0; block < kBlocks; ++block) {
-      Line("%b", number, "_", block, " = OpLabel");
+      if (block != 0) Line(Name("b", block), " = OpLabel");
+      if (Below(2) == 0) Phi(block, targets);
       for (uint32_t count = Below(3); count > 0; --count) {
         const std::string value = Expression();
         Line("qptr.store ", Local(), " ", value, " 0 None");
       }
-      Terminator();
+      End(block, targets[block]);
     }
     Line("OpFunctionEnd");
   }
@@ -204,7 +232,6 @@ TEST(RangesTest, TheyHoldUnderAnyControlFlow) {
     const std::string text = FlowGenerator(seed).Generate();
     Pipeline pipeline({});
     ASSERT_TRUE(pipeline.LoadBytes(text)) << pipeline.diagnostics().front().message;
-    if (seed % 2 == 0) ASSERT_TRUE(pipeline.RunPass("promote"));
     claims += AssertRanges(pipeline.module());
     interpret::Job job;
     const auto fault = interpret::Run(pipeline.module(), {.steps = 20'000}, job);
