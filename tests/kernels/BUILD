@@ -17,6 +17,7 @@ cc_library(
         r'QPTR_CLANG=\"$(rlocationpath @qptr_clang//:clang)\"',
         r'QPTR_LAVAPIPE_MANIFEST=\"$(rlocationpath @vulkan//:lavapipe)\"',
     ],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//api:pipeline",
         "//examples/host",
@@ -60,4 +61,15 @@ cc_test(
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
     ],
+)
+
+filegroup(
+    name = "pointer_kernels",
+    testonly = True,
+    srcs = glob([
+        "arguments/*",
+        "calls/*",
+        "memory/*",
+    ]),
+    visibility = ["//tests/queries:__pkg__"],
 )
