@@ -52,6 +52,7 @@ package_group(
         "-//lift",
         "-//lower",
         "-//qptr",
+        "-//query",
         "-//report",
         "-//simplify",
         "-//structure",

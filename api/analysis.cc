@@ -68,8 +68,7 @@ Pointees Program::PointsTo(Id pointer) const {
 }
 
 bool Program::MayAlias(Id a, Size a_size, Id b, Size b_size) const {
-  const query::PointerFacts& facts = answers_->facts();
-  return facts.MayOverlap(facts.Of(a), a_size, facts.Of(b), b_size);
+  return answers_->facts().MayAlias(a, a_size, b, b_size);
 }
 
 bool Program::MayAlias(Id a, Id b) const { return MayAlias(a, SizeOf(a), b, SizeOf(b)); }

@@ -162,7 +162,7 @@ class Program {
   // The value of an OpConstant or OpConstantNull that is an integer, with zeros above its width.
   std::optional<uint64_t> Constant(Id id) const;
 
-  // The id's spelling in a text, else its OpName, else its name in the debug information, else its
+  // The id's spelling in a text, else its OpName, else its debug or linkage name, else its
   // number. There is no "%", and two ids may have one name.
   std::string Name(Id id) const;
   // The ids that have a name or a number, with or without "%". "f:p" is the `p` in function `f`.

@@ -276,6 +276,39 @@ END
   expect 1 'binary module' qptr trap trap.ir 1
 }
 
+test_alias() {
+  cat >calls.ir <<'EOF'
+qptr.ir 1
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpName %p "place"
+OpName %q "place"
+%qptr = qptr.type
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%a = qptr.variable %qptr Private None 8 none none
+%main = OpFunction %void None %action
+%entry = OpLabel
+%p = qptr.offset %qptr %a 0
+%q = qptr.offset %qptr %a 4
+OpReturn
+OpFunctionEnd
+EOF
+  diff <(qptr analyze --alias=%p/4,main:q/4 calls.ir) - <<'EOF'
+%p and main:q do not alias
+  p, 4 bytes, may point to a (Private) at 0
+  q, 4 bytes, may point to a (Private) at 4
+EOF
+  [[ "$(qptr analyze calls.ir --alias=p/5,q/4 --format=json)" =~ '"may_alias": true' ]]
+  expect 1 "the module has no 'r'.*include a, p, q" qptr analyze calls.ir --alias=p,r
+  expect 1 "'void' is no pointer" qptr analyze calls.ir --alias=p,void
+  expect 1 "2 pointers are called 'place'.*one of p, q" qptr analyze calls.ir --alias=place,a
+  expect 1 'no number of bytes' qptr analyze calls.ir --alias=p/x,q
+  expect 2 'takes two pointers' qptr analyze calls.ir --alias=p
+  expect 2 'text or --format=json' qptr analyze calls.ir --alias=p,q --format=dot
+}
+
 failed=0
 for name in $(compgen -A function test_); do
   mkdir "$TEST_TMPDIR/$name"

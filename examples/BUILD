@@ -17,3 +17,9 @@ cc_binary(
     srcs = ["cpp/legalize.cc"],
     deps = ["//api:qptr"],
 )
+
+cc_binary(
+    name = "reaching_writes",
+    srcs = ["analysis/reaching_writes.cc"],
+    deps = ["//api:qptr"],
+)

@@ -3,7 +3,9 @@
     extern "C++" {
       qptr::Legalize*;
       qptr::Reflect*;
-      qptr::analysis::*;
+      qptr::analysis::Analyze*;
+      qptr::analysis::Program::*;
+      qptr::analysis::erased::Solve*;
       "qptr::Version()";
     };
   local: *;

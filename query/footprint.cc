@@ -54,6 +54,7 @@ class FootprintFinder {
       : listing_(listing), variables_(variables), facts_(facts), start_(function) {}
 
   analysis::Footprint Run() {
+    calls_out_ = listing_.IsImport(start_);
     Name(start_);
     while (!pending_.empty()) {
       const Id id = pending_.back();

@@ -31,6 +31,7 @@ Listing::Listing(const ir::Module& input, const Names& names) : input_(input) {
   Index();
   LinkBlocks();
   FindRoles();
+  MarkLive();
 }
 
 analysis::Instruction Listing::Describe(const ir::Instruction& at, const ir::SourceLines& lines) {
@@ -137,6 +138,22 @@ void Listing::FindRoles() {
   }
   calls_out_ =
       std::ranges::any_of(all_, [&](const analysis::Instruction* at) { return MayCallOut(*at); });
+}
+
+void Listing::MarkLive() {
+  std::vector<Id> pending = taken_;
+  for (const analysis::EntryPoint& entry : entry_points_) pending.push_back(entry.function);
+  while (!pending.empty()) {
+    const analysis::Function* function = FindFunction(pending.back());
+    pending.pop_back();
+    if (function == nullptr || std::exchange(roles_[function->id].is_live, true)) continue;
+    for (const analysis::Block& block : function->blocks) {
+      for (const analysis::Instruction& at : block.instructions) {
+        const as::FunctionCall call(AsRead(at.index));
+        if (call.op == Op::FunctionCall) pending.push_back(call.function());
+      }
+    }
+  }
 }
 
 bool Listing::IsPointer(Id id) const {

@@ -44,6 +44,8 @@ class Listing {
   bool IsImport(ir::Id function) const;
   // Whether the host or another module may call it. So it may if nothing here does.
   bool IsCalledFromOutside(ir::Id function) const;
+  // Whether a run of an entry point may get to it. With no entry point, every function is live.
+  bool IsLive(ir::Id function) const { return is_library() || roles_.ValueOr(function).is_live; }
   // The functions that are named other than as callees.
   const std::vector<ir::Id>& taken() const { return taken_; }
   // Empty if it is no call.
@@ -59,6 +61,7 @@ class Listing {
     bool is_entry_point = false;
     bool is_called = false;
     bool is_taken = false;
+    bool is_live = false;
   };
 
   analysis::Instruction Describe(const ir::Instruction& at, const ir::SourceLines& lines);
@@ -67,6 +70,7 @@ class Listing {
   void Index();
   void LinkBlocks();
   void FindRoles();
+  void MarkLive();
 
   const ir::Module& input_;
   std::vector<analysis::Instruction> globals_;

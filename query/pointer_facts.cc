@@ -1,6 +1,7 @@
 #include "query/pointer_facts.h"
 
 #include <algorithm>
+#include <array>
 
 #include "analyze/crowds.h"
 #include "analyze/layouts.h"
@@ -135,9 +136,10 @@ bool PointerFacts::MayBeLeftBehind(Id variable) const {
   return !faults_.empty() || (variable < is_left_behind_.size() && is_left_behind_[variable]);
 }
 
-bool PointerFacts::MayOverlap(const Reach& a, analysis::Size a_size, const Reach& b,
-                              analysis::Size b_size) const {
+bool PointerFacts::MayAlias(Id a_pointer, analysis::Size a_size, Id b_pointer,
+                            analysis::Size b_size) const {
   if (a_size == 0U || b_size == 0U) return false;
+  const Reach a = Of(a_pointer), b = Of(b_pointer);
   const auto may_meet_address = [&](const Reach& reach) {
     return reach.may_be_address || std::ranges::any_of(reach.targets, [&](const PointerTarget& at) {
              return variables_.MayLieAtAddress(at.root);
@@ -146,6 +148,10 @@ bool PointerFacts::MayOverlap(const Reach& a, analysis::Size a_size, const Reach
   if ((a.may_be_address && may_meet_address(b)) || (b.may_be_address && may_meet_address(a)))
     return true;
 
+  const bool is_live = std::ranges::all_of(std::array{a_pointer, b_pointer}, [&](Id pointer) {
+    const analysis::Instruction* at = listing_.Definition(pointer);
+    return at != nullptr && (at->function == 0 || listing_.IsLive(at->function));
+  });
   const auto bytes_meet = [&](const PointerTarget& first, const PointerTarget& second) {
     const auto limit = static_cast<uint64_t>(ir::kEndless);
     return a_size.value_or(limit) >= limit || b_size.value_or(limit) >= limit ||
@@ -160,7 +166,7 @@ bool PointerFacts::MayOverlap(const Reach& a, analysis::Size a_size, const Reach
     for (const PointerTarget& second : b.targets) {
       if (variables_.TraitsOf(first.root).home == variables_.TraitsOf(second.root).home
               ? bytes_meet(first, second)
-              : variables_.MayOverlap(first.root, second.root))
+              : variables_.MayOverlap(first.root, second.root, is_live))
         return true;
     }
   }

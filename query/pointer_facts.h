@@ -44,8 +44,8 @@ class PointerFacts {
   // Whether a pointer into the variable may be left for a later run to find.
   bool MayBeLeftBehind(ir::Id variable) const;
 
-  bool MayOverlap(const Reach& a, analysis::Size a_size, const Reach& b,
-                  analysis::Size b_size) const;
+  bool MayAlias(ir::Id a_pointer, analysis::Size a_size, ir::Id b_pointer,
+                analysis::Size b_size) const;
 
  private:
   Reach Anything() const;

@@ -156,24 +156,27 @@ void Variables::Grow(const ir::Module& flat) {
 
 bool Variables::MayShare(Id variable) const {
   const Traits& traits = TraitsOf(variable);
-  return traits.shares_home || traits.is_given || traits.is_buffer || IsOpen(traits);
+  return traits.shares_home || traits.is_given || traits.is_buffer || traits.function == 0;
 }
 
-bool Variables::MayOverlap(Id a, Id b) const {
+bool Variables::MayOverlap(Id a, Id b, bool is_live) const {
   const Traits &first = TraitsOf(a), &second = TraitsOf(b);
   if (!MayBeOneMemory(first.storage, second.storage)) return false;
-  if (first.is_given && second.is_given) {
-    return first.function == second.function ? !first.is_restrict && !second.is_restrict
-                                             : !first.is_unused && !second.is_unused;
-  }
-  if (first.is_given || second.is_given) return IsOpen(first) || IsOpen(second);
+  const bool has_unused = first.is_unused || second.is_unused;
+  if (has_unused && is_live) return false;
+  if (first.is_given && second.is_given)
+    return first.function != second.function || (!first.is_restrict && !second.is_restrict);
+  // Code can take a global's address, and the host cannot.
+  if (first.is_given || second.is_given)
+    return (is_library_ || has_unused) && (first.function == 0 || second.function == 0);
   return first.is_buffer && second.is_buffer &&
          ((first.is_aliased && second.is_aliased) || first.is_in_heap || second.is_in_heap);
 }
 
 bool Variables::MayLieAtAddress(Id variable) const {
   const Traits& traits = TraitsOf(variable);
-  return traits.is_given || (traits.is_buffer && !traits.is_restrict) || IsOpen(traits);
+  return traits.is_given || (traits.is_buffer && !traits.is_restrict) ||
+         (is_library_ && traits.function == 0);
 }
 
 }  // namespace qptr::query

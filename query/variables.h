@@ -47,14 +47,14 @@ class Variables {
   const Traits& TraitsOf(ir::Id variable) const { return *traits_.Find(variable); }
   // Whether it may share any bytes with another variable.
   bool MayShare(ir::Id variable) const;
-  // Whether two with different homes may overlap, at any distance.
-  bool MayOverlap(ir::Id a, ir::Id b) const;
+  // Whether two with different homes may overlap, at any distance. With `is_live`, only
+  // runs of entry points count.
+  bool MayOverlap(ir::Id a, ir::Id b, bool is_live) const;
   bool MayLieAtAddress(ir::Id variable) const;
 
  private:
   void Add(const ir::Module& lowered, ir::Shapes& shapes, const Listing& listing, ir::Id id);
   void FindHomes(const ir::Module& lowered);
-  bool IsOpen(const Traits& variable) const { return is_library_ && variable.function == 0; }
 
   const bool is_library_;
   std::vector<analysis::Variable> all_;

@@ -174,6 +174,7 @@ TEST_P(KernelQueries, KnowWhatTheHostMayPass) {
   EXPECT_FALSE(kernel.Alias("first:a", "first:d"));
   EXPECT_FALSE(kernel.Alias("first:d", "first:e"));
   EXPECT_FALSE(kernel.Alias("first:a", "total"));
+  EXPECT_TRUE(kernel.Alias("uncalled:any", "total"));
   EXPECT_THAT(kernel.StorageClasses(kernel["first:d"]), ElementsAre("Workgroup"));
   const auto parameters_alias = [&](std::string_view name) {
     const std::vector<Id>& parameters = kernel.FindFunction(kernel[name])->parameters;

@@ -11,6 +11,8 @@ HELPER static void apart(global int* p, global int* q) { *p += *q; }
 HELPER static void twice(global int* p, global int* q) { *p += *q; }
 HELPER static void clear(global int* p) { *p = 0; }
 
+void uncalled(global int* any) { *any = total; }
+
 kernel void first(global int* a, global int* b, global int* restrict c, local int* d, local int* e) {
   apart(a, c);
   apart(b, c);
