@@ -158,6 +158,54 @@ TEST(Queries, SayMayOfWhatIsUnknown) {
   }
 }
 
+TEST(Queries, WarnOfAKernelThatCannotBeFollowed) {
+  const Named kernel(R"(
+      OpCapability Addresses
+      OpCapability Kernel
+      OpMemoryModel Physical64 OpenCL
+      OpEntryPoint Kernel %main "main"
+      %void = OpTypeVoid
+      %uint = OpTypeInt 32 0
+      %length = OpSpecConstant %uint 2
+      %Row = OpTypeArray %uint %length
+      %Pair = OpTypeStruct %Row %uint
+      %ptr = OpTypePointer CrossWorkgroup %Pair
+      %action = OpTypeFunction %void %ptr
+      %main = OpFunction %void None %action
+      %pair = OpFunctionParameter %ptr
+      %entry = OpLabel
+      %value = OpLoad %Pair %pair
+      OpReturn
+      OpFunctionEnd)");
+  ASSERT_TRUE(kernel.ok());
+  EXPECT_EQ(kernel.diagnostics().at(0).problem, Problem::kWarning);
+  EXPECT_TRUE(kernel.PointsTo(kernel["pair"]).may_be_anything);
+  EXPECT_THAT(kernel.Names(kernel.FootprintOf(kernel["main"]).reads), ElementsAre("0", "pair"));
+  EXPECT_EQ(kernel.RecoveredLayout(kernel["pair"]), nullptr);
+}
+
+TEST(Queries, AllowForTheCallersOfAnExportedShaderFunction) {
+  const Named library(R"(
+      OpCapability Shader
+      OpCapability Linkage
+      OpMemoryModel Logical GLSL450
+      OpDecorate %set LinkageAttributes "set" Export
+      OpDecorate %open LinkageAttributes "open" Export
+      %void = OpTypeVoid
+      %uint = OpTypeInt 32 0
+      %ptr = OpTypePointer Private %uint
+      %action = OpTypeFunction %void %ptr
+      %open = OpVariable %ptr Private
+      %set = OpFunction %void None %action
+      %place = OpFunctionParameter %ptr
+      %entry = OpLabel
+      OpCopyMemory %place %open
+      OpReturn
+      OpFunctionEnd)");
+  EXPECT_TRUE(library.Alias("place", "open"));
+  EXPECT_THAT(library.Names(library.FootprintOf(library["set"]).writes), ElementsAre("0", "open"));
+}
+
 class KernelQueries : public testing::TestWithParam<const char*> {
  protected:
   static Named Compile(const std::string& name) {
@@ -187,6 +235,11 @@ TEST_P(KernelQueries, KnowWhatTheHostMayPass) {
   EXPECT_THAT(kernel.Names(second.writes), ElementsAre("count", "items"));
   EXPECT_THAT(second.writes,
               Contains(Bytes{kernel["second:items"], {std::nullopt, std::nullopt, 8, 4}, 4}));
+}
+
+TEST_P(KernelQueries, FollowPointersThroughVectorStores) {
+  const Named kernel = Compile("arguments.cl");
+  EXPECT_THAT(kernel.Names(kernel.FootprintOf(kernel["third"]).writes), Contains("hidden"));
 }
 
 TEST_P(KernelQueries, AllowForImports) {

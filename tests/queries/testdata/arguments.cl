@@ -27,3 +27,8 @@ kernel void second(global Item* items, global int* count) {
   items[i].weight = items[i].key;
   clear(count);
 }
+
+kernel void third(local int* hidden, local ulong* words) {
+  vstore2((ulong2)((ulong)hidden, 0), 0, words);
+  *(local int*)words[0] = 1;
+}
