@@ -49,6 +49,15 @@ TEST(CApi, GivesWhatTheCppApiDoes) {
   EXPECT_EQ(WordsOf(again), Legalize(expected.words).words);
 }
 
+TEST(CApi, TakesOnlyTheModelsOfProvenanceThatThereAre) {
+  const OwnedOptions options(qptr_options_create(), qptr_options_destroy);
+  EXPECT_EQ(qptr_options_set(options.get(), QPTR_OPTION_PROVENANCE, QPTR_PROVENANCE_CALL_SITES), 1);
+  EXPECT_EQ(qptr_options_set(options.get(), QPTR_OPTION_PROVENANCE, 3), 0);
+  EXPECT_EQ(qptr_options_set(options.get(), QPTR_OPTION_PROVENANCE_FIELDS, 0), 1);
+  EXPECT_EQ(qptr_options_set(options.get(), QPTR_OPTION_PROVENANCE_FIELDS, 2), 0);
+  EXPECT_EQ(qptr_result_ok(LegalizeText(Shader(), options.get()).get()), 1);
+}
+
 TEST(CApi, SetsAndClearsTheLocalSize) {
   const OwnedOptions options(qptr_options_create(), qptr_options_destroy);
   const std::string text = absl::StrReplaceAll(Shader(), {{"OpExecutionMode", ";"}});

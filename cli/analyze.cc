@@ -89,6 +89,13 @@ class AnalyzeCommand : public Command {
     for (const Diagnostic& diagnostic : pipeline.diagnostics()) add(diagnostic, converts);
     for (const ir::Diagnostic& fault : faults) add(ToPublic(fault), converts);
     for (const ir::Diagnostic& doubt : doubts) add(ToPublic(doubt), true);
+    if (const auto& used = pipeline.module().provenance_model;
+        is_prepared && faults.empty() && options.provenance != ProvenanceModel() &&
+        used.has_fields && used.flow == ir::ProvenanceModel::Flow::kInclusion) {
+      add({.message = "inclusion replaces the chosen model of provenance in this report",
+           .hint = "'qptr legalize' says why"},
+          true);
+    }
     if (is_prepared && faults.empty()) return WriteFile(output_, render_(report), log);
     if (!converts) return false;
     add({.message = "the module cannot be converted, so the report describes it as a Kernel"},
