@@ -6,12 +6,45 @@ package(default_visibility = ["//visibility:public"])
 cc_library(
     name = "qptr",
     hdrs = [
+        "analysis.h",
+        "dataflow.h",
         "models.h",
         "qptr.h",
         "reflection.h",
     ],
     include_prefix = "qptr",
     strip_include_prefix = "/api",
+    deps = [
+        ":analysis",
+        ":pipeline",
+    ],
+)
+
+# The queries and the solvers, included as "api/analysis.h" and "api/dataflow.h".
+cc_library(
+    name = "analysis",
+    srcs = [
+        "analysis.cc",
+        "dataflow.cc",
+    ],
+    hdrs = [
+        "analysis.h",
+        "dataflow.h",
+    ],
+    deps = [
+        ":pipeline",
+        "//analyze",
+        "//qptr",
+        "//query",
+    ],
+    # The shared library exports what nothing in it calls.
+    alwayslink = True,
+)
+
+cc_library(
+    name = "analysis_header",
+    hdrs = ["analysis.h"],
+    visibility = ["//query:__pkg__"],
     deps = [":pipeline"],
 )
 
@@ -101,6 +134,8 @@ cc_library(
 filegroup(
     name = "public_headers",
     srcs = [
+        "analysis.h",
+        "dataflow.h",
         "models.h",
         "qptr.h",
         "qptr_c.h",

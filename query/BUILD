@@ -37,7 +37,7 @@ cc_library(
     deps = [
         ":flat_kernel",
         "//analyze",
-        "//api:analysis_headers",
+        "//api:analysis_header",
         "//api:pipeline",
         "//kernel",
         "//qptr",
