@@ -69,6 +69,7 @@ cc_library(
         "//legalize",
         "//qptr",
         "//query:flat_kernel",
+        "//simplify",
         "@com_google_absl//absl/strings",
     ],
 )

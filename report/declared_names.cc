@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "qptr/named_operands.h"

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "report/groups.h"
@@ -264,12 +265,13 @@ class Page {
     for (const Pointer::Root& root : pointer.roots | std::views::take(kMostNames))
       names.push_back(Label(root, pointer));
     if (pointer.root_count > names.size())
-      names.push_back(absl::StrCat(pointer.root_count - names.size(), " others"));
+      names.push_back(Count(pointer.root_count - names.size(), "other"));
     if (names.empty() && pointer.pointee && pointer.may_be_address) names = {pointer.pointee->name};
     if (names.empty()) names = OtherValues(pointer);
     if (names.empty()) return std::string(NameOf(pointer.form));
     const size_t copy = std::min(pointer.name.find('~'), pointer.name.size());
-    return absl::StrCat(pointer.name.substr(copy), "-> ", absl::StrJoin(names, " | "));
+    return absl::StrCat(pointer.name.substr(copy), copy < pointer.name.size() ? " -> " : "-> ",
+                        absl::StrJoin(names, " | "));
   }
 
   // Its group names the roots, so they are named again only if their offsets differ.
@@ -308,8 +310,8 @@ class Page {
         listing_.Cite(pointer.line, {anchor, Destination(pointer), true}), "<code>",
         EscapeHtml(pointer.name), "</code> ",
         Chip(NameOf(pointer.form), NameOf(pointer.form), Explain(pointer)),
-        Dim(absl::StrCat(pointer.is_parameter ? "parameter of " : "in ", pointer.function,
-                         pointer.base.empty() ? "" : ", from ", pointer.base)),
+        Dim(absl::StrCat(pointer.base.empty() ? "" : "from " + pointer.base + " ",
+                         pointer.is_parameter ? "parameter of " : "in ", pointer.function)),
         "</div><div>", Offsets(pointer));
     html += cite("Comes from", "to ", pointer.sources);
     if (pointer.base.empty())

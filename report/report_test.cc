@@ -148,7 +148,7 @@ TEST(Text, NamesTheCosts) {
               HasSubstr("OpStore %target %next_letter\n      //   cost: atomics on each word"));
   EXPECT_THAT(TextOfCase("cast-atomic-on-float"),
               HasSubstr("cost: one access, through a second variable on the binding"));
-  EXPECT_THAT(TextOfCase("cast-enum-local"), HasSubstr("as u32 and u64"));
+  EXPECT_THAT(TextOfCase("cast-enum-local"), HasSubstr("as u64 and u32"));
 }
 
 TEST(Json, HasAVersionAndNumbers) {
@@ -174,7 +174,7 @@ TEST(Html, LinksFieldsAndLinesBothWays) {
   EXPECT_THAT(html, HasSubstr(R"(href="#m1-0-2" title="carrier4: u32, offset 4, size 4")"));
   EXPECT_THAT(html, HasSubstr(R"(<a href="#L53">#53</a> store f32 at 4)"));
   EXPECT_THAT(html,
-              HasSubstr(R"(<b>53</b><code>OpStore <a href="#L52">%weight_at</a> <a href="#L21">)"
+              HasSubstr(R"(<b>53</b><code>OpStore <a href="#L52">%weight_at</a> <a href="#L19">)"
                         R"(%weight</a></code> <a href="#m1-0-2">%event.carrier4</a>)"));
   EXPECT_THAT(html, Not(HasSubstr("://")));
 }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "simplify/stack.h"
 
 namespace qptr::report {
 namespace {
@@ -88,14 +89,20 @@ void Source::IndexInput() {
   }
 }
 
-// The variables of program scope and those on the stack have become offsets.
+// The variables of program scope and arrays of run-time length have become offsets.
 void Source::FindResidents() {
   const ir::Places places(module_);
   for (const auto* section : {&module_.globals, &module_.code}) {
     for (const ir::Instruction& at : *section) {
-      if (!ir::IsDerivation(at.op) || !IsVariable(Origin(at).op)) continue;
+      if (!ir::IsDerivation(at.op)) continue;
+      // Of the locals of a recursive function, only the function is still known.
+      if (const Id base = places.Base(at.result);
+          Origin(at).op == Op::Function && ir::IsStackPart(module_, base)) {
+        frames_[base] = Origin(at).result;
+      }
+      if (!IsVariable(InputDef(at.result).op)) continue;
       const ir::Place place = places.Of(at.result);
-      residents_[place.base][place.offset] = Origin(at).result;
+      residents_[place.base][place.offset] = at.result;
     }
   }
 }
@@ -178,6 +185,8 @@ std::string Source::Role(ir::Id root, const std::optional<Range>& offsets) const
       variable.storage_class() == ir::StorageClass::PushConstant) {
     return absl::StrCat("arguments of ", FunctionName(origin.result));
   }
+  if (const Id* function = frames_.Find(id); offsets && function != nullptr)
+    return absl::StrCat("a local of ", FunctionName(*function));
   return "made by qptr";
 }
 

@@ -105,6 +105,7 @@ class Source {
   ir::IdMap<Copy> copies_;
   // The input's variables that now lie in another, by that one and then by offset.
   std::map<ir::Id, std::map<int64_t, ir::Id>> residents_;
+  ir::IdMap<ir::Id> frames_;  // By part of the stack: the input's function that it serves.
   std::map<std::pair<ir::Id, uint32_t>, std::string_view> member_names_;
 };
 
