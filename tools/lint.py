@@ -33,7 +33,7 @@ def main() -> int:
     files = list_files(arguments.paths)
     cpp = [path for path in files if path.suffix in (".c", ".cc", ".h")]
     starlark = [path for path in files if is_starlark(path)]
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in (".py", ".pyi")]
     # A released program has the name of the example that it was copied from.
     released = [path for path in python if path.is_relative_to("tests/released/programs")]
     mypy = ["--strict", "--no-error-summary", f"--cache-dir={CACHE}/mypy"]
