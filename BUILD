@@ -28,6 +28,7 @@ package_group(
     packages = [
         "-//analyze",
         "-//audit",
+        "-//checks",
         "-//io",
         "-//kernel",
         "-//lift",
@@ -45,6 +46,7 @@ package_group(
     packages = [
         "-//analyze",
         "-//audit",
+        "-//checks",
         "-//interpret",
         "-//io",
         "-//kernel",

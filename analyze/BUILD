@@ -52,6 +52,7 @@ cc_library(
     ),
     visibility = [
         "//api:__pkg__",
+        "//checks:__pkg__",
         "//interpret:__pkg__",
         "//legalize:__pkg__",
         "//lift:__pkg__",

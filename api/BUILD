@@ -90,6 +90,7 @@ cc_library(
     deps = [
         ":reflection",
         "//analyze:internal",
+        "//checks",
         "//io",
         "//kernel",
         "//legalize",

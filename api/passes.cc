@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "analyze/layouts.h"
+#include "checks/bounds.h"
 #include "kernel/aborts.h"
 #include "kernel/async_copies.h"
 #include "kernel/dialect.h"
@@ -34,13 +35,6 @@ using ir::Pass;
 using ir::PassContext;
 using enum ir::Pass::Scope;
 
-// Does what provenance needs to a module that is only to be analyzed.
-void PrepareDraft(ir::Module& draft) {
-  ir::SinkPointerConstants(draft);
-  if (!draft.Exhausted()) ir::CutLongDerivations(draft);
-  if (!draft.Exhausted()) ir::ExpandCopies(draft, ir::Pointers(draft));
-}
-
 // To add a pass, give it a line here, or in legalize/legalize.cc if it is one of those, and file
 // tests in tests/files/opt. A pass that returns diagnostics is `return c.StopOn(...)`.
 constexpr Pass kPreparingPasses[] = {
@@ -67,7 +61,8 @@ constexpr Pass kPreparingPasses[] = {
      [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); },
      "async-copies", kKernelToShader},
     {"aborts", "Turn calls of imports that never return into traps",
-     [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module)); }, "loosen", kKernelToShader},
+     [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module, c.target)); }, "loosen",
+     kKernelToShader},
     {"printf", "Write what printf is given to a buffer",
      [](PassContext& c) { return c.StopOn(ir::ConvertPrintf(c.module, c.target)); }, "loosen",
      kKernelToShader},
@@ -90,6 +85,11 @@ constexpr Pass kPreparingPasses[] = {
     {"function-pointers", "Turn calls through pointers into direct calls and switches",
      [](PassContext& c) { return c.StopOn(ir::RemoveFunctionPointers(c.module, PrepareDraft)); },
      "array-lengths,dialect"},
+    {"checks", "Trap before each stray access, if --checks asks for it",
+     [](PassContext& c) {
+       return c.target.checks_bounds && c.StopOn(ir::CheckBounds(c.module, c.target, PrepareDraft));
+     },
+     "function-pointers", kAnyModule},
     {"interface", "Give each kernel a compute shader's interface, and describe it",
      [](PassContext& c) { return c.StopOn(ir::BuildInterface(c.module, c.target)); },
      "function-pointers", kKernelToShader},
@@ -108,6 +108,12 @@ constexpr Pass kPreparingPasses[] = {
 };
 
 }  // namespace
+
+void PrepareDraft(ir::Module& draft) {
+  ir::SinkPointerConstants(draft);
+  if (!draft.Exhausted()) ir::CutLongDerivations(draft);
+  if (!draft.Exhausted()) ir::ExpandCopies(draft, ir::Pointers(draft));
+}
 
 std::span<const Pass> PreparingPasses() { return kPreparingPasses; }
 

@@ -11,6 +11,9 @@
 
 namespace qptr {
 
+// Does what provenance needs to a module that is only to be analyzed.
+void PrepareDraft(ir::Module& draft);
+
 // The passes that come before ir::LegalizePasses(), in order.
 std::span<const ir::Pass> PreparingPasses();
 

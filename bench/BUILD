@@ -33,6 +33,18 @@ cc_binary(
 )
 
 cc_binary(
+    name = "checks_cost",
+    srcs = ["checks_cost.cc"],
+    deps = [
+        "//api:pipeline",
+        "//checks",
+        "//tests/support:files",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_binary(
     name = "peak_memory",
     srcs = ["peak_memory.cc"],
     deps = [

@@ -39,12 +39,13 @@ TEST(Shapes, SmallFunctionsAreValidAndTheOptimizerLeavesThem) {
   EXPECT_EQ(output, *input);
 }
 
-TEST(Kernels, BothFormsComputeTheExpectedResult) {
+TEST(Kernels, AllFormsComputeTheExpectedResult) {
   test::IsolatedDevice device;
   for (const Kernel& kernel : Kernels()) {
     SCOPED_TRACE(kernel.name);
     const test::Job job = kernel.make_job(2);
-    for (const absl::StatusOr<test::Words>& spirv : {kernel.FromGlsl(), kernel.Legalized()}) {
+    for (const absl::StatusOr<test::Words>& spirv :
+         {kernel.FromGlsl(), kernel.Legalized(), kernel.Legalized(Checks::kBounds)}) {
       ASSERT_TRUE(IsOk(spirv));
       const absl::StatusOr<test::Outcome> outcome = device.Run(*spirv, job);
       ASSERT_TRUE(IsOk(outcome));

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "api/qptr.h"
 #include "tests/support/files.h"
 #include "tests/support/shader.h"
 
@@ -119,10 +118,11 @@ absl::StatusOr<std::string> Source(const char* name, const char* extension) {
 
 }  // namespace
 
-absl::StatusOr<Words> Kernel::Legalized() const {
+absl::StatusOr<Words> Kernel::Legalized(Checks checks) const {
   const absl::StatusOr<std::string> source = Source(name, ".spvasm");
   if (!source.ok()) return source.status();
-  Result result = LegalizeBytes(*source, {.target = {.environment = "vulkan1.2"}});
+  Result result =
+      LegalizeBytes(*source, {.target = {.environment = "vulkan1.2"}, .checks = checks});
   if (!result.ok()) return absl::InvalidArgumentError(result.diagnostics.front().message);
   return std::move(result.words);
 }

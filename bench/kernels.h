@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "api/qptr.h"
 #include "tests/support/job.h"
 
 namespace qptr::bench {
@@ -17,7 +18,7 @@ struct Kernel {
   test::Job (*make_job)(uint32_t groups);
   test::Words (*expect)(const test::Job& job);  // Buffer 1 after one dispatch, worked out in C++.
 
-  absl::StatusOr<test::Words> Legalized() const;
+  absl::StatusOr<test::Words> Legalized(Checks checks = Checks::kNone) const;
   absl::StatusOr<test::Words> FromGlsl() const;
 };
 

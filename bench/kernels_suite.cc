@@ -1,4 +1,5 @@
-// The run time of legalized kernels on lavapipe, beside that of the same kernels in GLSL.
+// The run time of legalized kernels on lavapipe, beside that of the same kernels in GLSL, and
+// that of the same with checked pointers.
 
 #include <cstdint>
 
@@ -13,12 +14,17 @@ namespace {
 
 constexpr uint32_t kGroups = 128;
 
-std::string Name(const Kernel& kernel, bool legalized) {
-  return absl::StrCat("kernels/", kernel.name, legalized ? "/legalized" : "/glsl");
+enum Form : uint8_t { kGlsl, kLegalized, kChecked };
+
+std::string Name(const Kernel& kernel, Form form) {
+  constexpr const char* kNames[] = {"glsl", "legalized", "checked"};
+  return absl::StrCat("kernels/", kernel.name, "/", kNames[form]);
 }
 
-absl::Status Time(const Kernel& kernel, bool legalized, benchmark::State& state) {
-  const absl::StatusOr<test::Words> spirv = legalized ? kernel.Legalized() : kernel.FromGlsl();
+absl::Status Time(const Kernel& kernel, Form form, benchmark::State& state) {
+  const absl::StatusOr<test::Words> spirv =
+      form == kGlsl ? kernel.FromGlsl()
+                    : kernel.Legalized(form == kChecked ? Checks::kBounds : Checks::kNone);
   if (!spirv.ok()) return spirv.status();
   const absl::StatusOr<test::Device> device = test::Device::Open();
   if (!device.ok()) return device.status();
@@ -36,31 +42,37 @@ absl::Status Time(const Kernel& kernel, bool legalized, benchmark::State& state)
   return status;
 }
 
+std::string Rows(const Measurements& measurements, Form form, Form beside) {
+  std::string rows;
+  for (const Kernel& kernel : Kernels()) {
+    const auto own = measurements.find(Name(kernel, form));
+    const auto other = measurements.find(Name(kernel, beside));
+    if (own == measurements.end() || other == measurements.end()) continue;
+    absl::StrAppendFormat(&rows, "  %-10s %6.2fx %10.2f ms beside %.2f ms\n", kernel.name,
+                          own->second.cpu_seconds / other->second.cpu_seconds,
+                          own->second.cpu_seconds * 1e3, other->second.cpu_seconds * 1e3);
+  }
+  return rows;
+}
+
 class KernelsSuite : public Suite {
  public:
   KernelsSuite() {
     for (const Kernel& kernel : Kernels()) {
-      for (const bool legalized : {false, true}) {
+      for (const Form form : {kGlsl, kLegalized, kChecked}) {
         // The driver works on threads of its own.
-        Register(Name(kernel, legalized), [&kernel, legalized](benchmark::State& state) {
-          return Time(kernel, legalized, state);
+        Register(Name(kernel, form), [&kernel, form](benchmark::State& state) {
+          return Time(kernel, form, state);
         })->MeasureProcessCPUTime();
       }
     }
   }
 
   std::string Summarize(const Measurements& measurements) const override {
-    std::string rows;
-    for (const Kernel& kernel : Kernels()) {
-      const auto glsl = measurements.find(Name(kernel, false));
-      const auto legalized = measurements.find(Name(kernel, true));
-      if (glsl == measurements.end() || legalized == measurements.end()) continue;
-      absl::StrAppendFormat(&rows, "  %-10s %6.2fx %10.2f ms beside %.2f ms\n", kernel.name,
-                            legalized->second.cpu_seconds / glsl->second.cpu_seconds,
-                            legalized->second.cpu_seconds * 1e3, glsl->second.cpu_seconds * 1e3);
-    }
     return Section("CPU time of legalized kernels on lavapipe, beside GLSL with the same results",
-                   rows);
+                   Rows(measurements, kLegalized, kGlsl)) +
+           Section("CPU time with --checks=bounds on lavapipe, beside that without",
+                   Rows(measurements, kChecked, kLegalized));
   }
 };
 

@@ -7,6 +7,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//api:__pkg__",
+        "//checks:__pkg__",
         "//query:__pkg__",
         "//report:__pkg__",
         "//tests:__subpackages__",

@@ -7,10 +7,12 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernel/editing.h"
 #include "kernel/reach.h"
 #include "qptr/dead_code.h"
 #include "qptr/function_view.h"
@@ -90,9 +92,19 @@ bool IsDeadEnd(const FunctionView& function, size_t at) {
   return end.op == Op::Unreachable;
 }
 
+// By id: whether a pointer is stored at a constant offset from it.
+std::vector<bool> MarkPointerHolders(const Module& module) {
+  std::vector<bool> marks(module.bound());
+  for (const Instruction& store : module.code) {
+    if (store.op == Op::QStore && IsPointer(module, as::QStore(store).value()))
+      marks[PeelOffsets(module, as::QStore(store).pointer()).base] = true;
+  }
+  return marks;
+}
+
 }  // namespace
 
-Diagnostics MarkAborts(Module& module) {
+Diagnostics MarkAborts(Module& module, const Target& target) {
   const absl::flat_hash_map<Id, std::string> imports = FindImports(module);
   if (imports.empty()) return {};
   Reporter names(module);
@@ -113,8 +125,12 @@ Diagnostics MarkAborts(Module& module) {
     }
   }
   if (!has_trap) return {};
-  // A panic's arguments lead to formatting functions, which are imports too.
-  RemoveDeadValues(module, [](const Instruction& value) {
+  // A panic's arguments lead to formatting functions, which are imports too. Checks have to see
+  // the other accesses, even those that nothing needs.
+  const std::vector<bool> holds_pointer = MarkPointerHolders(module);
+  RemoveDeadValues(module, [&](const Instruction& value) {
+    if (target.checks_bounds && (value.op == Op::QLoad || value.op == Op::QVariable))
+      return value.op == Op::QVariable && holds_pointer[value.result];
     return value.op != Op::Function && value.op != Op::FunctionParameter;
   });
   return DropUnreached(module);

@@ -5,12 +5,13 @@
 
 #include "qptr/diagnostic.h"
 #include "qptr/module.h"
+#include "qptr/options.h"
 
 namespace qptr::ir {
 
 // Needs what `loosen` leaves. Puts a qptr.trap in place of each call of an import that
 // OpUnreachable follows, and drops what only those calls needed.
-Diagnostics MarkAborts(Module& module);
+Diagnostics MarkAborts(Module& module, const Target& target);
 
 }  // namespace qptr::ir
 

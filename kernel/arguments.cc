@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "kernel/editing.h"
 #include "kernel/image_parameters.h"
@@ -81,6 +82,7 @@ class Binder {
         builder_, [&](Id started) { LoadArguments(started); },
         [&](const Instruction& instruction) {
           if (instruction.op == Op::Function) function = instruction.result;
+          if (instruction.op == Op::QLength && MeasureLocal(as::QLength(instruction))) return;
           if (instruction.op != Op::FunctionParameter || !kernels_.contains(function))
             builder_.code.push_back(instruction);
         });
@@ -148,6 +150,18 @@ class Binder {
                                            builder_.origin));
     argument.fact = NonSemanticClspvReflectionArgumentWorkgroup;
     argument.details = {spec_id, size};
+    locals_.insert(argument.parameter);
+  }
+
+  // Checks ask for the length of a local argument, which its array's type now has.
+  bool MeasureLocal(const as::QLength& length) {
+    const as::QVariable variable(module_.Def(length.pointer()));
+    if (!locals_.contains(variable.result) || length.stride() == 0) return false;
+    const Id count = as::TypeArray(module_.Def(variable.declared_type())).length();
+    const Id bytes = builder_.Apply(Op::IMul, count, variable.size());
+    builder_.EmitAs(length.result, Op::UDiv, length.type,
+                    {bytes, builder_.Constant(length.stride())});
+    return true;
   }
 
   void BindHandle(Argument& argument, const Argument& owner, uint32_t binding) {
@@ -317,6 +331,7 @@ class Binder {
   const CallGraph calls_;
   IdMap<std::string_view> names_;
   IdMap<std::vector<Argument>> kernels_;
+  absl::flat_hash_set<Id> locals_;
   bool prints_ = false;
 };
 

@@ -89,7 +89,7 @@ void Homes::Pool(const Places& places) {
       continue;
     }
     size = offsets_[root.id] = RoundUp(size, alignment);
-    size += std::max<int64_t>(shape.size, 1);
+    size += std::max<int64_t>({shape.size, VariableOp(module_.Def(root.id)).size, 1});
   }
   if (size == 0) return;
   pool_ = {.id = module_.NewId(), .storage = StorageClass::Private};

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "legalize/editing.h"
 #include "qptr/flat_addresses.h"
+#include "simplify/searches.h"
 
 namespace qptr::ir {
 namespace {
@@ -15,6 +16,9 @@ constexpr uint32_t kFirstDynamicTag = 0x6000'0000;  // Of the arrays whose indic
 constexpr uint32_t kIndexBits = 20;
 constexpr uint32_t kIndexMask = (1 << kIndexBits) - 1;
 constexpr uint32_t kMostArrays = 511;
+// Between the tags of checked pointers, so that no likely index leads from one allocation into
+// another. It is odd, and so its multiples stay distinct when they wrap.
+constexpr uint32_t kCheckedSpacing = 16381;
 
 MemoryKind KindOf(const Root& root) {
   if (IsBufferClass(root.storage)) return MemoryKind::kBuffer;
@@ -30,7 +34,10 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
       homes_(homes),
       arrays_(arrays),
       reporter_(reporter) {
-  if (module_.model.pointer_size != 4) return;
+  if (module_.model.pointer_size != 4) {
+    if (SearchesForAllocations(module_)) spacing_ = kCheckedSpacing;
+    return;
+  }
   // The number of tags has to be known beforehand.
   absl::flat_hash_set<Id> flowing;
   for (const Id root : provenance.crowd()) flowing.insert(homes.HomeOf(root));
@@ -59,7 +66,7 @@ uint32_t Tags::BindingOf(Id root) const {
   if (!IsBufferClass(found.storage) || (found.flags & kProgramScopeVariable) != 0) return 0;
   if (found.storage == StorageClass::PushConstant) return (1 << kKindShiftInTag) - 1;
   return 1 + (module_.Find(root, Decoration::DescriptorSet).value_or(0) % 4 << kBindingBits) +
-         module_.Find(root, Decoration::Binding).value_or(0) % (1 << kBindingBits);
+         module_.Find(root, Decoration::Binding).value_or(0) * spacing_ % (1 << kBindingBits);
 }
 
 // Gives the bits that tell apart the roots of any one kind.
@@ -78,7 +85,9 @@ uint32_t Tags::NumberBindings(const absl::flat_hash_set<Id>& flowing) {
 
 uint32_t Tags::FlatTag(Id root) {
   const MemoryKind kind = KindOf(homes_.RootOf(root));
-  uint32_t number = kind == MemoryKind::kBuffer ? BindingOf(root) : counts_[Word(kind)]++;
+  uint32_t number = kind == MemoryKind::kBuffer
+                        ? BindingOf(root)
+                        : counts_[Word(kind)]++ * spacing_ % (1 << kKindShiftInTag);
   if (kind == MemoryKind::kBuffer && is_packed())
     number = static_cast<uint32_t>(std::ranges::lower_bound(packed_bindings_, number) -
                                    packed_bindings_.begin());
@@ -87,7 +96,8 @@ uint32_t Tags::FlatTag(Id root) {
 }
 
 uint32_t Tags::Of(Id root) {
-  const auto [entry, is_new] = tags_.try_emplace(root, kFirstTag + 1 + tags_.size());
+  const uint32_t number = spacing_ == 1 ? count() + 1 : (count() + 1) * spacing_ & kIndexMask;
+  const auto [entry, is_new] = tags_.try_emplace(root, kFirstTag + number);
   if (is_new && module_.HasFlatPointers()) entry->second = FlatTag(root);
   if (is_new && homes_.RootOf(root).is_descriptor_array) {
     entry->second = (arrays_.HasOnlyConstants(root) ? kFirstTag : kFirstDynamicTag) +

@@ -62,6 +62,7 @@ class Tags {
   absl::flat_hash_map<Id, uint32_t> tags_;
   std::array<uint32_t, 4> counts_ = {};    // Of flat tags, by kind.
   std::vector<uint32_t> packed_bindings_;  // In the order of their short tags.
+  uint32_t spacing_ = 1;
   uint32_t array_count_ = 0;
   uint32_t offset_bits_ = 0;
   std::vector<bool> too_wide_crowds_;

@@ -77,7 +77,8 @@ void Variables::Hoist(const Allocation& allocation, Id variable) {
   if (allocation.root.declared == 0) return;
   Qualifiers qualifiers = layouts_.shapes().Of(allocation.root.declared).qualifiers;
   if (allocation.shares_words) qualifiers &= ~QualifiersOf(Decoration::NonReadable);
-  if (allocation.is_reinterpreted) qualifiers &= ~QualifiersOf(Decoration::Restrict);
+  if (allocation.is_reinterpreted || module_.Has(variable, Decoration::Aliased))
+    qualifiers &= ~QualifiersOf(Decoration::Restrict);
   HoistQualifiers(module_, qualifiers, variable);
 }
 

@@ -60,5 +60,6 @@ filegroup(
         "qptrConfigVersion.cmake.in",
         CXX_LIBRARY,
         "//api:public_headers",
+        "//examples/kernels:clang_lines.py",
     ],
 )

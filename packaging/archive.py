@@ -24,6 +24,7 @@ FOLDERS = {
     "LICENSE": "share/doc/qptr",
     "licenses/*": "share/doc/qptr/licenses",
 }
+SCRIPTS = {"clang_lines.py": "bin/qptr-clang-lines"}
 RUN_PATHS = {"bin": "$ORIGIN/../lib/qptr", "lib": "$ORIGIN/qptr"}
 
 
@@ -75,6 +76,9 @@ class Archive:
 def fill(archive: Archive, version: str, files: list[Path]) -> None:
     binaries = []
     for file in files:
+        if file.name in SCRIPTS:
+            archive.add_file(SCRIPTS[file.name], file.read_bytes(), 0o755)
+            continue
         folder = next(folder for pattern, folder in FOLDERS.items() if file.match(pattern))
         if folder in RUN_PATHS:
             binaries.append(file)

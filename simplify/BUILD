@@ -4,11 +4,13 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//api:__pkg__",
+        "//checks:__pkg__",
         "//cli:__pkg__",
         "//kernel:__pkg__",
         "//legalize:__pkg__",
         "//query:__pkg__",
         "//report:__pkg__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//analyze",

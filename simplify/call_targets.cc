@@ -14,13 +14,12 @@
 #include "analyze/provenance.h"
 #include "analyze/roots.h"
 #include "qptr/builder.h"
-#include "qptr/call_graph.h"
 #include "qptr/draft.h"
-#include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "simplify/callers.h"
+#include "simplify/drafts.h"
 #include "simplify/stack.h"
 
 namespace qptr::ir {
@@ -61,48 +60,6 @@ absl::flat_hash_map<Id, Id> Instrument(Module& draft) {
   return probes;
 }
 
-// Only the module's own code writes its program-scope variables, and the host may give any address.
-void CloseKernels(Module& draft) {
-  draft.Require(Capability::PhysicalStorageBufferAddresses);
-  for (Id id = 1; id < draft.bound(); ++id) {
-    draft.RemoveAnnotations(id, [](const Instruction& annotation) {
-      return annotation.op == Op::QDeclare ||
-             (annotation.op == Op::Decorate &&
-              as::Decorate(annotation).decoration() == Decoration::LinkageAttributes);
-    });
-  }
-  for (Instruction& global : draft.globals) {
-    if (global.op != Op::QVariable) continue;
-    const StorageClass storage = VariableOp(global).storage;
-    if (storage == StorageClass::CrossWorkgroup || storage == StorageClass::UniformConstant)
-      global = draft.With(global, VariableOp::kStorage, Word(StorageClass::Private));
-  }
-}
-
-// Replaces the entry points by one that calls them with any arguments, and gives it. Kernels hand
-// pointers to one another in the host's memory, and a library needs a place for its initializers.
-Id JoinEntryPoints(Module& draft) {
-  const CallGraph calls(draft);
-  Builder builder(draft);
-  builder.code = draft.code;
-  FunctionBuilder host(builder, "host", 0);
-  for (const Instruction& entry : draft.entry_points) {
-    if (entry.op != Op::EntryPoint) continue;
-    const Id function = as::EntryPoint(entry).entry_point();
-    Operands operands = {function};
-    for (const Id parameter : calls.Find(function).parameters)
-      operands.push_back(host.Parameter(draft.TypeOf(parameter)));
-    builder.Emit(Op::FunctionCall, draft.TypeOf(function), operands);
-  }
-  host.Return();
-  const Id entry = host.Finish();
-  builder.Commit();
-  if (draft.HasFlatPointers()) draft.Decorate(entry, Decoration::LinkageAttributes);
-  draft.entry_points = {
-      draft.Make(Op::EntryPoint, 0, 0, {Word(spv::ExecutionModel::GLCompute), entry, 0})};
-  return entry;
-}
-
 class TargetFinder {
  public:
   TargetFinder(const Module& module, absl::FunctionRef<void(Module&)> prepare)
@@ -133,7 +90,10 @@ class TargetFinder {
     draft.provenance_model = {};  // A coarser one might find a cycle of calls that is not there.
     const absl::flat_hash_map<Id, Id> probes = Instrument(draft);
     MakeCallsDirect(draft, targets_, [](Id function) { return function; });
-    if (draft.HasFlatPointers()) CloseKernels(draft);
+    if (draft.HasFlatPointers()) {
+      CloseKernels(draft);
+      draft.Require(Capability::PhysicalStorageBufferAddresses);  // The host may give any.
+    }
     std::vector<Id> roots = roots_;
     roots.push_back(JoinEntryPoints(draft));
     KeepReachedFunctions(draft, roots);

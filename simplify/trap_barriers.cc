@@ -194,7 +194,7 @@ void MeetAtOneBarrier(Builder& builder, std::span<const Instruction> entry_point
       reporter.Error(
           Problem::kInexpressible, instruction,
           "the entry point has a barrier and may trap, which only a compute shader can do",
-          "remove the barrier, or the recursion and the arrays of run-time length");
+          "remove the barrier, or the recursion, the arrays of run-time length and --checks");
     }
   }
   if (copies.empty() || module.Exhausted()) return;

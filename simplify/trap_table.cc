@@ -1,6 +1,7 @@
 #include "simplify/trap_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <utility>
 
@@ -16,6 +17,9 @@ namespace {
 // binding; a site has a code, a kind, a line, a file and a message.
 constexpr std::string_view kBuffer = "qptr.trap-buffer", kSite = "qptr.trap";
 constexpr size_t kSiteFields = 6, kLongestText = 4096;
+// By kind, from 1.
+constexpr auto kKindNames = std::to_array<std::string_view>(
+    {"abort", "stack-overflow", "out-of-bounds", "null", "misaligned"});
 
 // As much of `text` as fits in a field, on one line.
 std::string Field(std::string_view text) {
@@ -29,15 +33,17 @@ std::optional<TrapSite> ParseSite(const std::vector<std::string_view>& fields) {
   TrapSite site{.message = Field(fields[5]), .file = Field(fields[4])};
   if (!absl::SimpleAtoi(fields[1], &site.code) || !absl::SimpleAtoi(fields[3], &site.line))
     return std::nullopt;
-  if (fields[2] == TrapKindName(TrapKind::kStackOverflow)) site.kind = TrapKind::kStackOverflow;
+  site.kind = TrapKindOf(std::ranges::find(kKindNames, fields[2]) - kKindNames.begin() + 1);
   return site;
 }
 
 }  // namespace
 
-std::string_view TrapKindName(TrapKind kind) {
-  return kind == TrapKind::kStackOverflow ? "stack-overflow" : "abort";
+TrapKind TrapKindOf(uint32_t number) {
+  return number - 1 < kKindNames.size() ? static_cast<TrapKind>(number) : TrapKind::kAbort;
 }
+
+std::string_view TrapKindName(TrapKind kind) { return kKindNames[Word(kind) - 1]; }
 
 Instruction MakeTrap(Module& module, TrapKind kind, std::string_view message, uint32_t origin) {
   std::vector<uint32_t> operands = EncodeString(Field(message));

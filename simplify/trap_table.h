@@ -16,9 +16,17 @@
 namespace qptr::ir {
 
 // The first operand of qptr.trap.
-enum class TrapKind : uint8_t { kAbort = 1, kStackOverflow = 2 };
+enum class TrapKind : uint8_t {
+  kAbort = 1,
+  kStackOverflow = 2,
+  kOutOfBounds = 3,
+  kNull = 4,
+  kMisaligned = 5,
+};
 
-// "abort" or "stack-overflow".
+// A number that is no kind's stands for an abort.
+TrapKind TrapKindOf(uint32_t number);
+// Such as "abort" or "stack-overflow".
 std::string_view TrapKindName(TrapKind kind);
 
 // A qptr.trap, in no section yet. A very long message is cut.

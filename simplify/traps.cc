@@ -108,8 +108,7 @@ class Unwinder {
 
   uint32_t WordOf(const as::QTrap& trap) {
     if (!descriptor_) return 1;
-    const TrapKind kind =
-        trap.kind() == Word(TrapKind::kStackOverflow) ? TrapKind::kStackOverflow : TrapKind::kAbort;
+    const TrapKind kind = TrapKindOf(trap.kind());
     uint32_t& code = codes_[{trap.origin, kind, trap.message()}];
     if (code == 0) {
       code = sites_.size() + 1;

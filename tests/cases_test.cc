@@ -61,6 +61,8 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
 
   void UseSmallPointers() { options_.model.pointer_size = 4; }
 
+  void UseChecks() { options_.checks = Checks::kBounds; }
+
   void Specialize(const std::string& value) { case_.specialization[0] = value; }
 
   void Check(Interface interface, Pointers pointers, bool through_text = false) const {
@@ -115,6 +117,9 @@ class CaseTest : public testing::TestWithParam<std::filesystem::path> {
     const std::string input =
         case_.language == Case::Language::kAssembly ? case_.source : BytesOf(input_);
     const Result result = LegalizeBytes(input, options_);
+    if (options_.checks != Checks::kNone &&
+        absl::StrContains(Describe(result.diagnostics), "which only a compute shader can do"))
+      GTEST_SKIP() << "it has a barrier, and so cannot trap";
     if (!result.ok()) {
       EXPECT_TRUE(IsOk(case_.CheckRefusal(Describe(result.diagnostics))));
       options_.provenance = {};
@@ -177,6 +182,12 @@ TEST_P(CaseTest, OtherModels) {
     SCOPED_TRACE(name);
     CheckUnder(model);
   }
+}
+
+// A trap would show in the result.
+TEST_P(CaseTest, Checked) {
+  UseChecks();
+  CheckUnder({});
 }
 
 TEST_P(CaseTest, Keep) { Check(Interface::kKeep, Pointers::kTyped); }

@@ -16,9 +16,11 @@ void Dispatch::Bind(Descriptor descriptor, const Resource& resource) {
 
 void Dispatch::Bind(const Reflection::Place& place, const Buffer& buffer) {
   const bool is_uniform = place.storage == Storage::kUniformBuffer;
+  // Checked pointers take all that is bound for the buffer, so that ends with its last word.
+  const VkDeviceSize words = std::max<size_t>((buffer.bytes.size() + 3) / 4, 1);
   Bind(place.descriptor,
        {.type = is_uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-        .buffer = {.buffer = buffer.handle, .range = VK_WHOLE_SIZE}});
+        .buffer = {.buffer = buffer.handle, .range = is_uniform ? VK_WHOLE_SIZE : 4 * words}});
 }
 
 void Dispatch::Write(const Reflection::Place& place, std::span<const uint8_t> bytes) {

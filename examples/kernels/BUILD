@@ -2,13 +2,15 @@ SOURCES = [
     "histogram.cl",
     "list.c",
     "shapes.cc",
+    "smooth.c",
 ]
 
-exports_files(SOURCES)
+exports_files(SOURCES + ["clang_lines.py"])
 
 # They run when the script does, so qptr is not built a second time as a build tool.
 TOOLS = {
     "CLANG": "@qptr_clang//:clang",
+    "CLANG_LINES": ":clang_lines.py",
     "LAVAPIPE": "@vulkan//:lavapipe",
     "QPTR": "//cli:qptr",
     "RUN_KERNEL": "//examples/host:run_kernel",

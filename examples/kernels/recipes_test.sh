@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the kernels of README.md and docs/recipes.md as they do, and the host's command line.
+# Runs the kernels of README.md, docs/recipes.md and docs/checks.md as they do, and the host's command line.
 set -euo pipefail
 
 here=examples/kernels
@@ -37,7 +37,14 @@ cat >"$TEST_TMPDIR/check.c" <<'END'
 END
 check=("$TEST_TMPDIR/check.c" --trap-buffer=2,0 check)
 expect 0 "" "${check[@]}" i32:1
-expect 1 "trap: abort" "${check[@]}" i32:-1
+expect 1 "check.c:2: trap: abort" "${check[@]}" i32:-1
+
+for level in -O0 -O2; do
+  smooth=("$here/smooth.c" "$level" --checks=bounds --trap-buffer=2,0 smooth 'out=i32[5]'
+    'in=i32[]:2,4,8,16,32')
+  expect 0 "out: 3 6 12 24 0" "${smooth[@]}" i32:4
+  expect 1 "smooth.c:5: trap: a load of 4 bytes is outside %in in %smooth" "${smooth[@]}" i32:5
+done
 
 # The README shows the example whole.
 if [[ "$(cat README.md)" != *"$(cat "$here/list.c")"* ]]; then

@@ -65,6 +65,7 @@ Options OptionsOf(std::string_view input) {
       .stack_size = has(kStack) ? std::optional(kStackSize) : std::nullopt,
       .trap_buffer = has(kTrapRecord) ? std::optional(kTrapBuffer) : std::nullopt,
       .provenance = {has(kUnification) ? Flow::kUnification : closer, !has(kNoFields)},
+      .checks = has(kChecks) ? Checks::kBounds : Checks::kNone,
   };
 }
 
@@ -112,6 +113,7 @@ std::string FlagsOf(const Options& options) {
   add(options.strip_reflection, "--strip-reflection");
   if (options.provenance != ProvenanceModel())
     absl::StrAppend(&flags, " --provenance=", NameOf(options.provenance));
+  add(options.checks == Checks::kBounds, "--checks=bounds");
   if (options.stack_size) absl::StrAppend(&flags, " --stack-size=", *options.stack_size);
   if (const auto& at = options.trap_buffer)
     absl::StrAppend(&flags, " --trap-buffer=", at->set, ",", at->binding);

@@ -38,8 +38,9 @@ enum OptionBit : uint32_t {
   kUnification = 1 << 24,
   kCallSites = 1 << 25,
   kNoFields = 1 << 26,
+  kChecks = 1 << 27,
 };
-inline constexpr uint32_t kOptionBitCount = 27;
+inline constexpr uint32_t kOptionBitCount = 28;
 inline constexpr size_t kOptionsWord = 2;
 inline constexpr std::string_view kOptionsComment = "; fuzz-options-v1: ";
 

@@ -88,8 +88,12 @@ std::string NameOf(const fs::path& path) {
 class KernelTest : public testing::TestWithParam<fs::path> {};
 
 TEST_P(KernelTest, DoesWhatItsHeaderSays) {
-  const absl::StatusOr<KernelFile> file = ReadKernelFile(GetParam());
+  absl::StatusOr<KernelFile> file = ReadKernelFile(GetParam());
   ASSERT_TRUE(file.ok()) << file.status();
+  if (std::getenv("QPTR_CHECK_KERNELS") != nullptr && file->refusals.empty()) {
+    file->flags.insert(file->flags.end(), {"--checks=bounds", "--trap-buffer=2,0"});
+    file->patterns.clear();
+  }
   for (const std::string& build : file->builds) {
     const absl::StatusOr<std::string> input = Compile(*file, build);
     ASSERT_TRUE(input.ok()) << input.status();

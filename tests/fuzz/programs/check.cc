@@ -11,6 +11,7 @@
 #include "api/pipeline.h"
 #include "interpret/compare.h"
 #include "interpret/specialize.h"
+#include "simplify/trap_table.h"
 #include "tests/fuzz/option_bits.h"
 #include "tests/fuzz/programs/outside.h"
 #include "tests/fuzz/reference/evaluate.h"
@@ -65,11 +66,12 @@ class Checker {
     Pipeline input(program_.options);
     if (!input.LoadBytes(program_.assembly)) return Say("reading", input.diagnostics().front());
     words_ = input.module().input;
-    if (program_.job.launch || program_.options.stack_size) {
+    if (program_.job.launch || program_.options.stack_size || HasChecks()) {
       lowered_.emplace(program_.options);
       if (lowered_->Load(words_)) interpret::Specialize(lowered_->module(), specialization_);
       if (!lowered_->Lower()) return Say("lowering", lowered_->diagnostics().front());
     }
+    if (HasChecks()) return CheckStrays(input.module());
     for (const ir::Instruction& entry : input.module().entry_points) {
       if (entry.op != ir::Op::EntryPoint) continue;
       Expectation& expected = expectations_.emplace_back(
@@ -90,6 +92,82 @@ class Checker {
     std::string entry_point;
     Job job;
   };
+
+  bool HasChecks() const { return program_.options.checks != Checks::kNone; }
+
+  Result LegalizeAnywhere(const std::vector<uint32_t>& words, const Options& options) const {
+    return checking_.command.empty() ? Legalize(words, options)
+                                     : LegalizeOutside(checking_.command, words, options);
+  }
+
+  std::string CheckStrays(const ir::Module& input) {
+    const Result result = LegalizeAnywhere(words_, program_.options);
+    if (!result.ok()) {
+      if (!IsTooNarrow(result.diagnostics.front(), program_.options))
+        return Say("no output", result.diagnostics.front());
+      ++totals_.too_narrow;
+      return "";
+    }
+    ++totals_.outputs;
+    Pipeline output({.target = program_.options.target});
+    if (output.Load(result.words)) interpret::Specialize(output.module(), specialization_);
+    if (!output.Lower()) return Say("lowering the output", output.diagnostics().front());
+    for (const ir::Instruction& entry : input.entry_points) {
+      if (entry.op != ir::Op::EntryPoint) continue;
+      const std::string name(ir::as::EntryPoint(entry).name());
+      ++totals_.entry_points;
+      if (const std::string failure = CompareTraps(input, output.module(), name); !failure.empty())
+        return StrCat(failure, "\nin ", name);
+    }
+    return test::Audit(words_, result.words, program_.options);
+  }
+
+  // Invocations take their turns in the same order in both, so the first to stray is the same.
+  std::string CompareTraps(const ir::Module& input, const ir::Module& output,
+                           const std::string& entry_point) {
+    // The interpreter gives a Kernel the addresses of its buffers in any case.
+    const bool has_addresses =
+        !program_.job.launch || program_.options.arguments == Arguments::kAddresses;
+    bool is_address = false, has_aborted = false;
+    const auto watch = [&](const interpret::Sighting& seen) {
+      is_address |= has_addresses && seen.is_address && seen.value < input.spellings.size() &&
+                    input.spellings[seen.value].starts_with(kAimed);
+    };
+    const auto note = [&](const ir::Instruction&) { has_aborted = true; };
+    Job expected = program_.job, job = program_.job;
+    const auto stray =
+        interpret::Run(lowered_->module(),
+                       {.entry_point = entry_point, .watch = watch, .on_trap = note}, expected);
+    if (stray && stray->kind != interpret::Fault::kUndefined)
+      return Say("bad program", stray->diagnostic);
+    totals_.trapped += has_aborted ? 1 : 0;
+    if (stray && has_aborted) return "";  // The buffer records only the first trap.
+
+    job.Add("traps", ir::kTrapBufferBytes).binding = {kTrapBuffer.set, kTrapBuffer.binding};
+    const auto fault = interpret::Run(output, {.entry_point = entry_point, .fill = 0xA5}, job);
+    const uint64_t code = job.buffers.back().Read(0, sizeof(uint32_t));
+    job.buffers.pop_back();
+    const std::vector<ir::TrapSite> sites =
+        ir::ReadTrapTable(output).value_or(ir::TrapTable()).sites;
+    const auto site = std::ranges::find(sites, code, &ir::TrapSite::code);
+    const bool is_caught = site != sites.end() && site->kind >= ir::TrapKind::kOutOfBounds;
+    if (!stray) {
+      if (fault) return Say("wrong output", fault->diagnostic);
+      if (is_caught) return StrCat("needless trap: ", site->message, "\non line ", site->line);
+      const auto difference = fuzz::FindDifference(expected, job);
+      return difference ? "wrong output: " + *difference : "";
+    }
+    if (is_caught && site->line == stray->diagnostic.line) {
+      ++totals_.strays;
+    } else if (is_address) {
+      ++totals_.unseen;
+    } else {
+      return StrCat(
+          Say("missed stray", stray->diagnostic), "\non line ", stray->diagnostic.line,
+          site != sites.end() ? StrCat(", but on ", site->line, ": ", site->message) : "");
+    }
+    return "";
+  }
 
   std::string Evaluate(const std::string& entry_point, uint8_t fill, Job& job) {
     if (lowered_) {
@@ -148,9 +226,7 @@ class Checker {
     std::vector<uint32_t> words = words_;
     Options options = program_.options;
     for (const std::string output : {"output", "second output"}) {
-      Result result = checking_.command.empty()
-                          ? Legalize(words, options)
-                          : LegalizeOutside(checking_.command, words, options);
+      Result result = LegalizeAnywhere(words, options);
       if (!result.ok()) {
         if (!IsTooNarrow(result.diagnostics.front(), options)) {
           return Say("no " + output, result.diagnostics.front());
@@ -206,6 +282,7 @@ std::string Describe(const Program& program, const std::string& failure, const s
   Options again = program.options;
   again.model = {};
   again.trap_buffer.reset();
+  again.checks = Checks::kNone;
   const std::string constants =
       absl::StrJoin(SpecializationOf(program), ",", absl::PairFormatter("="));
   return StrCat("; ", absl::StrReplaceAll(failure, {{"\n", "\n; "}}), "\n", "; qptr legalize ",

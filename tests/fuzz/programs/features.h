@@ -27,13 +27,15 @@ enum Feature : uint8_t {
   kRecursion,  // And arrays of run-time length.
   kIndirectCalls,
   kTraps,
-  kKernel,  // It is never drawn.
+  // These are never drawn.
+  kKernel,
+  kStrays,  // Accesses that may be undefined, and checks.
 };
 
 inline constexpr auto kFeatureNames = std::to_array<std::string_view>(
     {"integers", "half-written", "crowds", "wide-values", "shared-pointers", "matrix-pointers",
      "specialization", "entry-points", "copied-bools", "storage-only", "recursion",
-     "indirect-calls", "traps", "kernel"});
+     "indirect-calls", "traps", "kernel", "strays"});
 
 using Features = std::bitset<kFeatureNames.size()>;
 

@@ -1,8 +1,9 @@
 // Writes one program. Internal: its parts are in values.cc, pointers.cc, roots.cc,
-// statements.cc, integers.cc, rarities.cc, calls.cc and kernels.cc.
+// statements.cc, integers.cc, rarities.cc, calls.cc, kernels.cc and strays.cc.
 //
-// Nothing undefined can happen, because a pointer's type says what may be done with it (Promise),
-// every variable is written when it is made, and every value says how long its pointers last.
+// Outside strays.cc nothing undefined can happen, because a pointer's type says what may be done
+// with it (Promise), every variable is written when it is made, and every value says how long its
+// pointers last.
 //
 // Calls that make choices or code never share an expression whose order C++ leaves open.
 
@@ -258,6 +259,18 @@ class Generator {
   void SpecializedArray();
   void StorageOnlyAccess();
 
+  // strays.cc.
+  void NewLine();
+  Value Aim(const Value& pointer, const Type* unit);
+  Value Sometimes(const Type* integer, int64_t number);
+  Value Displace(const Value& pointer, const Value& count);
+  Value PassOn(const Value& pointer, const Value& other);
+  void ReadStray(const Value& pointer);
+  void WriteStray(const Value& pointer);
+  void OffByOne();
+  void GoFar();
+  void Stray();
+
   Choices choices_;
   const Menu menu_;
   Program program_;
@@ -267,6 +280,7 @@ class Generator {
   std::minstd_rand random_;  // For data, on which the shape of the program does not depend.
   uint32_t last_id_ = 0;
   uint32_t last_root_ = 0;
+  uint32_t last_line_ = 0;
   uint32_t bindings_ = 0;
   uint32_t specialized_ = 0;
   bool has_push_constants_ = false;

@@ -76,6 +76,10 @@ void Generator::SuitFeatures(Style& style) {
   // A stack also tells the check that the reference evaluator cannot run a shader.
   if (style.features[kRecursion] || (style.features[kIndirectCalls] && !is_kernel))
     options.stack_size = kStackSize;
+  if (style.features[kStrays]) {
+    options.checks = Checks::kBounds;
+    options.trap_buffer = kTrapBuffer;
+  }
   if (!is_kernel) {
     style.features.reset(kTraps);
     // No frame has a specialized size, and no matrix layout passes a call through a pointer.
@@ -126,7 +130,8 @@ std::string Generator::Header() const {
   const std::string model =
       Has(kKernel) ? StrCat("Physical", 8 * program_.options.model.pointer_size, " OpenCL")
                    : "Logical GLSL450";
-  return StrCat(capabilities, extensions, "OpMemoryModel ", model, "\n", entries, modes);
+  return StrCat(capabilities, extensions, "OpMemoryModel ", model, "\n", entries, modes,
+                Has(kStrays) ? "%source = OpString \"strays\"\n" : "");
 }
 
 void Generator::Label(const std::string& label) {
@@ -188,6 +193,7 @@ void Generator::AddMain() {
   if (WantsCalls()) Call();
   for (size_t calls = 0; calls < functions_.size() && choices_.Percent(70); ++calls) Call();
   Statements();
+  if (Has(kStrays)) Stray();
   if (menu_.all[kTraps] && Has(kTraps)) Trap();
   for (const Root& root : std::vector(roots_)) {
     if (!root.is_buffer && choices_.Percent(70)) Observe(Reach(root));
@@ -250,6 +256,7 @@ Menu MenuOfInput(std::span<const uint8_t> bytes, Menu menu) {
   if (const size_t number = bytes.size() / 2 % (2 * kProvenanceModels.size());
       number < kProvenanceModels.size())
     menu.provenance = kProvenanceModels[number].model;
+  if (bytes.size() % 5 == 4) menu.all.set(kStrays);
   return menu;
 }
 

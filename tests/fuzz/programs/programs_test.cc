@@ -68,6 +68,16 @@ TEST(ProgramsTest, EveryModelOfProvenanceIsRight) {
   }
 }
 
+TEST(ProgramsTest, ChecksTrapWhereTheInterpreterStops) {
+  Totals totals;
+  const Features strays = Features().set(kStrays);
+  ExpectAllPass(strays, 60, totals);
+  ExpectAllPass(Features(strays).set(kKernel), 40, totals);
+  ExpectAllPass(Features(strays).set(kKernel).set(kRecursion), 20, totals);
+  EXPECT_GT(totals.strays, 30);
+  EXPECT_GT(totals.entry_points - totals.strays - totals.unseen, 30);
+}
+
 TEST(ProgramsTest, NoBytesAreAProgramToo) {
   EXPECT_EQ(Check(GenerateProgram({})), "");
   EXPECT_EQ(Check(GenerateProgram({}, {.all = UINT64_MAX})), "");

@@ -176,6 +176,8 @@ class Runner {
               << " second outputs run, " << totals.too_narrow
               << " programs refused for 4-byte pointers, " << totals.fell_back
               << " outputs made under inclusion instead\n"
+              << totals.strays << " stray accesses caught, " << totals.unseen
+              << " behind addresses\n"
               << failures << " of " << programs << " programs failed\n";
     return failures == 0 ? 0 : 1;
   }

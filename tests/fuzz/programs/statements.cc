@@ -27,6 +27,7 @@ void Generator::Statements() {
 }
 
 void Generator::Statement() {
+  if (Has(kStrays) && choices_.Percent(12)) return Stray();
   if (nesting_ < kMostNesting && choices_.Percent(Has(kKernel) ? 25 : 15))
     return FeatureStatement();
   switch (choices_.Below(nesting_ < kMostNesting ? 22 : 16)) {
