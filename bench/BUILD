@@ -4,6 +4,7 @@ cc_binary(
     name = "bench",
     srcs = [
         "batch_suite.cc",
+        "conversion_suite.cc",
         "corpus_suites.cc",
         "kernels_suite.cc",
         "main.cc",
@@ -90,7 +91,11 @@ cc_library(
 
 cc_library(
     name = "shapes",
-    srcs = ["shapes.cc"],
+    srcs = [
+        "random_kernel.cc",
+        "random_kernel.h",
+        "shapes.cc",
+    ],
     hdrs = ["shapes.h"],
     deps = ["@com_google_absl//absl/strings"],
 )

@@ -11,6 +11,11 @@ void Declare(CLI::App& app, Flags& flags) {
   app.name("bench");
   app.description("Measures qptr beside its baselines, and prints the ratios at the end.");
   app.add_option("FOLDER", flags.modules, "The modules for modules/, growth/ and batch/.");
+  CLI::Option* kernels =
+      app.add_option("--kernels", flags.kernels, "The folder of Kernel modules for conversion/.");
+  app.add_option("--llvm-spirv", flags.translator, "The translator's path, for conversion/command.")
+      ->check(CLI::ExistingFile)
+      ->needs(kernels);
   app.add_option("--write-shapes", flags.write_shapes,
                  "Write the generated modules to this folder, and measure nothing.");
 }

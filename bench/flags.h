@@ -10,7 +10,9 @@ namespace qptr::bench {
 
 struct Flags {
   std::string modules;       // A folder, or empty.
+  std::string kernels;       // Likewise.
   std::string write_shapes;  // Likewise.
+  std::string translator;    // A program, or empty.
 };
 
 // Takes the arguments that Google Benchmark leaves. Gives an exit code on bad usage.

@@ -67,21 +67,31 @@ absl::Status WriteShapes(const fs::path& folder) {
   return status;
 }
 
-absl::Status RunSuites(const std::string& folder) {
+absl::StatusOr<Corpus> LoadIfNamed(const std::string& folder) {
   absl::StatusOr<Corpus> corpus = folder.empty() ? Corpus() : LoadCorpus(folder);
-  if (!corpus.ok()) return corpus.status();
+  if (!corpus.ok()) return corpus;
   for (const std::string& name : corpus->unread) std::cerr << "cannot read " << name << '\n';
+  return corpus;
+}
+
+absl::Status RunSuites(const Flags& flags) {
+  const absl::StatusOr<Corpus> corpus = LoadIfNamed(flags.modules);
+  if (!corpus.ok()) return corpus.status();
+  const absl::StatusOr<Corpus> kernels = LoadIfNamed(flags.kernels);
+  if (!kernels.ok()) return kernels.status();
 
   std::error_code code;
   std::string scratch = fs::temp_directory_path(code) / "qptr-bench-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) return absl::UnavailableError("cannot make " + scratch);
 
   std::vector<std::unique_ptr<Suite>> suites;
-  if (!folder.empty()) {
+  if (!flags.modules.empty()) {
     suites.push_back(MakeModulesSuite(*corpus));
     suites.push_back(MakeGrowthSuite(*corpus));
     suites.push_back(MakeBatchSuite(*corpus, scratch));
   }
+  if (!flags.kernels.empty())
+    suites.push_back(MakeConversionSuite(*kernels, flags.translator, scratch));
   suites.push_back(MakeScalingSuite(scratch));
   suites.push_back(MakeKernelsSuite());
 
@@ -89,7 +99,7 @@ absl::Status RunSuites(const std::string& folder) {
   const size_t matched = benchmark::RunSpecifiedBenchmarks(&recorder);
   fs::remove_all(scratch, code);
   for (const auto& suite : suites) std::cout << suite->Summarize(recorder.measurements());
-  if (matched == 0) return absl::NotFoundError("no benchmark matches; some need a FOLDER");
+  if (matched == 0) return absl::NotFoundError("no benchmark matches; some need a folder");
   if (recorder.failures().empty()) return absl::OkStatus();
   return absl::UnknownError("these failed:\n" + recorder.failures());
 }
@@ -105,7 +115,7 @@ int Main(int argc, char** argv) {
   Flags flags;
   if (const std::optional<int> exit_code = ParseFlags(argc, argv, flags)) return *exit_code;
   const absl::Status status =
-      flags.write_shapes.empty() ? RunSuites(flags.modules) : WriteShapes(flags.write_shapes);
+      flags.write_shapes.empty() ? RunSuites(flags) : WriteShapes(flags.write_shapes);
   benchmark::Shutdown();
   if (!status.ok()) std::cerr << "bench: " << status.message() << '\n';
   return status.ok() ? 0 : 1;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "bench/random_kernel.h"
 
 namespace qptr::bench {
 namespace {
@@ -283,6 +284,7 @@ constexpr Shape kShapes[] = {
     {"nested_loops", NestedLoops},
     {"irreducible", Irreducible},
     {"elements", Elements},
+    {"csmith", RandomKernel},
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ struct Shape {
 
 std::span<const Shape> Shapes();
 
-// The one shape that is valid as it is. The others are loose.
+// The one shape that is valid as it is. The others are loose, or a Kernel.
 std::string SmallFunctions(uint32_t size);
 
 }  // namespace qptr::bench

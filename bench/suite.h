@@ -39,6 +39,9 @@ class Suite {
 std::unique_ptr<Suite> MakeModulesSuite(const Corpus& corpus);
 std::unique_ptr<Suite> MakeGrowthSuite(const Corpus& corpus);
 std::unique_ptr<Suite> MakeBatchSuite(const Corpus& corpus, const std::filesystem::path& scratch);
+// `translator` is the path of llvm-spirv, or empty.
+std::unique_ptr<Suite> MakeConversionSuite(const Corpus& kernels, const std::string& translator,
+                                           const std::filesystem::path& scratch);
 std::unique_ptr<Suite> MakeScalingSuite(const std::filesystem::path& scratch);
 std::unique_ptr<Suite> MakeKernelsSuite();
 
@@ -48,11 +51,15 @@ benchmark::Benchmark* Register(const std::string& name,
 
 struct ProgramRun {
   std::string printed;
-  double seconds = 0;  // From the start of its process to the end.
+  double seconds = 0;      // From the start of its process to the end.
+  double cpu_seconds = 0;  // Its own and the system's.
 };
 
-// Runs a program that is a data dependency, such as "qptr/cli/qptr". It is an error if it does not
-// exit with 0.
+// Runs the program `arguments[0]`. It is an error if it does not exit with 0.
+absl::StatusOr<ProgramRun> RunCommand(const std::vector<std::string>& arguments,
+                                      const std::filesystem::path& scratch);
+
+// The same for a program that is a data dependency, such as "qptr/cli/qptr".
 absl::StatusOr<ProgramRun> RunProgram(const std::string& runfile,
                                       std::vector<std::string> arguments,
                                       const std::filesystem::path& scratch);

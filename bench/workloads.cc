@@ -44,8 +44,10 @@ class ParserWorkload : public Workload {
 
 class QptrWorkload : public Workload {
  public:
-  QptrWorkload(Interface interface, const Target& target)
-      : options_{.interface = interface, .target = target, .validate = false} {}
+  QptrWorkload(Interface interface, const Target& target, std::optional<uint32_t> stack_size)
+      : options_{
+            .interface = interface, .target = target, .validate = false, .stack_size = stack_size} {
+  }
 
   absl::Status Run(std::span<const uint32_t> input, std::vector<uint32_t>& output) override {
     Result result = Legalize(input, options_);
@@ -71,13 +73,14 @@ std::string_view ToolName(Tool tool) {
   return kNames[static_cast<size_t>(tool)];
 }
 
-std::unique_ptr<Workload> Workload::Create(Tool tool, const Target& target) {
+std::unique_ptr<Workload> Workload::Create(Tool tool, const Target& target,
+                                           std::optional<uint32_t> stack_size) {
   if (tool == Tool::kOptimizer) {
     return std::make_unique<OptimizerWorkload>(ToolsEnvironment(target));
   }
   if (tool == Tool::kParser) return std::make_unique<ParserWorkload>(ToolsEnvironment(target));
   return std::make_unique<QptrWorkload>(
-      tool == Tool::kKeep ? Interface::kKeep : Interface::kRecover, target);
+      tool == Tool::kKeep ? Interface::kKeep : Interface::kRecover, target, stack_size);
 }
 
 absl::Status WriteModule(const std::filesystem::path& path, std::span<const uint32_t> words) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,7 +32,8 @@ std::string_view ToolName(Tool tool);
 // is set up once, here.
 class Workload {
  public:
-  static std::unique_ptr<Workload> Create(Tool tool, const Target& target);
+  static std::unique_ptr<Workload> Create(Tool tool, const Target& target,
+                                          std::optional<uint32_t> stack_size = {});
   virtual ~Workload() = default;
 
   // Leaves `output` empty for the parser.
