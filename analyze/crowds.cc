@@ -8,7 +8,17 @@
 namespace qptr::ir {
 
 void SortAndJoin(Targets& targets) {
-  std::ranges::stable_sort(targets, {}, &PointerTarget::root);
+  // A stable sort allocates, which costs more than putting a few in their places.
+  if (targets.size() > 2 * kMostTargets) {
+    std::ranges::stable_sort(targets, {}, &PointerTarget::root);
+  } else {
+    for (auto next = targets.begin(); next != targets.end(); ++next) {
+      const PointerTarget target = *next;
+      auto place = next;
+      for (; place != targets.begin() && place[-1].root > target.root; --place) *place = place[-1];
+      *place = target;
+    }
+  }
   size_t kept = 0;
   for (const PointerTarget& target : targets) {
     if (kept != 0 && targets[kept - 1].root == target.root) {

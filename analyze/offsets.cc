@@ -15,8 +15,17 @@ Offsets Make(int64_t least, int64_t greatest, int64_t anchor, int64_t stride) {
   if (greatest >= kEndless / 2) greatest = kEndless;
   if (least == greatest) return Offsets::Exactly(least);
   if (stride == 0 || stride > kLargestStride) stride = std::gcd(stride, kLargestStride);
-  anchor = least == -kEndless ? FloorMod(anchor, stride) : least;
+  if (least != -kEndless) {
+    anchor = least;
+  } else if (anchor < 0 || anchor >= stride) {
+    anchor = FloorMod(anchor, stride);
+  }
   return {least, greatest, anchor, static_cast<uint32_t>(stride)};
+}
+
+// Whether it is one number that can be added to another such with no bound lifted.
+bool IsOneNearNumber(const Offsets& offsets) {
+  return offsets.IsExact() && offsets.least > -kEndless / 4 && offsets.least < kEndless / 4;
 }
 
 Offsets Scale(const Offsets& values, int64_t factor) {
@@ -83,6 +92,7 @@ Offsets Offsets::Run(uint32_t stride, uint32_t count) {
 Offsets Offsets::MultiplesOf(uint32_t stride) { return Make(-kEndless, kEndless, 0, stride); }
 
 Offsets Offsets::operator+(const Offsets& other) const {
+  if (IsOneNearNumber(*this) && IsOneNearNumber(other)) return Exactly(least + other.least);
   const bool is_open_below = least == -kEndless || other.least == -kEndless;
   const bool is_open_above = greatest == kEndless || other.greatest == kEndless;
   return Make(is_open_below ? -kEndless : Saturate(least + other.least),
@@ -93,6 +103,7 @@ Offsets Offsets::operator+(const Offsets& other) const {
 Offsets Offsets::operator-() const { return Make(-greatest, -least, -anchor, stride); }
 
 Offsets Offsets::Join(const Offsets& other) const {
+  if (*this == other && (!IsExact() || IsOneNearNumber(other))) return other;
   return Make(std::min(least, other.least), std::max(greatest, other.greatest), anchor,
               std::gcd<int64_t>(std::gcd(stride, other.stride), anchor - other.anchor));
 }

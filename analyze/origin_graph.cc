@@ -9,6 +9,9 @@ namespace {
 // No root is below this crowd, so all stay in the list of a node that has it.
 constexpr Id kNoCrowd = 1;
 
+// The node that changes when a phase begins. The first has none, as all constraints run in it.
+constexpr OriginGraph::Node StartOf(Phase phase) { return static_cast<OriginGraph::Node>(phase); }
+
 }  // namespace
 
 bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes) {
@@ -40,7 +43,7 @@ OriginGraph::OriginGraph(ProvenanceModel model, int64_t steps, bool shares_crowd
       unifies_(model.flow == ProvenanceModel::Flow::kUnification),
       is_coarse_(unifies_ || !model.has_fields),
       shares_crowds_(shares_crowds) {
-  AddNodes(kPhase + 1);
+  AddNodes(StartOf(Phase::kNumbers) + 1);
   // The rules that have nothing but a kind are shared, and are found by it.
   for (uint8_t kind = 0; kind < OriginRule::kCombine; ++kind)
     rules_.push_back({static_cast<OriginRule::Kind>(kind)});
@@ -66,7 +69,8 @@ void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
     if (unifies_) rules_.back().options |= OriginRule::kClasses;
   }
   const uint32_t added = engine_.Add({to, a, b, number});
-  for (const Node read : {a, b, rule.DependsOnPhase() ? kPhase : 0}) {
+  const Node last = rule.DependsOnPhase() ? StartOf(Phase::kNumbers) : 0;
+  for (const Node read : {a, b, StartOf(EarlierPhaseOf(rule)), last}) {
     if (read != 0) engine_.Reads(added, read);
   }
 }
@@ -80,7 +84,7 @@ OriginGraph::Node OriginGraph::Derived(const OriginRule& rule, Node a, Node b) {
 void OriginGraph::Watch(uint32_t token, Node node) {
   const uint32_t added = engine_.Add({0, node, 0, token});
   engine_.Reads(added, node);
-  engine_.Reads(added, kPhase);
+  watched_.push_back(node);
 }
 
 void OriginGraph::Merge(Node node, const Origins& more, Widening& widening) {
@@ -149,6 +153,14 @@ void OriginGraph::Transfer(const Constraint& constraint, Widening& widening) {
   Merge(constraint.to, apply(rule, a, engine_[constraint.b], phase_), widening);
 }
 
+void OriginGraph::WakeSmallNumbers() {
+  std::erase_if(watched_, [&](Node node) { return !engine_[node].Has(Origins::kSmall); });
+  std::ranges::sort(watched_);
+  const auto repeats = std::ranges::unique(watched_);
+  watched_.erase(repeats.begin(), repeats.end());
+  for (const Node node : watched_) engine_.Wake(node);
+}
+
 bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
                         absl::FunctionRef<void(Id, Id)> unify) {
   const auto tell_joins = [&] {
@@ -162,7 +174,8 @@ bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
   for (const Phase phase :
        {Phase::kTargets, Phase::kDifferences, Phase::kNulls, Phase::kRecalls, Phase::kNumbers}) {
     phase_ = phase;
-    engine_.Wake(kPhase);
+    if (phase != Phase::kTargets) engine_.Wake(StartOf(phase));
+    if (phase == Phase::kNumbers) WakeSmallNumbers();
     engine_.Solve(run);
   }
   return Spend(0);

@@ -66,7 +66,8 @@ class OriginGraph {
   // The same, for a new node.
   Node Derived(const OriginRule& rule, Node a, Node b = 0);
   void Copy(Node to, Node from) { Derive(to, {}, from); }
-  // `Solve` passes `token` to its visitor once, and again when `node` or the phase changes.
+  // `Solve` passes `token` to its visitor once, and again when `node` changes. If that may be a
+  // small number, it also does when the last phase begins.
   void Watch(uint32_t token, Node node);
 
   // Counts work that is done outside, and says whether there may be more.
@@ -77,8 +78,6 @@ class OriginGraph {
   std::vector<Origins> Finish(Crowds& crowds);
 
  private:
-  static constexpr Node kPhase = 1;  // It changes when `phase_` does.
-
   struct Constraint {
     Node to;  // Zero for a watcher.
     Node a;
@@ -91,11 +90,13 @@ class OriginGraph {
   void Unify(Node node, const Origins& more, Widening& widening);
   void MakeCrowd(Node node);
   void JoinNewestCrowd(Node node);
+  void WakeSmallNumbers();
 
   DataflowEngine<OriginLattice, Constraint> engine_;
   std::vector<OriginRule> rules_;
   std::vector<Node> members_;  // By crowd.
   std::vector<Node> makers_;
+  std::vector<Node> watched_;
   DisjointSets classes_;
   std::vector<std::pair<Id, Id>> untold_joins_;
   const bool unifies_;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "absl/container/inlined_vector.h"
 #include "analyze/crowds.h"
 #include "analyze/programs.h"
 #include "qptr/operations.h"
@@ -208,13 +209,16 @@ void OriginMemory::VisitRoot(const Use& use, const PointerTarget& target) {
 
 void OriginMemory::Visit(uint32_t token) {
   const Use& use = uses_[token];
-  const Origins pointer = graph_[use.pointer];
+  const Origins& pointer = graph_[use.pointer];
+  // Visits add nodes, which ends that reference.
+  const absl::InlinedVector<PointerTarget, kMostTargets> targets(pointer.targets.begin(),
+                                                                 pointer.targets.end());
   const bool is_small_address = pointer.Has(Origins::kSmall) && graph_.phase() == Phase::kNumbers &&
                                 (!pointer.IsLogical() || graph_.is_coarse());
   const bool is_address = has_addresses_ && (pointer.Has(Origins::kNumber) || is_small_address);
   if (is_address) ReadNumber(use, ForeignWord());
   if (is_address && follows_host_) Reach(use, HostSpaceOf(use.function), Offsets::MultiplesOf(1));
-  for (const PointerTarget& target : pointer.targets) {
+  for (const PointerTarget& target : targets) {
     if (!graph_.Spend(1)) return;
     if (IsCrowd(target.root)) {
       Forward(use, target);

@@ -39,8 +39,9 @@ void AddBlurred(Origins& to, const Origins& from) {
   if (!from.IsLogical()) return;
   to.flags |= kBlurred;
   to.traits |= from.traits & (kDistance | kElement | kChosen);
-  for (const PointerTarget& target : from.targets)
-    to.targets.push_back({target.root, Offsets::MultiplesOf(1)});
+  const Offsets anywhere = Offsets::MultiplesOf(1);
+  to.targets.reserve(to.targets.size() + from.targets.size());
+  for (const PointerTarget& target : from.targets) to.targets.push_back({target.root, anywhere});
 }
 
 // Adds the targets of `from`, moved by `delta`.
@@ -48,6 +49,7 @@ void AddMoved(Origins& to, const Origins& from, const Offsets& delta) {
   if (!from.IsLogical()) return;
   to.flags |= from.flags & kBlurred;
   to.traits |= from.traits;
+  to.targets.reserve(to.targets.size() + from.targets.size());
   for (const PointerTarget& target : from.targets) {
     Offsets offsets = target.offsets + delta;
     if (ReachesFar(offsets)) to.traits |= kFar;
@@ -312,6 +314,19 @@ std::optional<Origins> PlainPartOf(const OriginRule& rule, const Origins& operan
 }
 
 }  // namespace
+
+Phase EarlierPhaseOf(const OriginRule& rule) {
+  switch (rule.kind) {
+    case OriginRule::kSubtract:
+      return Phase::kDifferences;
+    case OriginRule::kStep:
+      return Phase::kNulls;
+    case OriginRule::kRecall:
+      return Phase::kRecalls;
+    default:
+      return Phase::kTargets;
+  }
+}
 
 Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase) {
   Origins result = Unsorted(rule, a, b, phase);

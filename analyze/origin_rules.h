@@ -67,6 +67,9 @@ enum class Phase : uint8_t {
   kNumbers,      // An operand with no target is plain.
 };
 
+// The phase before the last in which the rule begins to give more, or else the first.
+Phase EarlierPhaseOf(const OriginRule& rule);
+
 Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
 // The same, for operands that may have more targets than the program gives them. Some rules tell a
 // plain number by its lack of targets, so this adds what they give without those.

@@ -163,6 +163,32 @@ void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
   }
 }
 
+// Flat pointers may be stored anywhere. So provenance matters only if a pointer to read-only memory
+// can get away from its root, or if a length is asked.
+bool StoresNeedProvenance(const Module& module, const Pointers& pointers) {
+  const Roots& roots = pointers.roots;
+  if (!roots.any_flows() || !module.HasFlatPointers()) return roots.any_flows();
+  const auto is_read_only = [&](Id pointer) {
+    const Root* root = roots.Find(pointers.places.Base(pointer));
+    return root != nullptr && IsReadOnly(*root);
+  };
+  // One kernel may find what another has left, and so any of its own buffers.
+  const bool has_several_kernels =
+      std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) != 1;
+  bool is_needed = has_several_kernels && std::ranges::any_of(roots.all(), [](const Root& root) {
+                     return root.IsStorageBuffer() && IsReadOnly(root);
+                   });
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const Instruction& user : *section) {
+      is_needed |= user.op == Op::QLength ||
+                   (user.op == Op::QHolds && is_read_only(as::QHolds(user).target()));
+      ForEachPointerValue(module, user,
+                          [&](size_t operand) { is_needed |= is_read_only(user[operand]); });
+    }
+  }
+  return is_needed;
+}
+
 void RefuseStores(const Module& module, const Pointers& pointers, const Provenance* provenance,
                   Reporter& reporter) {
   StoreChecker checker(module, pointers, provenance, reporter);

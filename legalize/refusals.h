@@ -11,8 +11,11 @@ namespace qptr::ir {
 
 void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter);
 
+// Whether RefuseStores may find more with provenance than without.
+bool StoresNeedProvenance(const Module& module, const Pointers& pointers);
+
 // Writes to read-only memory, and logical pointers that are stored where others can read them.
-// `provenance` may be null if no logical pointer flows.
+// `provenance` may be null if it is not needed.
 void RefuseStores(const Module& module, const Pointers& pointers, const Provenance* provenance,
                   Reporter& reporter);
 

@@ -1,14 +1,13 @@
 #include "qptr/dead_code.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "qptr/call_graph.h"
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
-#include "qptr/graph.h"
-#include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
@@ -21,23 +20,24 @@ bool IsLinked(const Module& module, Id id) { return module.Has(id, Decoration::L
 class DeadValueRemover {
  public:
   DeadValueRemover(Module& module, absl::FunctionRef<bool(const Instruction&)> may_go)
-      : module_(module), may_go_(may_go), calls_(module), builder_(module) {}
+      : module_(module),
+        may_go_(may_go),
+        calls_(module),
+        builder_(module),
+        values_(module.bound()) {
+    values_[kAlways].is_live = true;
+  }
 
   void Run() {
     for (const Instruction& global : module_.globals) Connect(global);
     for (const Instruction& instruction : module_.code) Connect(instruction);
-    const Lists needs(module_.bound(), needs_);
-    is_live_.resize(module_.bound());
-    for (std::vector<Id> pending = {kAlways}; !pending.empty();) {
-      const Id id = pending.back();
-      pending.pop_back();
-      for (const Id needed : needs[id]) {
-        if (!is_live_[needed]) pending.push_back(needed);
-        is_live_[needed] = true;
-      }
+    while (!pending_.empty()) {
+      uint32_t at = pending_.back();
+      pending_.pop_back();
+      for (; at != 0; at = needs_[at - 1].next) Mark(needs_[at - 1].id);
     }
     std::erase_if(module_.globals, [&](const Instruction& global) {
-      return (global.op == Op::QVariable || IsDerivation(global.op)) && !is_live_[global.result];
+      return (global.op == Op::QVariable || IsDerivation(global.op)) && !IsLive(global.result);
     });
     builder_.Reserve();
     for (const Instruction& instruction : module_.code) Sweep(instruction);
@@ -49,8 +49,33 @@ class DeadValueRemover {
  private:
   static constexpr Id kAlways = 0;
 
+  struct Value {
+    Id variable = kAlways;     // Of a pointer that is derived from one.
+    uint32_t latest_need = 0;  // In `needs_`, from 1.
+    bool is_live = false;
+  };
+  // What a value needs, kept only while the value may be dead.
+  struct Link {
+    Id id;
+    uint32_t next;
+  };
+
+  bool IsLive(Id id) const { return values_[id].is_live; }
+  Id VariableOf(Id pointer) const {
+    return pointer < values_.size() ? values_[pointer].variable : kAlways;
+  }
+
+  void Mark(Id id) {
+    Value& value = values_[id];
+    if (!std::exchange(value.is_live, true) && value.latest_need != 0)
+      pending_.push_back(value.latest_need);
+  }
+
   void Need(Id user, Id id) {
-    if (id != 0 && id < module_.bound() && user < module_.bound()) needs_.push_back({user, id});
+    if (id >= values_.size() || user >= values_.size() || IsLive(id)) return;
+    if (IsLive(user)) return Mark(id);
+    needs_.push_back({id, values_[user].latest_need});
+    values_[user].latest_need = static_cast<uint32_t>(needs_.size());
   }
 
   bool IsPlain(const Instruction& instruction) const {
@@ -75,9 +100,10 @@ class DeadValueRemover {
     }
   }
 
-  // The variable that keeps a store alive.
+  // The variable that has yet to keep a store alive.
   Id OwnerOf(const Instruction& store) const {
-    return IsPlain(store) ? variables_.ValueOr(as::QStore(store).pointer()) : kAlways;
+    const Id variable = VariableOf(as::QStore(store).pointer());
+    return IsLive(variable) || !IsPlain(store) ? kAlways : variable;
   }
 
   // A function is live if its result is.
@@ -91,12 +117,10 @@ class DeadValueRemover {
         Need(calls_.Parameter(instruction, operand), instruction[operand]);
       return;
     }
-    if (result != 0 && !(CanGo(instruction) && may_go_(instruction))) Need(kAlways, result);
-    if (instruction.op == Op::QVariable) variables_[result] = result;
-    if (IsDerivation(instruction.op)) {
-      if (const Id base = variables_.ValueOr(as::PointerUse(instruction).pointer()))
-        variables_[result] = base;
-    }
+    if (result != 0 && !(may_go_(instruction) && CanGo(instruction))) Need(kAlways, result);
+    if (instruction.op == Op::QVariable) values_[result].variable = result;
+    if (IsDerivation(instruction.op))
+      values_[result].variable = VariableOf(as::PointerUse(instruction).pointer());
     const Id user = instruction.op == Op::ReturnValue ? function_
                     : instruction.op == Op::QStore    ? OwnerOf(instruction)
                                                       : result;
@@ -107,9 +131,9 @@ class DeadValueRemover {
     Operands operands = {call.function()};
     for (size_t operand = as::FunctionCall::kArguments; operand < call.count; ++operand) {
       const Id parameter = calls_.Parameter(call, operand);
-      if (parameter == 0 || is_live_[parameter]) operands.push_back(call[operand]);
+      if (IsLive(parameter)) operands.push_back(call[operand]);
     }
-    const bool has_result = is_live_[call.function()];
+    const bool has_result = IsLive(call.function());
     if (has_result && operands.size() == call.count) return builder_.code.push_back(call);
     builder_.EmitAs(has_result ? call.result : module_.NewId(), call.op,
                     has_result ? call.type : builder_.Void(), operands);
@@ -117,20 +141,19 @@ class DeadValueRemover {
 
   void Sweep(const Instruction& instruction) {
     builder_.origin = instruction.origin;
-    bool stays = instruction.result == 0 || is_live_[instruction.result] ||
-                 IsDebugInfo(module_, instruction);
+    bool stays = IsLive(instruction.result) || IsDebugInfo(module_, instruction);
     switch (instruction.op) {
       case Op::Function:
         function_ = instruction.result;
         if (stays) break;
         return builder_.EmitAs(function_, instruction.op, builder_.Void(), instruction.operands());
       case Op::ReturnValue:
-        if (is_live_[function_]) break;
+        if (IsLive(function_)) break;
         return builder_.EmitAs(0, Op::Return, 0, {});
       case Op::FunctionCall:
         return SweepCall(as::FunctionCall(instruction));
       case Op::QStore:
-        stays = OwnerOf(instruction) == kAlways || is_live_[OwnerOf(instruction)];
+        stays = OwnerOf(instruction) == kAlways;
         break;
       default:
         break;
@@ -142,9 +165,9 @@ class DeadValueRemover {
   absl::FunctionRef<bool(const Instruction&)> may_go_;
   const CallGraph calls_;
   Builder builder_;
-  std::vector<Edge> needs_;
-  std::vector<bool> is_live_;
-  IdMap<Id> variables_;  // By a pointer that is derived from one.
+  std::vector<Value> values_;  // By id.
+  std::vector<Link> needs_;
+  std::vector<uint32_t> pending_;  // The lists of needs of values that have been marked since.
   Id function_ = 0;
 };
 
@@ -155,11 +178,11 @@ void RemoveDeadValues(Module& module, absl::FunctionRef<bool(const Instruction&)
 }
 
 void ForgetUndefined(Module& module) {
-  std::vector<bool> is_defined(module.bound());
+  std::vector<uint8_t> is_defined(module.bound());
   for (const auto* section : {&module.imports, &module.strings, &module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) is_defined[instruction.result] = true;
+    for (const Instruction& instruction : *section) is_defined[instruction.result] = 1;
   }
-  const auto is_gone = [&](Id id) { return id < is_defined.size() && !is_defined[id]; };
+  const auto is_gone = [&](Id id) { return id < is_defined.size() && is_defined[id] == 0; };
   std::erase_if(module.names, [&](const Instruction& name) {
     return name.op != Op::ModuleProcessed && is_gone(as::Annotation(name).target());
   });
@@ -176,6 +199,10 @@ void ForgetUndefined(Module& module) {
                    operands.end());
     if (operands.size() != entry.count) entry = module.Make(entry.op, 0, 0, operands, entry.origin);
   }
+  const auto describes = [&](const Instruction& import) {
+    return SetOf(module, import.result) == ExtSet::kDebugInfo;
+  };
+  if (std::ranges::none_of(module.imports, describes)) return;
   std::erase_if(module.code, [&](const Instruction& instruction) {
     return IsDebugInfo(module, instruction) &&
            std::ranges::any_of(as::ExtInst(instruction).arguments(),

@@ -267,7 +267,8 @@ class FunctionPromoter {
   absl::flat_hash_map<Id, Instruction> declarations_;  // By variable.
 };
 
-bool PromoteOnce(Module& module) {
+// `is_done` has the functions that a round has left as they were, as the next would too.
+bool PromoteOnce(Module& module, std::vector<bool>& is_done) {
   const Id first_new = module.bound();
   Builder builder(module);
   Replacements replacements(builder);
@@ -276,12 +277,16 @@ bool PromoteOnce(Module& module) {
   bool has_changed = false;
   size_t copied = 0;
   for (const FunctionRange range : FunctionRanges(module)) {
+    const Id function = module.code[range.begin].result;
+    if (is_done[function]) continue;
+    is_done[function] = true;
     const Slots slots(module, leaves, CodeOf(module, range));
     if (slots.all().empty() || module.Exhausted()) continue;
     builder.Copy(std::exchange(copied, range.begin), range.begin);
     if (!FunctionPromoter(builder, replacements, leaves, range, slots).Run()) continue;
     copied = range.end;
     has_changed = true;
+    is_done[function] = false;
     for (const Instruction& instruction : CodeOf(module, range)) {
       const bool builds =
           instruction.op == Op::CompositeConstruct || instruction.op == Op::CompositeInsert;
@@ -304,7 +309,8 @@ bool PromoteOnce(Module& module) {
 bool PromoteLocals(Module& module, Analyses& analyses) {
   if (!HidesVariables(analyses)) return false;
   int rounds = 0;
-  while (rounds < kPromotionRounds && !module.Exhausted() && PromoteOnce(module)) ++rounds;
+  std::vector<bool> is_done(module.bound());
+  while (rounds < kPromotionRounds && !module.Exhausted() && PromoteOnce(module, is_done)) ++rounds;
   if (rounds > 0) SpreadNonUniform(module);
   return rounds > 0;
 }
