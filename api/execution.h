@@ -104,16 +104,17 @@ struct ModelScore {
   std::optional<double> precision() const;
   std::optional<double> exactness() const;
 
-  std::string model;       // As --provenance names it.
-  uint64_t modules = 0;    // That have a trace. The next five are of these.
-  uint64_t pointers = 0;   // That named some memory in a run.
-  uint64_t exact = 0;      // Those of them with just the targets that were predicted.
-  uint64_t observed = 0;   // Pairs of such a pointer and a target that it named.
-  uint64_t missed = 0;     // Those of them that the model rules out. Any is a bug.
-  uint64_t predicted = 0;  // Pairs of such a pointer and a target that the model allows.
-  uint64_t legalized = 0;  // Modules that were legalized under the model.
-  uint64_t tags = 0;       // Left in those that were legalized under every model.
-  double analyze_seconds = 0, legalize_seconds = 0;
+  std::string model;           // As --provenance names it.
+  uint64_t modules = 0;        // That have a trace. The next five are of these.
+  uint64_t pointers = 0;       // That named some memory in a run.
+  uint64_t exact = 0;          // Those of them with just the targets that were predicted.
+  uint64_t observed = 0;       // Pairs of such a pointer and a target that it named.
+  uint64_t missed = 0;         // Those of them that the model rules out. Any is a bug.
+  uint64_t predicted = 0;      // Pairs of such a pointer and a target that the model allows.
+  uint64_t legalized = 0;      // Modules that were legalized under the model.
+  uint64_t fell_back = 0;      // Modules for which inclusion had to take its place.
+  uint64_t tags = 0;           // Left in those that were legalized under every model.
+  double analyze_seconds = 0;  // Of the processor, to solve provenance for the queries.
 };
 
 struct EvaluationOptions {

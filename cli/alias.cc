@@ -1,15 +1,18 @@
 #include "cli/alias.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "api/analysis.h"
 #include "cli/report.h"
 #include "nlohmann/json.hpp"
+#include "report/phrases.h"
 
 namespace qptr::cli {
 namespace {
@@ -20,10 +23,13 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kJsonVersion = 1;
 constexpr size_t kMostListed = 8;
+constexpr size_t kMostStars = 4;
 
 struct Pointer {
   std::string spelling;  // As the user gave it, less its size.
   Id id = 0;
+  size_t stars = 0;
+  std::vector<Id> values;  // `id`, or with stars the pointers that are loaded.
   analysis::Size size;
 };
 
@@ -74,7 +80,39 @@ std::string HintAtPointers(const Program& program) {
                       "); clang keeps names with -fno-discard-value-names");
 }
 
-// `text` is NAME or NAME/BYTES.
+// The pointers that may be loaded from where any of `places` points.
+std::vector<Id> LoadedFrom(const Program& program, std::span<const Id> places) {
+  std::vector<Id> loaded;
+  for (const Id id : program.pointers()) {
+    const analysis::Instruction& at = *program.Definition(id);
+    if (at.opcode != "OpLoad" && at.opcode != "qptr.load") continue;
+    if (std::ranges::any_of(places,
+                            [&](Id place) { return program.MayAlias(at.operands.front(), place); }))
+      loaded.push_back(id);
+  }
+  return loaded;
+}
+
+// Finds the values that the pointer stands for, and a size that covers them.
+bool Follow(const Program& program, Pointer& pointer, Diagnostic& fault) {
+  pointer.values = {pointer.id};
+  for (size_t star = 0; star < pointer.stars; ++star)
+    pointer.values = LoadedFrom(program, pointer.values);
+  if (pointer.values.empty()) {
+    fault = {.message = absl::StrCat("the module never loads a pointer '", pointer.spelling, "'"),
+             .hint = "a '*' is for a variable that holds a pointer, as at -O0"};
+    return false;
+  }
+  if (pointer.size) return true;
+  pointer.size = 0;
+  for (const Id value : pointer.values) {
+    const analysis::Size size = program.SizeOf(value);
+    pointer.size = size && pointer.size ? std::max(size, pointer.size) : std::nullopt;
+  }
+  return true;
+}
+
+// `text` is NAME, after any stars and before any /BYTES.
 std::optional<Pointer> Resolve(const Program& program, const std::string& text, Diagnostic& fault) {
   Pointer pointer{.spelling = text};
   const size_t slash = text.rfind('/');
@@ -86,43 +124,77 @@ std::optional<Pointer> Resolve(const Program& program, const std::string& text, 
       return std::nullopt;
     }
   }
-  const std::vector<Id> all = program.Find(pointer.spelling);
+  pointer.stars = std::min(pointer.spelling.find_first_not_of('*'), pointer.spelling.size());
+  if (pointer.stars > kMostStars) {
+    fault = {.message = absl::StrCat("'", text, "' has more than ", kMostStars, " stars")};
+    return std::nullopt;
+  }
+  const std::string name = pointer.spelling.substr(pointer.stars);
+  const std::vector<Id> all = program.Find(name);
   std::vector<Id> ids = all;
   std::erase_if(ids, [&](Id id) { return !program.IsPointer(id); });
   DropClangsTwins(program, ids);
   if (ids.size() == 1) {
     pointer.id = ids.front();
-    if (!pointer.size) pointer.size = program.SizeOf(pointer.id);
-    return pointer;
+    return Follow(program, pointer, fault) ? std::optional(pointer) : std::nullopt;
   }
   if (!ids.empty()) {
-    fault = {.message = absl::StrCat(ids.size(), " pointers are called '", pointer.spelling, "'"),
+    fault = {.message = absl::StrCat(ids.size(), " pointers are called '", name, "'"),
              .hint = absl::StrCat("ask for one of ", Listed(program, ids))};
   } else if (!all.empty()) {
     const analysis::Instruction* definition = program.Definition(all.front());
-    fault = {.message = absl::StrCat("'", pointer.spelling, "' is no pointer"),
+    fault = {.message = absl::StrCat("'", name, "' is no pointer"),
              .hint = HintAtPointers(program),
              .instruction = definition != nullptr ? program.Text(*definition) : ""};
   } else {
-    fault = {.message = absl::StrCat("the module has no '", pointer.spelling, "'"),
+    fault = {.message = absl::StrCat("the module has no '", name, "'"),
              .hint = HintAtPointers(program)};
   }
   return std::nullopt;
 }
 
-std::string Describe(const analysis::Offsets& offsets) {
-  if (offsets.stride == 0) return absl::StrCat(offsets.least.value_or(0));
-  const int64_t start = offsets.least.value_or(offsets.remainder);
-  if (!offsets.least && !offsets.greatest && offsets.stride == 1) return "any offset";
-  std::string text =
-      absl::StrCat(start != 0 ? absl::StrCat(start, " + ") : "", offsets.stride, "n");
-  if (offsets.least) absl::StrAppend(&text, " from ", *offsets.least);
-  if (offsets.greatest) absl::StrAppend(&text, " to ", *offsets.greatest);
-  return text;
+analysis::Pointees PointeesOf(const Program& program, const Pointer& pointer) {
+  const auto key = [](const analysis::Pointee& target) {
+    const analysis::Offsets& at = target.offsets;
+    return std::tie(target.variable, at.least, at.greatest, at.stride, at.remainder);
+  };
+  analysis::Pointees all;
+  for (const Id value : pointer.values) {
+    const analysis::Pointees more = program.PointsTo(value);
+    all.targets.insert(all.targets.end(), more.targets.begin(), more.targets.end());
+    all.may_be_null |= more.may_be_null;
+    all.may_be_address |= more.may_be_address;
+    all.may_be_anything |= more.may_be_anything;
+  }
+  std::ranges::sort(all.targets, {}, key);
+  all.targets.erase(std::ranges::unique(all.targets).begin(), all.targets.end());
+  return all;
+}
+
+bool MayAlias(const Program& program, const Pointer& a, const Pointer& b) {
+  return std::ranges::any_of(a.values, [&](Id first) {
+    return std::ranges::any_of(
+        b.values, [&](Id second) { return program.MayAlias(first, a.size, second, b.size); });
+  });
+}
+
+// In the words of the report.
+std::string Describe(const analysis::Offsets& at) {
+  if (!at.least && !at.greatest && at.stride == 1) return "any offset";
+  return report::Describe(
+      report::Range{at.least, at.greatest, at.least.value_or(at.remainder), at.stride});
+}
+
+// Without optimization, a pointer's name in the source is that of the variable that holds it.
+bool HoldsPointer(const Program& program, const Pointer& pointer) {
+  const analysis::Variable* variable = program.FindVariable(pointer.id);
+  if (pointer.stars != 0 || variable == nullptr || variable->is_argument) return false;
+  const analysis::Layout* layout = program.DeclaredLayout(pointer.id);
+  return layout != nullptr && layout->kind == analysis::Layout::Kind::kPointer;
 }
 
 std::string Describe(const Program& program, const Pointer& pointer) {
-  const analysis::Pointees pointees = program.PointsTo(pointer.id);
+  const analysis::Pointees pointees = PointeesOf(program, pointer);
   std::vector<std::string> places;
   if (pointees.may_be_anything) {
     places = {"anything"};
@@ -137,9 +209,12 @@ std::string Describe(const Program& program, const Pointer& pointer) {
     if (places.empty()) places.emplace_back("nothing");
   }
   const analysis::Size& size = pointer.size;
-  return absl::StrCat(Label(program, pointer.id), ", ",
-                      size ? absl::StrCat(*size) : "any number of", size == 1U ? " byte" : " bytes",
-                      ", may point to ", absl::StrJoin(places, "; "));
+  const std::string label = Label(program, pointer.id);
+  return absl::StrCat(
+      std::string(pointer.stars, '*'), label, ", ", size ? absl::StrCat(*size) : "any number of",
+      size == 1U ? " byte" : " bytes", ", may point to ", absl::StrJoin(places, "; "),
+      HoldsPointer(program, pointer) ? absl::StrCat(". The pointer that it holds is *", label)
+                                     : "");
 }
 
 std::string RenderText(const Program& program, std::span<const Answer> answers) {
@@ -159,7 +234,7 @@ Json OrNull(const std::optional<Number>& number) {
 }
 
 Json ToJson(const Program& program, const Pointer& pointer) {
-  const analysis::Pointees pointees = program.PointsTo(pointer.id);
+  const analysis::Pointees pointees = PointeesOf(program, pointer);
   Json targets = Json::array();
   for (const auto& [variable, offsets] : pointees.targets) {
     targets.push_back({{"variable", variable},
@@ -172,6 +247,7 @@ Json ToJson(const Program& program, const Pointer& pointer) {
   }
   return {{"id", pointer.id},
           {"name", program.Name(pointer.id)},
+          {"values", pointer.values},
           {"size", OrNull(pointer.size)},
           {"targets", std::move(targets)},
           {"may_be_null", pointees.may_be_null},
@@ -200,7 +276,8 @@ std::optional<std::string> AnswerAliases(std::string_view module, std::string_vi
   std::vector<Pointer> found;
   for (const std::string& text : pointers) {
     Diagnostic fault;
-    if (std::optional<Pointer> pointer = Resolve(program, text, fault)) {
+    if (std::optional<Pointer> pointer =
+            Resolve(program, std::string(absl::StripAsciiWhitespace(text)), fault)) {
       found.push_back(std::move(*pointer));
     } else {
       log += Format(fault, path);
@@ -210,7 +287,7 @@ std::optional<std::string> AnswerAliases(std::string_view module, std::string_vi
   std::vector<Answer> answers;
   for (size_t at = 0; at + 1 < found.size(); at += 2) {
     const Pointer &a = found[at], &b = found[at + 1];
-    answers.push_back({a, b, program.MayAlias(a.id, a.size, b.id, b.size)});
+    answers.push_back({a, b, MayAlias(program, a, b)});
   }
   return format == AliasFormat::kJson ? RenderJson(program, answers) : RenderText(program, answers);
 }

@@ -30,11 +30,12 @@ class AnalyzeCommand : public Command {
                   {"json", &report::RenderJson},
                   {"dot", &report::RenderDot},
                   {"html", &report::RenderHtml}});
-    flags.List({"--alias",
-                "In place of the report, say whether two pointers may alias. Each is a name, "
-                "FUNCTION:NAME or an id, and may end in /BYTES",
-                "A,B"},
-               aliases_);
+    flags.List(
+        {"--alias",
+         "In place of the report, say whether two pointers may alias. Each is a name, "
+         "FUNCTION:NAME or an id, and may end in /BYTES. *NAME is the pointer that NAME holds",
+         "A,B"},
+        aliases_);
     AddInterfaceFlag(flags, options_);
     AddProvenanceFlag(flags, options_);
     AddModelFlags(flags, options_);

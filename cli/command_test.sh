@@ -309,6 +309,37 @@ EOF
   expect 2 'text or --format=json' qptr analyze calls.ir --alias=p,q --format=dot
 }
 
+test_alias_of_what_variables_hold() {
+  cat >held.spvasm <<'EOF'
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+%void = OpTypeVoid
+%uint = OpTypeInt 32 0
+%ptr = OpTypePointer Private %uint
+%place = OpTypePointer Private %ptr
+%action = OpTypeFunction %void
+%a = OpVariable %ptr Private
+%p = OpVariable %place Private %a
+%q = OpVariable %place Private %a
+%main = OpFunction %void None %action
+%entry = OpLabel
+%from_p = OpLoad %ptr %p
+%from_q = OpLoad %ptr %q
+OpReturn
+OpFunctionEnd
+EOF
+  diff <(qptr analyze --alias='*p, *q' --alias=p,a held.spvasm) - <<'EOF'
+*p and *q may alias
+  *p, 4 bytes, may point to a (Private) at 0
+  *q, 4 bytes, may point to a (Private) at 0
+p and a do not alias
+  p, 8 bytes, may point to p (Private) at 0. The pointer that it holds is *p
+  a, 4 bytes, may point to a (Private) at 0
+EOF
+  expect 1 'never loads a pointer' qptr analyze held.spvasm --alias='**p,a'
+}
+
 failed=0
 for name in $(compgen -A function test_); do
   mkdir "$TEST_TMPDIR/$name"

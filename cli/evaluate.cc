@@ -74,6 +74,10 @@ bool IsLegalized(const Evaluation& evaluation) {
          std::ranges::count(evaluation.scores, 0U, &ModelScore::legalized) == 0;
 }
 
+bool FellBack(const Evaluation& evaluation) {
+  return std::ranges::count(evaluation.scores, 1U, &ModelScore::fell_back) != 0;
+}
+
 std::string Summarize(const std::vector<Evaluation>& evaluations, size_t with_inputs) {
   uint64_t runs = 0, finished = 0;
   for (const Evaluation& evaluation : evaluations) {
@@ -84,9 +88,10 @@ std::string Summarize(const std::vector<Evaluation>& evaluations, size_t with_in
   const auto traced = std::ranges::count_if(evaluations, IsTraced);
   return absl::StrFormat(
       "modules: %d traced, %d not run, %d not read; %d with inputs, %d legalized under every "
-      "model\nruns: %d finished, %d did not\n",
+      "model, %d fell back to inclusion\nruns: %d finished, %d did not\n",
       traced, read - traced, std::ssize(evaluations) - read, with_inputs,
-      std::ranges::count_if(evaluations, IsLegalized), finished, runs - finished);
+      std::ranges::count_if(evaluations, IsLegalized), std::ranges::count_if(evaluations, FellBack),
+      finished, runs - finished);
 }
 
 class EvaluateCommand : public Command {

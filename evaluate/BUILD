@@ -20,6 +20,7 @@ cc_library(
         "//interpret:inputs",
         "//interpret:job_json",
         "//qptr",
+        "//query",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
         "@nlohmann_json//:json",

@@ -16,8 +16,8 @@ namespace qptr {
 namespace {
 
 constexpr std::string_view kColumns =
-    "model,soundness,precision,exactness,tags,analyze_ms,legalize_ms,"
-    "modules,legalized,pointers,observed,missed,predicted\n";
+    "model,soundness,precision,exactness,tags,analyze_ms,"
+    "modules,legalized,fell_back,pointers,observed,missed,predicted\n";
 
 // A spreadsheet would run a name that starts as a formula does.
 std::string Field(std::string_view text) {
@@ -35,11 +35,11 @@ std::string Share(std::optional<double> share) {
 }
 
 std::string Row(const ModelScore& score) {
-  return absl::StrFormat("%s,%s,%s,%s,%d,%.3f,%.3f,%d,%d,%d,%d,%d,%d\n", Field(score.model),
+  return absl::StrFormat("%s,%s,%s,%s,%d,%.3f,%d,%d,%d,%d,%d,%d,%d\n", Field(score.model),
                          Share(score.soundness()), Share(score.precision()),
                          Share(score.exactness()), score.tags, 1000 * score.analyze_seconds,
-                         1000 * score.legalize_seconds, score.modules, score.legalized,
-                         score.pointers, score.observed, score.missed, score.predicted);
+                         score.modules, score.legalized, score.fell_back, score.pointers,
+                         score.observed, score.missed, score.predicted);
 }
 
 }  // namespace

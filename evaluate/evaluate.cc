@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <set>
 #include <span>
@@ -20,6 +19,7 @@
 #include "evaluate/score.h"
 #include "interpret/inputs.h"
 #include "interpret/launches.h"
+#include "query/answers.h"
 
 namespace qptr {
 namespace evaluate {
@@ -30,13 +30,7 @@ constexpr uint8_t kFill = 0xA5;
 constexpr size_t kMostEntryPoints = 64;  // That get made-up inputs.
 constexpr size_t kMostMisses = 10;       // That are described, for each model.
 constexpr uint32_t kStackBytes = 16 << 10;
-
-// Unlike the wall's clock, this stands still while other work has the core.
-double ThreadSeconds() {
-  timespec now = {};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
+constexpr std::string_view kFallback = "inclusion replaces the chosen model";
 
 // The host may give null for an address, and so for an argument.
 bool AllowsNull(const analysis::Program& program, const analysis::Pointees& predicted) {
@@ -72,12 +66,9 @@ class Evaluator {
       Analyze(options, score);
       Legalize(std::move(options), score);
     }
-    // A model must not look better for failing on what is hard.
+    // A model must not look better for failing on what is hard, or for inclusion's work.
     if (std::ranges::count(result_.scores, 0U, &ModelScore::legalized) != 0) {
-      for (ModelScore& score : result_.scores) {
-        score.tags = 0;
-        score.legalize_seconds = 0;
-      }
+      for (ModelScore& score : result_.scores) score.tags = 0;
     }
     return std::move(result_);
   }
@@ -170,9 +161,8 @@ class Evaluator {
   }
 
   void Analyze(const Options& options, ModelScore& score) {
-    const double start = ThreadSeconds();
     const analysis::Program program = analysis::AnalyzeBytes(module_, options);
-    score.analyze_seconds = ThreadSeconds() - start;
+    score.analyze_seconds = query::Answers::Of(program).facts().seconds();
     const std::string context = absl::StrCat("under ", score.model);
     for (const Diagnostic& diagnostic : program.diagnostics()) Warn(context, diagnostic);
     if (!is_traced_) return;
@@ -208,12 +198,19 @@ class Evaluator {
     if (options.target.environment.empty() && runner_.module().IsKernel()) {
       options.target.environment = "vulkan1.3";
     }
-    const double start = ThreadSeconds();
     Result result = LegalizeBytes(module_, options);
     if (result.ok()) {
-      score.legalized = 1;
-      score.tags = result.statistics.tags;
-      score.legalize_seconds = ThreadSeconds() - start;
+      const auto fallback = std::ranges::find_if(result.diagnostics, [](const Diagnostic& warning) {
+        return warning.message.starts_with(kFallback);
+      });
+      if (fallback == result.diagnostics.end()) {
+        score.legalized = 1;
+        score.tags = result.statistics.tags;
+      } else {
+        score.fell_back = 1;
+        fallback->hint.clear();
+        Warn(absl::StrCat("not legalized under ", score.model), std::move(*fallback));
+      }
       return;
     }
     const auto error = std::ranges::find_if(result.diagnostics, [](const Diagnostic& diagnostic) {

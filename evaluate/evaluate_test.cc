@@ -182,6 +182,21 @@ TEST(EvaluateTest, JoinsTheRunsThatAreDefined) {
   EXPECT_EQ(totals[0].legalized, 2U);
 }
 
+TEST(EvaluateTest, CountsNoTagsOfAModuleThatFallsBack) {
+  const Evaluation evaluation =
+      Evaluate(Data("evaluate/testdata/fallback.spvasm"), {},
+               {.models = {{ProvenanceModel::Flow::kUnification, true}, ProvenanceModel()}});
+  const std::vector<ModelScore> totals = TotalScores(std::vector{evaluation, evaluation});
+  ASSERT_EQ(totals.size(), 2U);
+  EXPECT_EQ(totals[0].fell_back, 2U);
+  EXPECT_EQ(totals[0].legalized, 0U);
+  EXPECT_EQ(totals[1].fell_back, 0U);
+  EXPECT_EQ(totals[1].legalized, 2U);
+  EXPECT_EQ(totals[0].tags + totals[1].tags, 0U);
+  ASSERT_EQ(evaluation.diagnostics.size(), 1U);
+  EXPECT_THAT(evaluation.diagnostics[0].message, HasSubstr("not legalized under unification"));
+}
+
 TEST(EvaluateTest, MakesUpInputs) {
   for (const std::string& module : {Kernel(), Data("interpret/testdata/sum_list.spvasm")}) {
     const Evaluation evaluation = Evaluate(module, {}, {.models = {ProvenanceModel()}});

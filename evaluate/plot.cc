@@ -35,21 +35,17 @@ struct Panel {
   bool must_be_whole = false;
 };
 
-Figure IfLegalized(const ModelScore& score, double figure) {
-  return score.legalized != 0 ? Figure(figure) : std::nullopt;
-}
-
-constexpr std::array<Panel, 5> kPanels = {{
+constexpr std::array<Panel, 4> kPanels = {{
     {"Soundness", "must be 100%", Panel::kShare, "#2a9d8f",
      [](const ModelScore& score) { return score.soundness(); }, true},
     {"Precision", "higher is better", Panel::kShare, "#2f6fb3",
      [](const ModelScore& score) { return score.precision(); }},
     {"Tags left", "lower is better", Panel::kCount, "#d98a1f",
-     [](const ModelScore& score) { return IfLegalized(score, static_cast<double>(score.tags)); }},
+     [](const ModelScore& score) {
+       return score.legalized != 0 ? Figure(score.tags) : std::nullopt;
+     }},
     {"Time to analyze", "lower is better", Panel::kSeconds, "#7a6fb0",
      [](const ModelScore& score) { return Figure(score.analyze_seconds); }},
-    {"Time to legalize", "lower is better", Panel::kSeconds, "#7a6fb0",
-     [](const ModelScore& score) { return IfLegalized(score, score.legalize_seconds); }},
 }};
 
 std::string Escape(std::string text) {

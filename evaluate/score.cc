@@ -134,11 +134,10 @@ std::vector<ModelScore> TotalScores(std::span<const Evaluation> evaluations) {
       }
       for (const auto count : {&ModelScore::modules, &ModelScore::pointers, &ModelScore::exact,
                                &ModelScore::observed, &ModelScore::missed, &ModelScore::predicted,
-                               &ModelScore::legalized, &ModelScore::tags}) {
+                               &ModelScore::legalized, &ModelScore::fell_back, &ModelScore::tags}) {
         (*total).*count += score.*count;
       }
       total->analyze_seconds += score.analyze_seconds;
-      total->legalize_seconds += score.legalize_seconds;
     }
   }
   return totals;

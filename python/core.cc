@@ -92,7 +92,6 @@ std::vector<ModelScore> ReadScores(nb::handle objects) {
   std::vector<ModelScore> scores;
   for (const nb::handle object : objects) {
     const auto count = [&](const char* name) { return nb::cast<uint64_t>(object.attr(name)); };
-    const auto time = [&](const char* name) { return nb::cast<double>(object.attr(name)); };
     scores.push_back({.model = nb::cast<std::string>(object.attr("model")),
                       .modules = count("modules"),
                       .pointers = count("pointers"),
@@ -101,9 +100,9 @@ std::vector<ModelScore> ReadScores(nb::handle objects) {
                       .missed = count("missed"),
                       .predicted = count("predicted"),
                       .legalized = count("legalized"),
+                      .fell_back = count("fell_back"),
                       .tags = count("tags"),
-                      .analyze_seconds = time("analyze_seconds"),
-                      .legalize_seconds = time("legalize_seconds")});
+                      .analyze_seconds = nb::cast<double>(object.attr("analyze_seconds"))});
   }
   return scores;
 }

@@ -131,8 +131,8 @@ class Copier {
   }
   nb::object Copy(const ModelScore& it) {
     return Make("ModelScore", it.model, it.soundness(), it.precision(), it.exactness(), it.modules,
-                it.pointers, it.exact, it.observed, it.missed, it.predicted, it.legalized, it.tags,
-                it.analyze_seconds, it.legalize_seconds);
+                it.pointers, it.exact, it.observed, it.missed, it.predicted, it.legalized,
+                it.fell_back, it.tags, it.analyze_seconds);
   }
   nb::object Copy(const Evaluation& it) {
     return Make("Evaluation", it.runs, it.finished_runs, it.scores, it.diagnostics);

@@ -33,7 +33,10 @@ cc_library(
         ["*.h"],
         exclude = FLATTENING,
     ),
-    visibility = ["//api:__pkg__"],
+    visibility = [
+        "//api:__pkg__",
+        "//evaluate:__pkg__",
+    ],
     deps = [
         ":flat_kernel",
         "//analyze",

@@ -12,6 +12,8 @@
 #include "qptr/id_names.h"
 #include "qptr/named_operands.h"
 #include "query/accesses.h"
+#include "query/built_in_calls.h"
+#include "query/flat_kernel.h"
 
 namespace qptr::query {
 namespace {
@@ -21,18 +23,6 @@ namespace as = ir::as;
 using ir::Id;
 using ir::Op;
 using ir::StorageClass;
-
-// Origins tie the two copies of a module together, and IR text has none.
-void SupplyOrigins(ir::Module& module) {
-  if (!module.input.empty()) return;
-  uint32_t origin = 0;
-  for (auto* section : {&module.globals, &module.code}) {
-    for (ir::Instruction& instruction : *section) {
-      instruction.origin = ++origin;
-      module.Define(instruction);
-    }
-  }
-}
 
 const Listing& WithAccesses(Listing& listing, const ir::Module& lowered) {
   AddAccesses(lowered, listing);
@@ -51,8 +41,10 @@ analysis::Program Answers::Analyze(const Options& options,
   try {
     Pipeline input(relevant), lowered(relevant);
     if (load(lowered) && lowered.Lower() && load(input)) {
+      // Origins tie the two copies together.
       SupplyOrigins(input.module());
       SupplyOrigins(lowered.module());
+      ReplaceBuiltInCalls(lowered.module());
       return analysis::Program(std::make_shared<const Answers>(
           std::move(input.module()), std::move(lowered.module()), std::vector<Diagnostic>()));
     }
@@ -73,7 +65,7 @@ Answers::Answers(ir::Module input, ir::Module lowered, std::vector<Diagnostic> f
       flat_(std::move(lowered)),
       printer_(input_, ir::IdNames::OfInput(input_)),
       names_(input_),
-      listing_(input_, names_),
+      listing_(input_, flat_, names_),
       variables_(flat_, WithAccesses(listing_, flat_), names_),
       facts_(flat_, listing_, variables_),
       layouts_(listing_, names_, variables_, facts_) {

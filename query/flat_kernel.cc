@@ -235,6 +235,17 @@ class Flattener {
 
 }  // namespace
 
+void SupplyOrigins(ir::Module& module) {
+  if (!module.input.empty()) return;
+  uint32_t origin = 0;
+  for (auto* section : {&module.names, &module.globals, &module.code}) {
+    for (Instruction& instruction : *section) {
+      instruction.origin = ++origin;
+      module.Define(instruction);
+    }
+  }
+}
+
 std::vector<Id> FindKernelRoots(const ir::Module& module) {
   const std::vector<bool> is_start = MarkStarts(module);
   std::vector<Id> roots, locals;

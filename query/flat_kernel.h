@@ -16,6 +16,9 @@
 
 namespace qptr::query {
 
+// Numbers the instructions of a module that came from IR text, which have no origins.
+void SupplyOrigins(ir::Module& module);
+
 // The pointers of a lowered Kernel that start an allocation: its variables and arrays of run-time
 // length, its ByVal parameters, and the pointer parameters that are given from outside.
 std::vector<ir::Id> FindKernelRoots(const ir::Module& module);

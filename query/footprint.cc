@@ -62,10 +62,7 @@ class FootprintFinder {
       Visit(id);
     }
     for (const analysis::Access* access : accesses_) {
-      Reach reach = facts_.Of(access->pointer);
-      if (!reach.may_be_anything && !calls_out_)
-        std::erase_if(reach.targets, [&](const auto& target) { return !MayMeet(target.root); });
-      Add(reach, *access);
+      Add(facts_.Of(access->pointer), *access);
     }
     if (calls_out_) Add(facts_.OfOutside(), {.reads = true, .writes = true});
     return {Simplified(reads_), Simplified(writes_)};
@@ -101,7 +98,9 @@ class FootprintFinder {
   // The facts of a function that entry points share have the variables of them all. A run meets
   // only those that its code names, and those that an earlier one has left a pointer to.
   bool MayMeet(Id variable) const {
-    if (!listing_.IsEntryPoint(start_) || facts_.MayBeLeftBehind(variable)) return true;
+    if (!listing_.IsEntryPoint(start_)) return true;
+    if (variables_.TraitsOf(variable).is_unused) return false;
+    if (calls_out_ || facts_.MayBeLeftBehind(variable)) return true;
     const analysis::Variable& found = *variables_.Find(variable);
     return found.is_argument && !found.size ? found.function == start_ : named_.contains(variable);
   }
@@ -114,6 +113,7 @@ class FootprintFinder {
     };
     if (reach.may_be_address) add({});
     for (const auto& [id, offsets] : reach.targets) {
+      if (!reach.may_be_anything && !MayMeet(id)) continue;
       const analysis::Variable& variable = *variables_.Find(id);
       if (!access.size || access.size >= static_cast<uint64_t>(ir::kEndless)) {
         add({id, variable.size ? ToPublic({}) : analysis::Offsets(), variable.size});

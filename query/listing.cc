@@ -21,7 +21,11 @@ bool IsSilent(Op op) { return op == Op::Nop || op == Op::Line || op == Op::NoLin
 
 }  // namespace
 
-Listing::Listing(const ir::Module& input, const Names& names) : input_(input) {
+Listing::Listing(const ir::Module& input, const ir::Module& lowered, const Names& names)
+    : input_(input) {
+  for (const ir::Instruction& at : lowered.code) {
+    if (at.op == Op::FunctionCall) calls_.insert(at.origin);
+  }
   const ir::SourceLines lines(input);
   for (const ir::Instruction& global : input.globals) {
     if (!IsSilent(global.op)) globals_.push_back(Describe(global, lines));
@@ -186,7 +190,8 @@ bool Listing::MayCallOut(const analysis::Instruction& call) const {
   const ir::Instruction& read = AsRead(call.index);
   if (read.op == Op::FunctionPointerCallINTEL) return is_library() || takes_import_;
   return read.op == Op::FunctionCall && IsImport(as::FunctionCall(read).function()) &&
-         call.index + 1 < size() && AsRead(call.index + 1).op != Op::Unreachable;
+         calls_.contains(read.origin) && call.index + 1 < size() &&
+         AsRead(call.index + 1).op != Op::Unreachable;
 }
 
 }  // namespace qptr::query

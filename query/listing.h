@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "api/analysis.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
@@ -17,8 +18,8 @@ namespace qptr::query {
 
 class Listing {
  public:
-  // `input` is as it was read, and has to stay so.
-  Listing(const ir::Module& input, const Names& names);
+  // `input` is as it was read, and has to stay so. `lowered` says which of its calls are calls.
+  Listing(const ir::Module& input, const ir::Module& lowered, const Names& names);
   Listing(const Listing&) = delete;
   Listing& operator=(const Listing&) = delete;
 
@@ -84,6 +85,7 @@ class Listing {
   ir::IdMap<analysis::Block*> blocks_;
   ir::IdMap<Role> roles_;
   std::vector<ir::Id> pointers_, taken_;
+  absl::flat_hash_set<uint32_t> calls_;  // Origins.
   bool takes_import_ = false;
   bool calls_out_ = false;
 };

@@ -1,5 +1,6 @@
 #include "query/outside.h"
 
+#include "kernel/editing.h"
 #include "qptr/call_graph.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
@@ -35,8 +36,11 @@ Outside::Outside(ir::Module& module, const Listing& listing)
   is_open_ = !calls_out_.empty() || !returning_.empty();
   for (const ir::Instruction& global : module.globals) {
     if (global.op == Op::QVariable && is_linked(global.result) &&
-        !module.Has(global.result, ir::Decoration::BuiltIn))
+        !module.Has(global.result, ir::Decoration::BuiltIn)) {
       linked_variables_.push_back(global.result);
+      // The module that defines it may have set it to anything that is linked.
+      is_open_ |= ir::ImportName(module, global.result).has_value();
+    }
   }
   ir::Shapes shapes(module);  // Flattening changes the types.
   for (const ir::Instruction& at : module.code) {
@@ -65,8 +69,11 @@ bool Outside::MayHoldPointer(Id type) {
   return shape.has_pointer || (!shape.has_handle && shape.size >= shapes_.pointer_size());
 }
 
+// However narrow, it may be a piece of an address.
 void Outside::Give(Id value) {
-  if (module_.Def(value).op != Op::Function && MayHoldPointer(module_.TypeOf(value)))
+  const Id type = module_.TypeOf(value);
+  if (module_.Def(value).op == Op::Function || type == 0) return;
+  if (MayHoldPointer(type) || (!shapes_.Of(type).has_handle && shapes_.Of(type).size != 0))
     builder_.Store(value, {.pointer = shared_});
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 #include "analyze/crowds.h"
 #include "analyze/layouts.h"
 #include "qptr/grammar.h"
+#include "qptr/named_operands.h"
 #include "query/accesses.h"
 #include "query/outside.h"
 
@@ -24,6 +26,13 @@ ir::Offsets AnyOffset() { return ir::Offsets::MultiplesOf(1); }
 
 bool IsTexelPointer(Op op) {
   return op == Op::ImageTexelPointer || op == Op::UntypedImageTexelPointerEXT;
+}
+
+// Unlike the wall's clock, this stands still while other work has the core.
+double ThreadSeconds() {
+  timespec now = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
 }  // namespace
@@ -45,16 +54,36 @@ PointerFacts::PointerFacts(ir::Module& lowered, const Listing& listing, Variable
   Outside outside(lowered, listing);
   faults_ = Flatten(lowered, flat_, [&] { outside_ = outside.Add(); });
   variables.Grow(lowered);
-  if (!faults_.empty()) return;
-  const ir::Pointers pointers(lowered);
-  provenance_.emplace(lowered, pointers.calls, pointers.roots);
-  if (!provenance_->is_solved()) {
-    faults_ = {{.problem = ir::Problem::kLimit,
-                .message = "following the pointers is past the limit on growth",
-                .hint = "raise the limit with --max-growth"}};
-  } else if (lowered.HasFlatPointers()) {
-    FindLeftBehind();
+  if (faults_.empty()) Solve();
+  if (faults_.empty() && is_kernel_) {
+    // What an earlier run was given is no argument of this one, but some address. Memory of the
+    // class Output holds any number, besides what is stored.
+    const absl::flat_hash_set<Id> keepers = FindKeepersOfArguments();
+    for (ir::Instruction& global : lowered.globals) {
+      if (!keepers.contains(global.result)) continue;
+      global = lowered.With(global, ir::as::QVariable::kStorageClass,
+                            ir::Word(ir::StorageClass::Output));
+      lowered.Define(global);
+    }
+    if (!keepers.empty()) Solve();
   }
+  if (!faults_.empty()) return;
+  if (lowered.HasFlatPointers()) FindLeftBehind(variables);
+  if (outside_ == 0) return;
+  for (const PointerTarget& target : OfOutside().targets) variables.Expose(target.root);
+}
+
+void PointerFacts::Solve() {
+  const ir::Pointers pointers(module_);
+  const double start = ThreadSeconds();
+  provenance_.emplace(module_, pointers.calls, pointers.roots);
+  seconds_ += ThreadSeconds() - start;
+  if (provenance_->is_solved()) return;
+  faults_ = {{.problem = ir::Problem::kLimit,
+              .message = "following the pointers is past the limit on growth",
+              .hint = "raise the limit with --max-growth"}};
+  if (module_.provenance_model.flow != ir::ProvenanceModel::Flow::kUnification)
+    faults_.front().hint += ", or choose --provenance=unification, which is near linear";
 }
 
 Reach PointerFacts::Anything() const {
@@ -100,14 +129,9 @@ Reach PointerFacts::OfOutside() const {
   return faults_.empty() && outside_ != 0 ? OfFlat(outside_) : Anything();
 }
 
-void PointerFacts::FindLeftBehind() {
-  is_left_behind_.resize(module_.bound());
-  const auto is_lasting = [&](const PointerTarget& target) {
-    const Variables::Traits& traits = variables_.TraitsOf(target.root);
-    return traits.storage != ir::StorageClass::Function || traits.is_given;
-  };
+template <typename Visit>
+void PointerFacts::ForEachStoreOfPointers(Visit visit) const {
   ir::Shapes shapes(module_);
-  ir::Targets left;  // With crowds, which are expanded once.
   for (const ir::Instruction& at : module_.code) {
     for (const analysis::Access& access : AccessesOf(module_, shapes, at)) {
       if (!access.writes) continue;
@@ -119,16 +143,59 @@ void PointerFacts::FindLeftBehind() {
           if (part.Has(Origins::kCrowd)) stored.push_back({part.crowd, {}});
         }
       });
-      if (stored.empty()) continue;
-      const Reach place = OfFlat(access.pointer);
-      if (place.may_be_address || std::ranges::any_of(place.targets, is_lasting))
-        left.insert(left.end(), stored.begin(), stored.end());
+      if (!stored.empty()) visit(OfFlat(access.pointer), stored);
     }
   }
+}
+
+// The program-scope variables in which a pointer into an argument may outlast the run.
+absl::flat_hash_set<Id> PointerFacts::FindKeepersOfArguments() const {
+  const auto is_given = [&](const PointerTarget& target) {
+    const Id variable = flat_.roots.ValueOr(target.root);
+    return variables_.Find(variable) != nullptr && variables_.TraitsOf(variable).is_given &&
+           !variables_.TraitsOf(variable).is_unused;
+  };
+  absl::flat_hash_set<Id> keepers;
+  ForEachStoreOfPointers([&](const Reach& place, const ir::Targets& stored) {
+    std::vector<Id> globals;
+    for (const PointerTarget& target : place.targets) {
+      const ir::as::QVariable global(module_.Def(target.root));
+      if (global.op == Op::QVariable && global.storage_class() == ir::StorageClass::Private &&
+          !keepers.contains(target.root))
+        globals.push_back(target.root);
+    }
+    if (globals.empty() || std::ranges::none_of(provenance_->crowds().Expand(stored), is_given))
+      return;
+    keepers.insert(globals.begin(), globals.end());
+  });
+  return keepers;
+}
+
+void PointerFacts::FindLeftBehind(Variables& variables) {
+  const auto is_given = [&](const PointerTarget& target) {
+    return variables_.TraitsOf(target.root).is_given;
+  };
+  const auto is_no_local = [&](const PointerTarget& target) {
+    return variables_.TraitsOf(target.root).storage != ir::StorageClass::Function;
+  };
+  ir::Targets left, told;  // With crowds, which are expanded once.
+  ForEachStoreOfPointers([&](const Reach& place, const ir::Targets& stored) {
+    const bool is_hosts = place.may_be_address || std::ranges::any_of(place.targets, is_given);
+    if (is_hosts) told.insert(told.end(), stored.begin(), stored.end());
+    if (is_hosts || std::ranges::any_of(place.targets, is_no_local))
+      left.insert(left.end(), stored.begin(), stored.end());
+  });
+  is_left_behind_.resize(module_.bound());
   for (const PointerTarget& target : provenance_->crowds().Expand(left)) {
     // The others are of the memory that holds large values.
     if (target.root < module_.bound())
       is_left_behind_[flat_.roots.ValueOr(target.root, target.root)] = true;
+  }
+  for (const PointerTarget& target : provenance_->crowds().Expand(told)) {
+    const analysis::Variable* variable = variables_.Find(target.root);
+    if (variable != nullptr && variable->function == 0 &&
+        variables_.TraitsOf(target.root).storage != ir::StorageClass::Workgroup)
+      variables.Expose(target.root);
   }
 }
 

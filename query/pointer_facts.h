@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "analyze/origins.h"
 #include "analyze/provenance.h"
 #include "api/analysis.h"
@@ -34,6 +35,8 @@ class PointerFacts {
 
   // Why every pointer may be anything, if it may.
   const ir::Diagnostics& faults() const { return faults_; }
+  // The processor time that solving provenance took.
+  double seconds() const { return seconds_; }
   const ir::Module& flat_module() const { return module_; }
 
   Reach Of(ir::Id pointer) const;
@@ -50,7 +53,12 @@ class PointerFacts {
  private:
   Reach Anything() const;
   Reach Translate(const ir::Origins& origins) const;
-  void FindLeftBehind();
+  void Solve();
+  // Calls `visit(place, stored)` for each write of something that has targets, crowds among them.
+  template <typename Visit>
+  void ForEachStoreOfPointers(Visit visit) const;
+  absl::flat_hash_set<ir::Id> FindKeepersOfArguments() const;
+  void FindLeftBehind(Variables& variables);
 
   const ir::Module& module_;
   const Listing& listing_;
@@ -61,6 +69,7 @@ class PointerFacts {
   ir::Diagnostics faults_;
   std::optional<ir::Provenance> provenance_;
   std::vector<bool> is_left_behind_;
+  double seconds_ = 0;
 };
 
 }  // namespace qptr::query

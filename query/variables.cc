@@ -166,16 +166,18 @@ bool Variables::MayOverlap(Id a, Id b, bool is_live) const {
   if (has_unused && is_live) return false;
   if (first.is_given && second.is_given)
     return first.function != second.function || (!first.is_restrict && !second.is_restrict);
-  // Code can take a global's address, and the host cannot.
-  if (first.is_given || second.is_given)
-    return (is_library_ || has_unused) && (first.function == 0 || second.function == 0);
+  // Code can take a global's address, and the host has to be told it.
+  if (first.is_given || second.is_given) {
+    const Traits& other = first.is_given ? second : first;
+    return other.function == 0 && (is_library_ || has_unused || other.is_exposed);
+  }
   return first.is_buffer && second.is_buffer &&
          ((first.is_aliased && second.is_aliased) || first.is_in_heap || second.is_in_heap);
 }
 
 bool Variables::MayLieAtAddress(Id variable) const {
   const Traits& traits = TraitsOf(variable);
-  return traits.is_given || (traits.is_buffer && !traits.is_restrict) ||
+  return traits.is_given || traits.is_exposed || (traits.is_buffer && !traits.is_restrict) ||
          (is_library_ && traits.function == 0);
 }
 

@@ -27,6 +27,7 @@ class Variables {
     bool is_unused = false;   // though nothing calls its function.
     bool is_buffer = false;   // Bound to a descriptor.
     bool is_in_heap = false;  // Of descriptors.
+    bool is_exposed = false;  // The host or another module may learn its address.
     bool is_aliased = false;
     bool is_restrict = false;
     bool has_moving_parts = false;  // Its offsets are those of specialization constants' defaults.
@@ -36,6 +37,7 @@ class Variables {
 
   // Takes the sizes of the locals that flattening has found too small.
   void Grow(const ir::Module& flat);
+  void Expose(ir::Id variable) { traits_[variable].is_exposed = true; }
 
   const std::vector<analysis::Variable>& all() const { return all_; }
   // Null if it is none.

@@ -27,12 +27,12 @@ cc_library(
         "page.css.inc",
         "page.js.inc",
         "phrases.cc",
-        "phrases.h",
         "pictures.cc",
         "pictures.h",
         "text.cc",
     ],
     hdrs = [
+        "phrases.h",
         "render.h",
         "report.h",
     ],

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "query/flat_kernel.h"
 #include "simplify/stack.h"
 
 namespace qptr::report {
@@ -57,13 +58,9 @@ Source::Source(ir::Module& module, const Limits& limits)
   ir::grammar::ForEachInputInstruction(module.input,
                                        [&](const ir::Instruction& at) { lines_.push_back(at); });
   if (module.input.empty()) {
-    for (auto* section : {&module.names, &module.globals, &module.code}) {
-      for (ir::Instruction& instruction : *section) {
-        instruction.origin = static_cast<uint32_t>(lines_.size() + 1);
-        module.Define(instruction);
-        lines_.push_back(instruction);
-      }
-    }
+    query::SupplyOrigins(module);
+    for (const auto* section : {&module.names, &module.globals, &module.code})
+      lines_.insert(lines_.end(), section->begin(), section->end());
   }
   is_cited_.resize(lines_.size() + 1);
   IndexInput();

@@ -30,9 +30,9 @@ class ModelScore:
     missed: int
     predicted: int
     legalized: int
+    fell_back: int
     tags: int
     analyze_seconds: float
-    legalize_seconds: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -208,10 +208,30 @@ TEST(Queries, AllowForTheCallersOfAnExportedShaderFunction) {
 
 class KernelQueries : public testing::TestWithParam<const char*> {
  protected:
-  static Named Compile(const std::string& name) {
-    test::KernelFile file{.path = DataFile(name), .clang_flags = {"-fno-discard-value-names"}};
+  static Named Compile(const std::string& name, const std::string& flag = "-w") {
+    test::KernelFile file{.path = DataFile(name),
+                          .clang_flags = {"-fno-discard-value-names", flag}};
     if (name.ends_with(".cl")) file.clang_flags.emplace_back("-cl-std=CL2.0");
     return Named(test::Compile(file, GetParam()).value());
+  }
+
+  // Asks about the arguments of each call of a function whose name says the answer.
+  static int AskPairs(const Program& program) {
+    int pairs = 0;
+    for (const Function& function : program.functions()) {
+      for (const Block& block : function.blocks) {
+        for (const Instruction& call : block.instructions) {
+          const std::string name =
+              call.opcode == "OpFunctionCall" ? program.Name(call.operands[0]) : "";
+          if (!name.starts_with("may_") && !name.starts_with("never_")) continue;
+          EXPECT_EQ(program.MayAlias(call.operands.at(1), 1, call.operands.at(2), 1),
+                    name.starts_with("may_"))
+              << name;
+          ++pairs;
+        }
+      }
+    }
+    return pairs;
   }
 };
 
@@ -259,6 +279,21 @@ TEST_P(KernelQueries, AllowForTheCallersOfALibrary) {
   const Named library = Compile("library.c");
   EXPECT_TRUE(library.Alias("any", "counter"));
   EXPECT_FALSE(library.Alias("any", "own"));
+}
+
+TEST_P(KernelQueries, AllowForEarlierRuns) { EXPECT_EQ(AskPairs(Compile("runs.c")), 6); }
+
+TEST_P(KernelQueries, AllowForWhatOtherModulesLearn) {
+  EXPECT_EQ(AskPairs(Compile("linked.c")), 3);
+  EXPECT_EQ(AskPairs(Compile("linked.c", "-DNO_CALLS")), 1);
+}
+
+TEST_P(KernelQueries, KnowTheBuiltInsThatClangImports) {
+  const Named kernel = Compile("arguments.cl");
+  EXPECT_THAT(kernel.FootprintOf(kernel["fourth"]).reads,
+              Contains(Bytes{kernel["fourth:counts"], At(4), 4}));
+  EXPECT_THAT(kernel.Names(kernel.FootprintOf(kernel["fourth"]).writes),
+              ElementsAre("counts", "found"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Clang, KernelQueries, testing::Values("O0", "O2"));

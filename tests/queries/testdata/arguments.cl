@@ -32,3 +32,8 @@ kernel void third(local int* hidden, local ulong* words) {
   vstore2((ulong2)((ulong)hidden, 0), 0, words);
   *(local int*)words[0] = 1;
 }
+
+kernel void fourth(global int* counts, global int* found) {
+  atomic_inc(counts + 1);
+  *to_global((int*)found) = 1;
+}
