@@ -58,14 +58,22 @@ class Evaluator {
     if (inputs.empty()) {
       for (const std::string& entry_point : EntryPoints(names)) RunMadeUp(entry_point, names);
     }
+    std::vector<std::pair<std::string, Diagnostic>> refusals;  // By model.
     for (const ProvenanceModel& model : Models()) {
       Options options = options_;
       options.provenance = model;
       ModelScore& score =
           result_.scores.emplace_back(ModelScore{.model = std::string(NameOf(model))});
       Analyze(options, score);
-      Legalize(std::move(options), score);
+      if (std::optional<Diagnostic> why = Legalize(std::move(options), score))
+        refusals.emplace_back(score.model, std::move(*why));
     }
+    const bool is_refused = std::ranges::all_of(result_.scores, [](const ModelScore& score) {
+      return score.legalized == 0 && score.fell_back == 0;
+    });
+    for (auto& [model, why] : refusals)
+      Warn(is_refused ? "not legalized" : absl::StrCat("not legalized under ", model),
+           std::move(why));
     // A model must not look better for failing on what is hard, or for inclusion's work.
     if (std::ranges::count(result_.scores, 0U, &ModelScore::legalized) != 0) {
       for (ModelScore& score : result_.scores) score.tags = 0;
@@ -190,7 +198,8 @@ class Evaluator {
     }
   }
 
-  void Legalize(Options options, ModelScore& score) {
+  // Gives why the model did not serve.
+  std::optional<Diagnostic> Legalize(Options options, ModelScore& score) {
     options.statistics = true;
     options.validate = false;
     options.stack_size = options.stack_size.value_or(kStackBytes);
@@ -199,26 +208,20 @@ class Evaluator {
       options.target.environment = "vulkan1.3";
     }
     Result result = LegalizeBytes(module_, options);
-    if (result.ok()) {
-      const auto fallback = std::ranges::find_if(result.diagnostics, [](const Diagnostic& warning) {
-        return warning.message.starts_with(kFallback);
-      });
-      if (fallback == result.diagnostics.end()) {
-        score.legalized = 1;
-        score.tags = result.statistics.tags;
-      } else {
-        score.fell_back = 1;
-        fallback->hint.clear();
-        Warn(absl::StrCat("not legalized under ", score.model), std::move(*fallback));
-      }
-      return;
-    }
-    const auto error = std::ranges::find_if(result.diagnostics, [](const Diagnostic& diagnostic) {
-      return diagnostic.problem != Problem::kWarning;
+    const auto why = std::ranges::find_if(result.diagnostics, [&](const Diagnostic& diagnostic) {
+      return result.ok() ? diagnostic.message.starts_with(kFallback)
+                         : diagnostic.problem != Problem::kWarning;
     });
-    if (error != result.diagnostics.end()) {
-      Warn(absl::StrCat("not legalized under ", score.model), std::move(*error));
+    if (why == result.diagnostics.end()) {
+      score.legalized = result.ok() ? 1 : 0;
+      score.tags = result.statistics.tags;
+      return std::nullopt;
     }
+    if (result.ok()) {
+      score.fell_back = 1;
+      why->hint.clear();  // It speaks of an output.
+    }
+    return std::move(*why);
   }
 
   const std::string_view module_;

@@ -197,6 +197,12 @@ TEST(EvaluateTest, CountsNoTagsOfAModuleThatFallsBack) {
   EXPECT_THAT(evaluation.diagnostics[0].message, HasSubstr("not legalized under unification"));
 }
 
+TEST(EvaluateTest, BlamesNoModelForWhatAllRefuse) {
+  const Evaluation evaluation = Evaluate(Data("report/testdata/kernel.spvasm"), {}, {.trials = 0});
+  ASSERT_EQ(evaluation.diagnostics.size(), 1U);
+  EXPECT_THAT(evaluation.diagnostics[0].message, HasSubstr("not legalized: "));
+}
+
 TEST(EvaluateTest, MakesUpInputs) {
   for (const std::string& module : {Kernel(), Data("interpret/testdata/sum_list.spvasm")}) {
     const Evaluation evaluation = Evaluate(module, {}, {.models = {ProvenanceModel()}});

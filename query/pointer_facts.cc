@@ -6,9 +6,8 @@
 
 #include "analyze/crowds.h"
 #include "analyze/layouts.h"
-#include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "query/accesses.h"
+#include "query/lasting_pointers.h"
 #include "query/outside.h"
 
 namespace qptr::query {
@@ -55,21 +54,8 @@ PointerFacts::PointerFacts(ir::Module& lowered, const Listing& listing, Variable
   faults_ = Flatten(lowered, flat_, [&] { outside_ = outside.Add(); });
   variables.Grow(lowered);
   if (faults_.empty()) Solve();
-  if (faults_.empty() && is_kernel_) {
-    // What an earlier run was given is no argument of this one, but some address. Memory of the
-    // class Output holds any number, besides what is stored.
-    const absl::flat_hash_set<Id> keepers = FindKeepersOfArguments();
-    for (ir::Instruction& global : lowered.globals) {
-      if (!keepers.contains(global.result)) continue;
-      global = lowered.With(global, ir::as::QVariable::kStorageClass,
-                            ir::Word(ir::StorageClass::Output));
-      lowered.Define(global);
-    }
-    if (!keepers.empty()) Solve();
-  }
-  if (!faults_.empty()) return;
-  if (lowered.HasFlatPointers()) FindLeftBehind(variables);
-  if (outside_ == 0) return;
+  if (faults_.empty() && lowered.HasFlatPointers()) AllowForEarlierRuns(lowered, variables);
+  if (!faults_.empty() || outside_ == 0) return;
   for (const PointerTarget& target : OfOutside().targets) variables.Expose(target.root);
 }
 
@@ -129,73 +115,27 @@ Reach PointerFacts::OfOutside() const {
   return faults_.empty() && outside_ != 0 ? OfFlat(outside_) : Anything();
 }
 
-template <typename Visit>
-void PointerFacts::ForEachStoreOfPointers(Visit visit) const {
-  ir::Shapes shapes(module_);
-  for (const ir::Instruction& at : module_.code) {
-    for (const analysis::Access& access : AccessesOf(module_, shapes, at)) {
-      if (!access.writes) continue;
-      ir::Targets stored;
-      ir::ForEachId(module_, at, [&](size_t operand, Id value) {
-        if (operand == 0 && value == access.pointer) return;
-        for (const Origins& part : provenance_->OfParts(value)) {
-          stored.insert(stored.end(), part.targets.begin(), part.targets.end());
-          if (part.Has(Origins::kCrowd)) stored.push_back({part.crowd, {}});
-        }
-      });
-      if (!stored.empty()) visit(OfFlat(access.pointer), stored);
+void PointerFacts::AllowForEarlierRuns(ir::Module& flat_module, Variables& variables) {
+  LastingPointers lasting = FindLastingPointers(module_, flat_, *provenance_, variables);
+  if (!lasting.keepers.empty()) {
+    // What an earlier run was given is no argument of this one, but some address. Memory of the
+    // class Output holds any number, besides what is stored.
+    std::ranges::sort(lasting.keepers);
+    for (ir::Instruction& global : flat_module.globals) {
+      if (!std::ranges::binary_search(lasting.keepers, global.result)) continue;
+      global = flat_module.With(global, ir::as::QVariable::kStorageClass,
+                                ir::Word(ir::StorageClass::Output));
+      flat_module.Define(global);
     }
+    Solve();
+    lasting = FindLastingPointers(module_, flat_, *provenance_, variables);
   }
-}
-
-// The program-scope variables in which a pointer into an argument may outlast the run.
-absl::flat_hash_set<Id> PointerFacts::FindKeepersOfArguments() const {
-  const auto is_given = [&](const PointerTarget& target) {
-    const Id variable = flat_.roots.ValueOr(target.root);
-    return variables_.Find(variable) != nullptr && variables_.TraitsOf(variable).is_given &&
-           !variables_.TraitsOf(variable).is_unused;
-  };
-  absl::flat_hash_set<Id> keepers;
-  ForEachStoreOfPointers([&](const Reach& place, const ir::Targets& stored) {
-    std::vector<Id> globals;
-    for (const PointerTarget& target : place.targets) {
-      const ir::as::QVariable global(module_.Def(target.root));
-      if (global.op == Op::QVariable && global.storage_class() == ir::StorageClass::Private &&
-          !keepers.contains(target.root))
-        globals.push_back(target.root);
-    }
-    if (globals.empty() || std::ranges::none_of(provenance_->crowds().Expand(stored), is_given))
-      return;
-    keepers.insert(globals.begin(), globals.end());
-  });
-  return keepers;
-}
-
-void PointerFacts::FindLeftBehind(Variables& variables) {
-  const auto is_given = [&](const PointerTarget& target) {
-    return variables_.TraitsOf(target.root).is_given;
-  };
-  const auto is_no_local = [&](const PointerTarget& target) {
-    return variables_.TraitsOf(target.root).storage != ir::StorageClass::Function;
-  };
-  ir::Targets left, told;  // With crowds, which are expanded once.
-  ForEachStoreOfPointers([&](const Reach& place, const ir::Targets& stored) {
-    const bool is_hosts = place.may_be_address || std::ranges::any_of(place.targets, is_given);
-    if (is_hosts) told.insert(told.end(), stored.begin(), stored.end());
-    if (is_hosts || std::ranges::any_of(place.targets, is_no_local))
-      left.insert(left.end(), stored.begin(), stored.end());
-  });
   is_left_behind_.resize(module_.bound());
-  for (const PointerTarget& target : provenance_->crowds().Expand(left)) {
-    // The others are of the memory that holds large values.
-    if (target.root < module_.bound())
-      is_left_behind_[flat_.roots.ValueOr(target.root, target.root)] = true;
-  }
-  for (const PointerTarget& target : provenance_->crowds().Expand(told)) {
-    const analysis::Variable* variable = variables_.Find(target.root);
-    if (variable != nullptr && variable->function == 0 &&
-        variables_.TraitsOf(target.root).storage != ir::StorageClass::Workgroup)
-      variables.Expose(target.root);
+  for (const Id variable : lasting.left) is_left_behind_[variable] = true;
+  for (const Id variable : lasting.told) {
+    const Variables::Traits& traits = variables.TraitsOf(variable);
+    if (traits.function == 0 && traits.storage != ir::StorageClass::Workgroup)
+      variables.Expose(variable);
   }
 }
 
@@ -231,9 +171,13 @@ bool PointerFacts::MayAlias(Id a_pointer, analysis::Size a_size, Id b_pointer,
       return true;
     if (!variables_.MayShare(first.root)) continue;
     for (const PointerTarget& second : b.targets) {
-      if (variables_.TraitsOf(first.root).home == variables_.TraitsOf(second.root).home
+      const Variables::Traits &one = variables_.TraitsOf(first.root),
+                              &other = variables_.TraitsOf(second.root);
+      const bool start_alike =
+          one.home == other.home && !one.overlaps_itself && !other.overlaps_itself;
+      if (start_alike
               ? bytes_meet(first, second)
-              : variables_.MayOverlap(first.root, second.root, is_live))
+              : one.home == other.home || variables_.MayOverlap(first.root, second.root, is_live))
         return true;
     }
   }

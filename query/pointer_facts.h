@@ -6,7 +6,6 @@
 #include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "analyze/origins.h"
 #include "analyze/provenance.h"
 #include "api/analysis.h"
@@ -54,11 +53,7 @@ class PointerFacts {
   Reach Anything() const;
   Reach Translate(const ir::Origins& origins) const;
   void Solve();
-  // Calls `visit(place, stored)` for each write of something that has targets, crowds among them.
-  template <typename Visit>
-  void ForEachStoreOfPointers(Visit visit) const;
-  absl::flat_hash_set<ir::Id> FindKeepersOfArguments() const;
-  void FindLeftBehind(Variables& variables);
+  void AllowForEarlierRuns(ir::Module& flat_module, Variables& variables);
 
   const ir::Module& module_;
   const Listing& listing_;

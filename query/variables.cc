@@ -99,6 +99,8 @@ void Variables::Add(const ir::Module& lowered, ir::Shapes& shapes, const Listing
     traits.storage = operands.storage;
     traits.is_buffer =
         traits.storage == StorageClass::StorageBuffer || traits.storage == StorageClass::Uniform;
+    traits.overlaps_itself = traits.is_in_heap || (traits.is_buffer && traits.is_aliased &&
+                                                   !operands.descriptor_lengths.empty());
     if (type != 0 && (operands.flags & ir::kUnsizedVariable) == 0 && !shapes.Of(type).specialized)
       variable.size = operands.size;
   } else {

@@ -29,6 +29,7 @@ class Variables {
     bool is_in_heap = false;  // Of descriptors.
     bool is_exposed = false;  // The host or another module may learn its address.
     bool is_aliased = false;
+    bool overlaps_itself = false;  // It stands for several buffers, which may overlap.
     bool is_restrict = false;
     bool has_moving_parts = false;  // Its offsets are those of specialization constants' defaults.
   };

@@ -206,6 +206,35 @@ TEST(Queries, AllowForTheCallersOfAnExportedShaderFunction) {
   EXPECT_THAT(library.Names(library.FootprintOf(library["set"]).writes), ElementsAre("0", "open"));
 }
 
+TEST(Queries, LetTheBuffersOfAnAliasedArrayOverlap) {
+  const std::string declarations = R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint GLCompute %main "main"
+      OpDecorate %Pair Block
+      OpDecorate %pairs Binding 0
+      )";
+  const std::string rest = R"(
+      %void = OpTypeVoid
+      %uint = OpTypeInt 32 0
+      %zero = OpConstant %uint 0
+      %one = OpConstant %uint 1
+      %Pair = OpTypeStruct %uint %uint
+      %Pairs = OpTypeRuntimeArray %Pair
+      %ptr = OpTypePointer StorageBuffer %Pairs
+      %word_ptr = OpTypePointer StorageBuffer %uint
+      %action = OpTypeFunction %void
+      %pairs = OpVariable %ptr StorageBuffer
+      %main = OpFunction %void None %action
+      %entry = OpLabel
+      %p = OpAccessChain %word_ptr %pairs %zero %zero
+      %q = OpAccessChain %word_ptr %pairs %one %one
+      OpReturn
+      OpFunctionEnd)";
+  EXPECT_FALSE(Named(declarations + rest).Alias("p", "q"));
+  EXPECT_TRUE(Named(declarations + "OpDecorate %pairs Aliased" + rest).Alias("p", "q"));
+}
+
 class KernelQueries : public testing::TestWithParam<const char*> {
  protected:
   static Named Compile(const std::string& name, const std::string& flag = "-w") {
