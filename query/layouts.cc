@@ -136,7 +136,11 @@ std::string Layouts::NameOf(const Shape& shape) const {
 // It recurses as deeply as types nest, which is limited.
 const Layout& Layouts::Describe(const Shape& shape) {
   if (const auto found = described_.find(&shape); found != described_.end()) return *found->second;
-  Layout layout{.kind = KindOf(shape), .name = NameOf(shape)};
+  // Shapes know pointers only once they are lowered, and take those of the input for handles.
+  const Op declared = input_.Def(shape.type).op;
+  Layout layout = declared == Op::TypePointer || declared == Op::TypeUntypedPointerKHR
+                      ? Layout{.kind = Layout::Kind::kPointer}
+                      : Layout{.kind = KindOf(shape), .name = NameOf(shape)};
   if (!shape.specialized && shape.extent < ir::kEndless) layout.size = shape.size;
   for (uint32_t member = 0; member < shape.fields.size(); ++member) {
     const auto [offset, part] = shape.fields[member];

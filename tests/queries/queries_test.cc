@@ -310,6 +310,13 @@ TEST_P(KernelQueries, AllowForTheCallersOfALibrary) {
   EXPECT_FALSE(library.Alias("any", "own"));
 }
 
+TEST_P(KernelQueries, KnowDeclaredPointers) {
+  const Named kernel = Compile("runs.c");
+  const Layout& layout = *kernel.DeclaredLayout(kernel["previous"]);
+  EXPECT_EQ(layout.kind, Layout::Kind::kPointer);
+  EXPECT_EQ(layout.size, 8U);
+}
+
 TEST_P(KernelQueries, AllowForEarlierRuns) { EXPECT_EQ(AskPairs(Compile("runs.c")), 6); }
 
 TEST_P(KernelQueries, AllowForWhatOtherModulesLearn) {
