@@ -1,7 +1,9 @@
 // A short, seeded run of the bytes, modules and mutants fuzzers, and a replay of what they once
 // found.
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <string>
 #include <vector>
@@ -22,6 +24,12 @@ using test::IsOk;
 
 constexpr uint32_t kRounds = 4;
 
+// A slow build takes only every $QPTR_SEED_STRIDE-th seed.
+size_t SeedStride() {
+  const char* asked = std::getenv("QPTR_SEED_STRIDE");
+  return asked != nullptr ? std::max(std::strtoul(asked, nullptr, 10), 1UL) : 1;
+}
+
 // Checks kRounds mutations of each seed whose name has this ending. Gives the share of them that
 // legalize, since mutations that were all refused by the reader would test little.
 double Fuzz(std::string_view ending, std::string (*mutate)(std::string_view, Random&),
@@ -30,8 +38,9 @@ double Fuzz(std::string_view ending, std::string (*mutate)(std::string_view, Ran
   EXPECT_TRUE(IsOk(seeds));
   if (!seeds.ok()) return 0;
   double tried = 0, legalized = 0;
+  size_t matches = 0;
   for (const Seed& seed : *seeds) {
-    if (!seed.name.ends_with(ending)) continue;
+    if (!seed.name.ends_with(ending) || matches++ % SeedStride() != 0) continue;
     // Each seed has a sequence of its own, so that a new case changes no other's mutations.
     std::seed_seq name(seed.name.begin(), seed.name.end());
     Random random(name);
