@@ -21,7 +21,7 @@ namespace {
 enum : uint8_t { kLow, kHigh, kBytes, kMark };
 constexpr uint32_t kEntryBytes = 16;
 
-// Allocations that share a tag lie this far apart, so that a short overrun is in none of them.
+// Allocations that have to share a tag lie this far apart, so that a short overrun is in none.
 constexpr uint32_t kLeastGap = 16, kLargestGap = 256;
 // As many buffers as a descriptor array has tags.
 constexpr uint32_t kMostElements = 1 << 20;
@@ -221,7 +221,12 @@ void Directory::Write(const Instruction& instruction) {
   if (op == Op::VariableLengthArrayINTEL && listed_.contains(instruction.result)) {
     const Allocation& array = *allocations_.Find(instruction.result);
     const Id mark = mark_of(builder_.Emit(Op::SaveMemoryINTEL, builder_.Pointer(), {}));
-    const Id bytes = builder_.Apply(Op::IAdd, EmitSize(builder_, array, array.id), kLeastGap);
+    // A length that would wrap with its gap stays as it is, and overflows the stack.
+    const Id type = builder_.Uint(std::max(builder_.WidthOf(array.length), 32U));
+    const Id length = builder_.Resize(type, array.length, /*is_signed=*/false);
+    const Id padded = builder_.Emit(Op::IAdd, type, {length, builder_.Constant(type, kLeastGap)});
+    const Id wraps = builder_.Emit(Op::ULessThan, builder_.Bool(), {padded, length});
+    const Id bytes = builder_.Select(type, wraps, length, padded);
     builder_.EmitAs(array.id, op, instruction.type, {bytes});
     return List(array, mark);
   }

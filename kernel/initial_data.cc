@@ -8,6 +8,7 @@
 #include "qptr/flat_addresses.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "simplify/searches.h"
 
 namespace qptr::ir {
 namespace {
@@ -19,14 +20,8 @@ struct Scalar {
 
 class Writer {
  public:
-  Writer(Module& module, Shapes& shapes, Id buffer, const IdMap<uint32_t>& offsets,
-         Reporter& reporter)
-      : module_(module),
-        shapes_(shapes),
-        buffer_(buffer),
-        offsets_(offsets),
-        reporter_(reporter),
-        address_(ProgramScopeAddress(module.model.pointer_size)) {}
+  Writer(Module& module, Shapes& shapes, const IdMap<ProgramScopePlace>& places, Reporter& reporter)
+      : module_(module), shapes_(shapes), places_(places), reporter_(reporter) {}
 
   InitialData Run(int64_t size) {
     data_.bytes.resize(size);
@@ -37,9 +32,9 @@ class Writer {
       }
     }
     for (const Instruction& global : module_.globals) {
-      if (!offsets_.contains(global.result)) continue;
+      if (!places_.contains(global.result)) continue;
       variable_ = global;
-      const int64_t start = offsets_.ValueOr(global.result);
+      const int64_t start = places_.ValueOr(global.result).offset;
       end_ = start + VariableOp(global).size;
       if (const Id initializer = VariableOp(global).initializer)
         Write(initializer, start, module_.limits.type_depth);
@@ -50,6 +45,10 @@ class Writer {
  private:
   const Shape& ShapeOf(Id value) { return shapes_.Of(module_.TypeOf(value)); }
   uint32_t BitsOf(Id value) { return 8 * std::min(ShapeOf(value).scalar_size, 8U); }
+  uint64_t AddressOf(Id buffer) const {
+    return ProgramScopeAddress(module_.model.pointer_size) +
+           (uint64_t{TagOfProgramScopePart(module_, buffer)} << 32);
+  }
 
   std::optional<Scalar> Operate(const as::SpecConstantOp& constant) {
     const Id first = constant[as::SpecConstantOp::kOpcode + 1],
@@ -57,7 +56,7 @@ class Writer {
     if (!scalars_.contains(first) || (second != 0 && !scalars_.contains(second)))
       return std::nullopt;
     const Scalar a = scalars_[first], b = scalars_.ValueOr(second);
-    const Id target = a.target == b.target ? 0 : std::max(a.target, b.target);
+    const Id target = a.target != 0 && b.target != 0 ? 0 : std::max(a.target, b.target);
     switch (constant.opcode()) {
       case Op::Bitcast:
       case Op::UConvert:
@@ -92,9 +91,11 @@ class Writer {
         return Scalar{as::Scalar(global).bits()};
       case Op::ConstantTrue:
         return Scalar{1};
-      case Op::QVariable:
-        if (!offsets_.contains(global.result)) return std::nullopt;
-        return Scalar{address_ + offsets_.ValueOr(global.result), buffer_};
+      case Op::QVariable: {
+        const ProgramScopePlace* place = places_.Find(global.result);
+        if (place == nullptr) return std::nullopt;
+        return Scalar{AddressOf(place->buffer) + place->offset, place->buffer};
+      }
       case Op::QOffset:
         if (operand == nullptr) return std::nullopt;
         return Scalar{operand->bits + OffsetOperand(global), operand->target};
@@ -112,12 +113,12 @@ class Writer {
     for (int64_t byte = 0; byte < std::min<int64_t>(size, 8); ++byte)
       data_.bytes[at + byte] = static_cast<char>(scalar.bits >> 8 * byte);
     if (scalar.target == 0 || size < module_.model.pointer_size) return;
-    const uint64_t offset = scalar.bits - address_;
-    data_.pointers.push_back(
-        module_.Make(Op::QHolds, 0, 0,
-                     {buffer_, static_cast<uint32_t>(at), scalar.target,
-                      static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)},
-                     variable_.origin));
+    const uint64_t offset = scalar.bits - AddressOf(scalar.target);
+    data_.pointers.push_back(module_.Make(
+        Op::QHolds, 0, 0,
+        {places_.ValueOr(variable_.result).buffer, static_cast<uint32_t>(at), scalar.target,
+         static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)},
+        variable_.origin));
   }
 
   // A constant need not agree with its type, so the recursion and the work have bounds of their
@@ -154,10 +155,8 @@ class Writer {
 
   Module& module_;
   Shapes& shapes_;
-  const Id buffer_;
-  const IdMap<uint32_t>& offsets_;
+  const IdMap<ProgramScopePlace>& places_;
   Reporter& reporter_;
-  const uint64_t address_;
   IdMap<Scalar> scalars_;
   InitialData data_;
   Instruction variable_;  // That is being written,
@@ -166,9 +165,9 @@ class Writer {
 
 }  // namespace
 
-InitialData WriteInitialData(Module& module, Shapes& shapes, Id buffer,
-                             const IdMap<uint32_t>& offsets, int64_t size, Reporter& reporter) {
-  return Writer(module, shapes, buffer, offsets, reporter).Run(size);
+InitialData WriteInitialData(Module& module, Shapes& shapes, const IdMap<ProgramScopePlace>& places,
+                             int64_t size, Reporter& reporter) {
+  return Writer(module, shapes, places, reporter).Run(size);
 }
 
 }  // namespace qptr::ir

@@ -14,14 +14,19 @@
 
 namespace qptr::ir {
 
+// Where a variable lies. All buffers are the same memory.
+struct ProgramScopePlace {
+  Id buffer = 0;
+  uint32_t offset = 0;
+};
+
 struct InitialData {
   std::string bytes;
   std::vector<Instruction> pointers;  // A qptr.holds for each among the bytes.
 };
 
-// `offsets` says where each variable lies in `buffer`.
-InitialData WriteInitialData(Module& module, Shapes& shapes, Id buffer,
-                             const IdMap<uint32_t>& offsets, int64_t size, Reporter& reporter);
+InitialData WriteInitialData(Module& module, Shapes& shapes, const IdMap<ProgramScopePlace>& places,
+                             int64_t size, Reporter& reporter);
 
 }  // namespace qptr::ir
 

@@ -45,10 +45,11 @@ void MakeCoherent(Module& module) {
 void MentionBuffers(Builder& builder, const IdMap<std::vector<Id>>& arguments) {
   const Module& module = builder.module();
   if (arguments.values().size() < 2) return;
-  const auto shared = std::ranges::find_if(module.globals, [](const Instruction& global) {
-    return global.op == Op::QVariable && (VariableOp(global).flags & kProgramScopeVariable) != 0;
-  });
-  const Id program_scope = shared != module.globals.end() ? shared->result : 0;
+  std::vector<Id> program_scope;
+  for (const Instruction& global : module.globals) {
+    if (global.op == Op::QVariable && (VariableOp(global).flags & kProgramScopeVariable) != 0)
+      program_scope.push_back(global.result);
+  }
   const auto mention = [&](Id buffer) {
     builder.Emit(Op::QOffset, builder.Pointer(), {buffer, 0, 0});
   };
@@ -57,7 +58,7 @@ void MentionBuffers(Builder& builder, const IdMap<std::vector<Id>>& arguments) {
     for (const Id argument : *arguments.Find(function)) {
       if (module.Has(argument, Decoration::Binding)) mention(argument);
     }
-    if (program_scope != 0) mention(program_scope);
+    std::ranges::for_each(program_scope, mention);
   };
   RewriteFunctions(builder, start, [&](const Instruction& at) { builder.code.push_back(at); });
 }

@@ -190,6 +190,7 @@ bool Stays(const Module& module, const Instruction& annotation) {
       return true;
     case Decoration::Alignment:
       return module.Def(decorate.target()).op == Op::QVariable;
+    case Decoration::Index:  // Of a part of the program-scope buffer.
     case Decoration::Aliased:
     case Decoration::Restrict:
     case Decoration::Coherent:

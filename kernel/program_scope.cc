@@ -14,6 +14,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/shape.h"
+#include "simplify/searches.h"
 
 namespace qptr::ir {
 namespace {
@@ -88,10 +89,26 @@ void Reflect(Builder& builder, std::string_view data) {
   }
 }
 
+// It goes before `first`, so that each global still names only earlier ones.
+Id DeclareBuffer(Builder& builder, uint32_t size, Id first) {
+  Module& module = builder.module();
+  const Id buffer = DeclareResource(builder, StorageClass::StorageBuffer,
+                                    {kSharedSet, kProgramScopeBinding}, size);
+  const Instruction declaration = module.With(module.globals.back(), as::QVariable::kVariableFlags,
+                                              kUnsizedVariable | kProgramScopeVariable);
+  module.globals.pop_back();
+  module.globals.insert(std::ranges::find(module.globals, first, &Instruction::result),
+                        declaration);
+  std::vector<uint32_t> name = EncodeString("qptr.program_scope");
+  name.insert(name.begin(), buffer);
+  module.names.push_back(module.Make(Op::Name, 0, 0, name));
+  return buffer;
+}
+
 void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instruction>& variables,
                    Reporter& reporter) {
   Module& module = builder.module();
-  IdMap<uint32_t> offsets;
+  IdMap<ProgramScopePlace> places;
   int64_t size = 1;  // C code expects an address that is cut to a word not to be null.
   for (const Instruction& global : variables) {
     const VariableOp variable(global);
@@ -107,7 +124,7 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
     size = RoundUp(size,
                    std::max({4U, shape.alignment,
                              module.Find(global.result, Decoration::Alignment).value_or(assumed)}));
-    offsets[global.result] = static_cast<uint32_t>(size);
+    places[global.result].offset = static_cast<uint32_t>(size);
     size += std::max(variable.size, 1U);
   }
   size = RoundUp(size, 4);
@@ -119,27 +136,22 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
   }
 
   builder.origin = variables.front().origin;
-  const Id buffer =
-      DeclareResource(builder, StorageClass::StorageBuffer, {kSharedSet, kProgramScopeBinding},
-                      static_cast<uint32_t>(size));
-  // The globals stay in an order in which each names only earlier ones.
-  const Instruction declaration = module.With(module.globals.back(), as::QVariable::kVariableFlags,
-                                              kUnsizedVariable | kProgramScopeVariable);
-  module.globals.pop_back();
-  module.globals.insert(
-      std::ranges::find(module.globals, variables.front().result, &Instruction::result),
-      declaration);
-  std::vector<uint32_t> name = EncodeString("qptr.program_scope");
-  name.insert(name.begin(), buffer);
-  module.names.push_back(module.Make(Op::Name, 0, 0, name));
+  const bool has_parts = KeepsAllocationsApart(module);
+  std::vector<Id> buffers(has_parts ? std::min<size_t>(variables.size(), kMostKeptApart) : 1);
+  for (uint32_t part = 0; part < buffers.size(); ++part) {
+    buffers[part] = DeclareBuffer(builder, static_cast<uint32_t>(size), variables.front().result);
+    if (has_parts) NumberProgramScopePart(module, buffers[part], part + 1);
+  }
+  for (size_t number = 0; number < variables.size(); ++number)
+    places[variables[number].result].buffer = buffers[number % buffers.size()];
 
-  const InitialData data = WriteInitialData(module, shapes, buffer, offsets, size, reporter);
+  const InitialData data = WriteInitialData(module, shapes, places, size, reporter);
   for (Instruction& global : module.globals) {
-    const uint32_t* offset = offsets.Find(global.result);
-    if (offset == nullptr) continue;
+    const ProgramScopePlace* place = places.Find(global.result);
+    if (place == nullptr) continue;
     module.RemoveAnnotations(global.result, [](const Instruction&) { return true; });
-    global =
-        module.Make(Op::QOffset, global.type, global.result, {buffer, *offset, 0}, global.origin);
+    global = module.Make(Op::QOffset, global.type, global.result, {place->buffer, place->offset, 0},
+                         global.origin);
   }
   module.globals.insert(module.globals.end(), data.pointers.begin(), data.pointers.end());
   Reflect(builder, data.bytes);

@@ -7,6 +7,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
+#include "simplify/searches.h"
 #include "simplify/stack.h"
 
 namespace qptr::ir {
@@ -36,7 +37,7 @@ Homes::Homes(Builder& builder, const Roots& roots, const Places& places,
       provenance_(provenance),
       reporter_(reporter) {
   if (provenance.crowd().empty()) return;
-  Pool(places);
+  if (!KeepsAllocationsApart(module_) || provenance.crowd().size() > kMostKeptApart) Pool(places);
   Summarize();
 }
 

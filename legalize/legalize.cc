@@ -27,6 +27,7 @@
 #include "simplify/handle_loads.h"
 #include "simplify/initializers.h"
 #include "simplify/promote.h"
+#include "simplify/searches.h"
 #include "simplify/specialize.h"
 #include "simplify/stack.h"
 #include "simplify/texels.h"
@@ -166,8 +167,12 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return DropUndefinedWrites(c.module, c.pointers()); }, "flow"},
     {"handles", "Replace handles that move by numbers",
      [](PassContext& c) { return NumberHandles(c.module, c.analyses, c.reporter); }, "undefined"},
-    {"stack", "Make one variable of the parts of the stack",
-     [](PassContext& c) { return JoinStackParts(c.module); }, "handles"},
+    {"stack", "Join the parts of the stack, and of the program-scope buffer",
+     [](PassContext& c) {
+       const bool has_stack = JoinStackParts(c.module);
+       return JoinProgramScopeParts(c.module) || has_stack;
+     },
+     "handles"},
     {"runs", "Load and store cooperative matrices as words where memory has another type",
      [](PassContext& c) { return RunOverWords(c.module, c.pointers()); }, "flow"},
     {"addresses", "Turn integer arithmetic on addresses into offsets",

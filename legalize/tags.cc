@@ -16,9 +16,6 @@ constexpr uint32_t kFirstDynamicTag = 0x6000'0000;  // Of the arrays whose indic
 constexpr uint32_t kIndexBits = 20;
 constexpr uint32_t kIndexMask = (1 << kIndexBits) - 1;
 constexpr uint32_t kMostArrays = 511;
-// Between the tags of checked pointers, so that no likely index leads from one allocation into
-// another. It is odd, and so its multiples stay distinct when they wrap.
-constexpr uint32_t kCheckedSpacing = 16381;
 
 MemoryKind KindOf(const Root& root) {
   if (IsBufferClass(root.storage)) return MemoryKind::kBuffer;
@@ -35,7 +32,7 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
       arrays_(arrays),
       reporter_(reporter) {
   if (module_.model.pointer_size != 4) {
-    if (SearchesForAllocations(module_)) spacing_ = kCheckedSpacing;
+    if (KeepsAllocationsApart(module_)) spacing_ = kCheckedSpacing;
     return;
   }
   // The number of tags has to be known beforehand.
@@ -59,11 +56,12 @@ Tags::Tags(Builder& builder, const Provenance& provenance, const Homes& homes,
   too_wide_crowds_ = provenance.crowds().AnyOf([this](Id root) { return IsTooWideToPack(root); });
 }
 
-// Of a buffer that is not the program-scope one, or else 0.
+// Of a buffer, or else 0.
 uint32_t Tags::BindingOf(Id root) const {
   constexpr uint32_t kBindingBits = 24;
   const Root& found = homes_.RootOf(root);
-  if (!IsBufferClass(found.storage) || (found.flags & kProgramScopeVariable) != 0) return 0;
+  if (!IsBufferClass(found.storage)) return 0;
+  if ((found.flags & kProgramScopeVariable) != 0) return TagOfProgramScopePart(module_, root);
   if (found.storage == StorageClass::PushConstant) return (1 << kKindShiftInTag) - 1;
   return 1 + (module_.Find(root, Decoration::DescriptorSet).value_or(0) % 4 << kBindingBits) +
          module_.Find(root, Decoration::Binding).value_or(0) * spacing_ % (1 << kBindingBits);

@@ -65,20 +65,9 @@ bool IsStackPart(const Module& module, Id variable) {
   return is_marked;
 }
 
-bool JoinStackParts(Module& module) {
-  Id whole = 0;
-  absl::flat_hash_set<Id> others;
-  for (Instruction& global : module.globals) {
-    if (global.op != Op::QVariable || !IsStackPart(module, global.result)) continue;
-    if (whole == 0) {
-      whole = global.result;
-      global = module.With(global, as::QVariable::kDeclaredType, 0);
-    } else {
-      others.insert(global.result);
-    }
-  }
-  if (whole == 0) return false;
-  module.RemoveAnnotations(whole, IsMark);
+void JoinParts(Module& module, std::span<const Id> parts) {
+  const Id whole = parts.front();
+  const absl::flat_hash_set<Id> others(parts.begin() + 1, parts.end());
   std::erase_if(module.globals,
                 [&](const Instruction& global) { return others.contains(global.result); });
   for (auto* section : {&module.globals, &module.code}) {
@@ -88,6 +77,18 @@ bool JoinStackParts(Module& module) {
     }
   }
   ForgetUndefined(module);
+}
+
+bool JoinStackParts(Module& module) {
+  std::vector<Id> parts;
+  for (Instruction& global : module.globals) {
+    if (global.op != Op::QVariable || !IsStackPart(module, global.result)) continue;
+    if (parts.empty()) global = module.With(global, as::QVariable::kDeclaredType, 0);
+    parts.push_back(global.result);
+  }
+  if (parts.empty()) return false;
+  module.RemoveAnnotations(parts.front(), IsMark);
+  JoinParts(module, parts);
   return true;
 }
 

@@ -9,6 +9,7 @@
 #define QPTR_SIMPLIFY_STACK_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "qptr/builder.h"
@@ -45,6 +46,9 @@ class Stack {
 };
 
 bool IsStackPart(const Module& module, Id variable);
+
+// Leaves the first of these global variables in place of the others.
+void JoinParts(Module& module, std::span<const Id> parts);
 
 // Needs each pointer derived from its variable, and no handle in a part. Leaves one variable in
 // place of the parts. Says whether there were any.

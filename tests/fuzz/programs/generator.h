@@ -269,6 +269,7 @@ class Generator {
   void WriteStray(const Value& pointer);
   void OffByOne();
   void GoFar();
+  void Hop();
   void Stray();
 
   Choices choices_;

@@ -2,7 +2,7 @@
 // catch.
 //
 // One that happens to be defined changes nothing that is observed. None is aimed where the checks
-// say that they are blind: past the gap between allocations that share a tag.
+// say that they are blind: past the gap between allocations that have to share a tag.
 
 #include <string>
 
@@ -103,7 +103,32 @@ void Generator::GoFar() {
   ReadStray(far);
 }
 
+// From one of a table of like arrays, by about as far as would reach its neighbours. More than
+// sixteen locals are a crowd, and a Kernel's globals lie in one buffer.
+void Generator::Hop() {
+  const uint32_t count = choices_.Among({2, 3, 18});
+  const bool are_global = choices_.Percent(50);
+  const Type* array = types_.Array(word_, 4, 4);
+  const Value index = Sometimes(word_, static_cast<int64_t>(choices_.Below(41)) - 20);
+  const bool moves_first = choices_.Percent(50);
+  const Type* type = types_.Pointer(word_, "Generic", {});
+  const Value table = NewVariable(types_.Array(type, count));
+  const Type* element = types_.Pointer(type, table.type->storage, {});
+  for (uint32_t number = 0; number < count; ++number) {
+    const Value variable = are_global ? NewGlobal(array, "Private").variable : NewVariable(array);
+    Value first = Retype(Aim(variable, word_), type);
+    if (moves_first) first = Displace(first, index);
+    Store(Emit("OpAccessChain", element, table.id, Word(number)), first);
+  }
+  const Value found =
+      Emit("OpLoad", type, Emit("OpAccessChain", element, table.id, Below(count).id).id);
+  ReadStray(moves_first ? found : Displace(found, index));
+}
+
 void Generator::Stray() {
+  // The frames of a recursive function share tags, and so does much under 4-byte pointers.
+  if (program_.options.model.pointer_size == 8 && !Has(kRecursion) && choices_.Percent(15))
+    return Hop();
   switch (choices_.Below(6)) {
     case 0:
       return OffByOne();

@@ -13,6 +13,8 @@
 // expect: out 200
 // launch: sized out i32:3 i32:3
 // trap: is outside
+// launch: sized out i32:-2 i32:100
+// trap: the stack is full
 
 struct link {
   int* numbers;
