@@ -115,7 +115,7 @@ void Generator::Hop() {
   const Value table = NewVariable(types_.Array(type, count));
   const Type* element = types_.Pointer(type, table.type->storage, {});
   for (uint32_t number = 0; number < count; ++number) {
-    const Value variable = are_global ? NewGlobal(array, "Private").variable : NewVariable(array);
+    const Value variable = are_global ? Reach(NewGlobal(array, "Private")) : NewVariable(array);
     Value first = Retype(Aim(variable, word_), type);
     if (moves_first) first = Displace(first, index);
     Store(Emit("OpAccessChain", element, table.id, Word(number)), first);
