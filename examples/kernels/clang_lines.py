@@ -20,11 +20,33 @@ from pathlib import Path
 MARKER = "qptr.line"
 HEADER_WORDS, BOUND_WORD = 5, 3
 
-OP_SOURCE, OP_NAME, OP_STRING, OP_LINE, OP_CONSTANT = 3, 5, 7, 8, 43
+OP_SOURCE, OP_NAME, OP_STRING, OP_LINE, OP_CONSTANT, OP_LABEL = 3, 5, 7, 8, 43, 248
 OP_FUNCTION, OP_FUNCTION_END, OP_FUNCTION_CALL, OP_DECORATE, OP_NO_LINE = 54, 56, 57, 71, 317
 
 METADATA = re.compile(r"^!(\d+) = (?:distinct )?!DI\w+\((.*)\)$", re.MULTILINE)
 MARKED = re.compile(r"  (?:%\S+ = )?(?:load|store|atomicrmw|cmpxchg|(?:tail |notail )?call) ")
+ESCAPE = re.compile(rb"\\(?:([0-9A-F]{2})|\\)")
+
+# The back end turns each memset that is not constant into a call of one loop, which has no line.
+# So each gets a loop of its own.
+MEMSET = re.compile(r"@llvm\.memset\.p(\d+)\.(i\d+)(?=\()")
+CONSTANT_FILL = re.compile(r", i8 -?\d+, i\d+ \d+, i1 ")
+FILL_LOOP = """
+define internal void {name}(ptr addrspace({space}) %to, i8 %byte, {size} %count, i1 %volatile) {{
+entry:
+  %none = icmp eq {size} %count, 0
+  br i1 %none, label %done, label %loop
+loop:
+  %at = phi {size} [ 0, %entry ], [ %next, %loop ]
+  %place = getelementptr i8, ptr addrspace({space}) %to, {size} %at
+{marker}
+  store i8 %byte, ptr addrspace({space}) %place
+  %next = add {size} %at, 1
+  %more = icmp ult {size} %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}}"""
 
 
 class Locations:
@@ -46,20 +68,31 @@ class Locations:
             return 0, 0
         file = self._field(self._field(found[1], "scope"), "file")
         escaped = self._field(file, "filename").encode("latin-1")
-        name = re.sub(rb"\\([0-9A-F]{2})", lambda digits: bytes([int(digits[1], 16)]), escaped)
+        name = ESCAPE.sub(lambda code: bytes([int(code[1], 16)]) if code[1] else b"\\", escaped)
         if name not in self.files:
             self.files.append(name)
         return self.files.index(name) + 1, line
 
 
 def mark(text: str, locations: Locations) -> str:
-    lines = []
+    lines: list[str] = []
+    loops: list[str] = []
     for line in text.split("\n"):
-        if MARKED.match(line):
-            file, number = locations.of(line)
-            lines.append(f"  call spir_func void @{MARKER}(i32 {file}, i32 {number})")
-        lines.append(line)
-    return "\n".join([*lines, f"declare spir_func void @{MARKER}(i32, i32)\n"])
+        if not MARKED.match(line):
+            lines.append(line)
+            continue
+        file, number = locations.of(line)
+        marker = f"  call spir_func void @{MARKER}(i32 {file}, i32 {number})"
+        memset = MEMSET.search(line)
+        if memset and not CONSTANT_FILL.search(line):
+            name = f"@qptr.memset.{len(loops)}"
+            loops.append(
+                FILL_LOOP.format(name=name, space=memset[1], size=memset[2], marker=marker)
+            )
+            lines += [marker, line.replace(memset[0], name)]
+        else:
+            lines += [marker, line]
+    return "\n".join([*lines, *loops, f"declare spir_func void @{MARKER}(i32, i32)\n"])
 
 
 def instructions(words: list[int]) -> Iterator[tuple[int, list[int]]]:
@@ -86,6 +119,7 @@ def replace_marks(words: list[int], files: list[bytes]) -> list[int]:
         result.extend([(len(operands) + 1) << 16 | op, *operands])
 
     has_strings = is_in_marker = False
+    place: list[int] = []  # The operands of the OpLine that holds, if any.
     for op, operands in instructions(words):
         if op in (OP_SOURCE, OP_NAME) and not has_strings:
             has_strings = True
@@ -95,12 +129,15 @@ def replace_marks(words: list[int], files: list[bytes]) -> list[int]:
             is_in_marker = op != OP_FUNCTION_END
         elif op == OP_FUNCTION_CALL and operands[2] in markers:
             file_number, line = (constants.get(argument, 0) for argument in operands[3:])
-            if line != 0:
-                emit(OP_LINE, [first_string + file_number - 1, line, 0])
-            else:
-                emit(OP_NO_LINE, [])
+            place = [first_string + file_number - 1, line, 0] if line != 0 else []
+            emit(OP_LINE if place else OP_NO_LINE, place)
         elif op not in (OP_NAME, OP_DECORATE) or operands[0] not in markers:
             emit(op, operands)
+        # A line ends with its block, and the back end makes several blocks of a memmove.
+        if op == OP_FUNCTION_END:
+            place = []
+        elif op == OP_LABEL and place:
+            emit(OP_LINE, place)
     return result
 
 

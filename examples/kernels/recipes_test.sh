@@ -46,6 +46,18 @@ for level in -O0 -O2; do
   expect 1 "smooth.c:5: trap: a load of 4 bytes is outside %in in %smooth" "${smooth[@]}" i32:5
 done
 
+# The back end expands both of these itself.
+cat >"$TEST_TMPDIR/fill.c" <<'END'
+[[clang::device_kernel]] void fill(char* bytes, int set, int moved) {
+  __builtin_memset(bytes, 1, set);
+  __builtin_memmove(bytes, bytes + 1, moved);
+}
+END
+fill=("$TEST_TMPDIR/fill.c" --checks=bounds --trap-buffer=2,0 fill 'bytes=u8[]:5,6,7,8')
+expect 0 "bytes: 1 7 8 8" "${fill[@]}" i32:2 i32:3
+expect 1 "fill.c:2: trap: a store of 1 byte is outside" "${fill[@]}" i32:5 i32:0
+expect 1 "fill.c:3: trap: a load of 1 byte is outside" "${fill[@]}" i32:0 i32:4
+
 # The README shows the example whole.
 if [[ "$(cat README.md)" != *"$(cat "$here/list.c")"* ]]; then
   echo "README.md does not show list.c as it is"
