@@ -190,7 +190,10 @@ bool Stays(const Module& module, const Instruction& annotation) {
       return true;
     case Decoration::Alignment:
       return module.Def(decorate.target()).op == Op::QVariable;
-    case Decoration::Index:  // Of a part of the program-scope buffer.
+    case Decoration::Index: {  // Of a part of the program-scope buffer.
+      const Instruction target = module.Def(decorate.target());
+      return target.op == Op::QVariable && (VariableOp(target).flags & kProgramScopeVariable) != 0;
+    }
     case Decoration::Aliased:
     case Decoration::Restrict:
     case Decoration::Coherent:
