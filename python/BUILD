@@ -57,13 +57,13 @@ genrule(
     name = "wheel",
     srcs = EXTENSIONS.values() + [
         "METADATA.in",
+        "qptr/py.typed",
         "//:LICENSE",
         "//packaging:licenses_of_dependencies",
     ] + glob([
         "licenses/*",
         "qptr/*.py",
         "qptr/*.pyi",
-        "qptr/py.typed",
     ]),
     outs = ["qptr-{}-cp311-abi3-manylinux_2_35_x86_64.whl".format(VERSION)],
     # The build environment has its Python beside its compiler.

@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
-#include <iterator>
 #include <map>
 #include <optional>
 #include <string>
@@ -39,7 +38,9 @@ class Copier {
   nb::object Copy(std::integral auto value) { return nb::int_(value); }
   // A module's strings may hold any bytes.
   nb::object Copy(std::string_view text) {
-    return Checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+    const auto size = static_cast<Py_ssize_t>(text.size());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the size.
+    return Checked(PyUnicode_DecodeUTF8(text.data(), size, "backslashreplace"));
   }
   template <typename Value>
   nb::object Copy(const std::optional<Value>& value) {

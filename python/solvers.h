@@ -59,7 +59,7 @@ inline nb::object SolveSparse(const analysis::Program& program, nb::handle latti
   };
   const auto facts = analysis::SolveSparse(program, ReadLattice(lattice), apply, steps);
   if (!facts) return nb::none();
-  const nb::dict result;
+  nb::dict result;
   for (const nb::handle id : ids) result[id] = facts->Of(nb::cast<analysis::Id>(id)).object;
   return result;
 }
@@ -79,7 +79,7 @@ inline nb::object SolveDense(const analysis::Program& program, nb::handle lattic
   const auto facts =
       analysis::SolveDense(program, ReadLattice(lattice), {boundary}, apply, options);
   if (!facts) return nb::none();
-  const nb::dict result;
+  nb::dict result;
   for (const analysis::Function& function : program.functions()) {
     for (const analysis::Block& block : function.blocks) {
       for (const analysis::Instruction& at : block.instructions) {
