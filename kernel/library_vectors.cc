@@ -16,6 +16,13 @@ constexpr uint32_t kHalfSize = 2;
 
 uint32_t SizeOf(const Numbers& type) { return std::bit_ceil((type.width + 7) / 8); }
 
+// Such a vector has no padding. It is aligned only as its lanes are, and legalizing takes it apart
+// where the layout has no vector.
+bool MovesWhole(const Numbers& lanes) {
+  return (lanes.count == 2 || lanes.count == 4) && lanes.width == 8 * SizeOf(lanes) &&
+         lanes.width <= 64;
+}
+
 // The first lane of vector number `index`. Only the aligned forms pad three lanes to four.
 Id FirstLane(Emitter& e, Builtin builtin, Id pointer, Id index, uint32_t count, uint32_t size) {
   const bool is_aligned =
@@ -49,6 +56,8 @@ Id LoadLanes(Emitter& e, Builtin builtin, Id type, Words arguments) {
   const Numbers lanes(e.module(), type);
   const uint32_t size = builtin == Vloadn ? SizeOf(lanes) : kHalfSize;
   const Id first = FirstLane(e, builtin, arguments[1], arguments[0], lanes.count, size);
+  if (builtin == Vloadn && MovesWhole(lanes))
+    return e.Load(type, {.pointer = first, .memory = {.alignment = size}});
   return e.Join(type, [&](uint32_t lane) {
     const Id pointer = e.Offset(first, lane * size);
     if (builtin == Vloadn) return e.Load(lanes.scalar, {.pointer = pointer});
@@ -71,6 +80,8 @@ void StoreLanes(Emitter& e, Builtin builtin, Words arguments) {
   const Numbers lanes = e.NumbersOf(value);
   const uint32_t size = builtin == Vstoren ? SizeOf(lanes) : kHalfSize;
   const Id first = FirstLane(e, builtin, arguments[2], arguments[1], lanes.count, size);
+  if (builtin == Vstoren && MovesWhole(lanes))
+    return e.Store(value, {.pointer = first, .memory = {.alignment = size}});
   const Operands scalars = e.Lanes(value);
   if (builtin == Vstoren) return StoreScalars(e, first, scalars);
   const auto mode = arguments.size() > 3 ? static_cast<spv::FPRoundingMode>(arguments[3])

@@ -71,7 +71,6 @@ const Encoding& Encodings::Choose(const Instruction& definition) {
   return encodings_[definition.result] = encoding;
 }
 
-// The low word of the address.
 Linear Encodings::OffsetOf(const Place& place) {
   const Encoding& base = *Of(place.base);
   Linear offset = Linear::Of(place.offset, place.terms);
@@ -160,9 +159,13 @@ Id Encodings::Flat(Id pointer) {
                                          : tags_.Unpack(pointer, /*is_signed=*/true);
   }
   if (base->kind == Encoding::kFlat && IsAtBase(place)) return base->value;
-  if (origins.IsWild() || origins.Has(Origins::kSmall) ||
-      std::ranges::any_of(place.terms, &Term::is_step)) {
-    return WithCarries(place);
+  if (origins.IsWild() || origins.Has(Origins::kSmall)) return WithCarries(place);
+  if (std::ranges::any_of(place.terms, &Term::is_step)) {
+    const Id words = WithCarries(place);
+    if (!module_.HasFlatPointers() || base->HasWords()) return words;
+    // The same low word by itself, so that a driver can drop the rest where only that is read.
+    const Id low = EmitQuotient(builder_, OffsetOf(place));
+    return Join(low, builder_.Extract(builder_.Uint(), words, 1));
   }
   if (!homes_.MayPrecedeTarget(origins)) return Pair(place, 1);
   const Id low = EmitQuotient(builder_, OffsetOf(place));
@@ -201,7 +204,6 @@ Id Encodings::Uncarried(Id carrier, Id like) {
   return tags_.Unpack(carrier, tags_.is_packed() && homes_.MayPrecedeTarget(origins));
 }
 
-// Whether the offsets alone tell two pointers apart.
 bool Encodings::ShareTheirRoot(Id a, Id b) {
   const auto root_of = [&](Id pointer) -> Id {
     const Encoding* base = Behind(pointer);
@@ -241,6 +243,9 @@ Id Encodings::Compare(const Instruction& comparison) {
   const auto is_pure = [&](Id pointer) {
     return Behind(pointer) != nullptr && provenance_.Of(pointer).IsPure();
   };
+  // A tag is never zero, and the pointer is near its target.
+  if ((is_pure(a) && IsNull(b)) || (is_pure(b) && IsNull(a)))
+    return builder_.Global(is_equal ? Op::ConstantFalse : Op::ConstantTrue, comparison.type, {});
   const bool are_pairs = is_pure(a) && is_pure(b);
   if (!are_pairs && BothMayBePacked(comparison)) {
     const Id first = Carried(a);

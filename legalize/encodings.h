@@ -73,13 +73,16 @@ class Encodings {
   Id Compare(const Instruction& comparison);
   Id Subtract(const Instruction& difference);
 
+  // Whether the offsets alone tell two pointers apart.
+  bool ShareTheirRoot(Id a, Id b);
+  // The low word of the address.
+  Linear OffsetOf(const Place& place);
+
  private:
   std::optional<PointerTarget> SoleTarget(const Origins& origins) const;
   uint32_t UnitOf(const Origins& origins) const;
-  bool ShareTheirRoot(Id a, Id b);
   bool IsNull(Id pointer) const;
   bool BothMayBePacked(const Instruction& user) const;
-  Linear OffsetOf(const Place& place);
   Id TagOf(const Place& place);
   Id Pair(const Place& place, uint32_t unit);
   Id Join(Id low, Id high);

@@ -7,6 +7,7 @@
 
 #include "legalize/buffer_arrays.h"
 #include "legalize/dispatch.h"
+#include "legalize/distances.h"
 #include "legalize/editing.h"
 #include "legalize/encodings.h"
 #include "legalize/homes.h"
@@ -55,7 +56,7 @@ PointerForm FormOf(const Encoding& encoding) {
 
 class FlowRemover {
  public:
-  FlowRemover(Module& module, const Pointers& pointers, const Places& places,
+  FlowRemover(Module& module, const Target& target, const Pointers& pointers, const Places& places,
               const Provenance& provenance, Reporter& reporter)
       : module_(module),
         calls_(pointers.calls),
@@ -63,11 +64,13 @@ class FlowRemover {
         roots_(pointers.roots),
         provenance_(provenance),
         first_new_(module.bound()),
+        checks_bounds_(target.checks_bounds),
         builder_(module),
         homes_(builder_, roots_, places, provenance, reporter),
         arrays_(module, places, roots_, provenance),
         tags_(builder_, provenance, homes_, arrays_, reporter),
         encodings_(builder_, places, provenance, homes_, arrays_, tags_),
+        distances_(builder_, places, encodings_),
         dispatcher_(builder_, provenance.crowds(), homes_, arrays_, tags_, reporter) {}
 
   FlowResult Run() {
@@ -93,7 +96,7 @@ class FlowRemover {
     UpdateFunctionTypes();
     // What is derived from a root stays, so that the root is still seen to be used.
     RemoveUnused(module_, [&](Id id) {
-      return id >= first_new_ ||
+      return id >= first_new_ || distances_.IsBypassed(id) ||
              (IsPointer(module_, id) && roots_.Find(module_.Def(id)[0]) == nullptr);
     });
     result_.tags = tags_.count();
@@ -299,6 +302,7 @@ class FlowRemover {
                                                          ? encodings_.Subtract(instruction)
                                                          : encodings_.Compare(instruction));
       default:
+        if (!checks_bounds_ && distances_.Rewrite(instruction)) return;
         return RewriteUser(instruction);
     }
     builder_.code.push_back(instruction);
@@ -326,11 +330,13 @@ class FlowRemover {
   const Roots& roots_;
   const Provenance& provenance_;
   const Id first_new_;
+  const bool checks_bounds_;
   Builder builder_;
   Homes homes_;
   const BufferArrays arrays_;
   Tags tags_;
   Encodings encodings_;
+  Distances distances_;
   Dispatcher dispatcher_;
   PhiEdges phis_;
   FlowResult result_;
@@ -340,15 +346,15 @@ class FlowRemover {
 
 }  // namespace
 
-FlowResult RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
-                             Reporter& reporter) {
+FlowResult RemovePointerFlow(Module& module, const Target& target, const Pointers& pointers,
+                             const Provenance& provenance, Reporter& reporter) {
   if (!provenance.is_solved()) {
     module.CountGrowth(module.GrowthLimit() + 1);
     return {};
   }
   std::optional<Places> restarted;
   if (RestartStepsOnNull(module, provenance)) restarted.emplace(module);
-  return FlowRemover(module, pointers, restarted ? *restarted : pointers.places, provenance,
+  return FlowRemover(module, target, pointers, restarted ? *restarted : pointers.places, provenance,
                      reporter)
       .Run();
 }

@@ -14,6 +14,7 @@
 #include "analyze/provenance.h"
 #include "qptr/diagnostic.h"
 #include "qptr/id_map.h"
+#include "qptr/options.h"
 
 namespace qptr::ir {
 
@@ -30,8 +31,8 @@ struct FlowResult {
   uint32_t tags = 0;
 };
 
-FlowResult RemovePointerFlow(Module& module, const Pointers& pointers, const Provenance& provenance,
-                             Reporter& reporter);
+FlowResult RemovePointerFlow(Module& module, const Target& target, const Pointers& pointers,
+                             const Provenance& provenance, Reporter& reporter);
 
 }  // namespace qptr::ir
 

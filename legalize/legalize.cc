@@ -15,12 +15,16 @@
 #include "legalize/derivations.h"
 #include "legalize/handles.h"
 #include "legalize/models.h"
+#include "legalize/narrow.h"
 #include "legalize/pass.h"
 #include "legalize/promises.h"
+#include "legalize/read_only.h"
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 #include "legalize/runs.h"
+#include "legalize/unread_tags.h"
 #include "legalize/warnings.h"
+#include "legalize/whole_words.h"
 #include "simplify/arguments.h"
 #include "simplify/entry_points.h"
 #include "simplify/fold.h"
@@ -81,7 +85,8 @@ bool RemoveFlow(PassContext& c) {
     for (Diagnostic& warning : WarnOfAccesses(c.module, c.pointers(), facts.ForDiagnostics()))
       c.out.warnings.push_back(std::move(warning));
   }
-  FlowResult result = RemovePointerFlow(c.module, c.pointers(), facts.ForFlow(), c.reporter);
+  FlowResult result =
+      RemovePointerFlow(c.module, c.target, c.pointers(), facts.ForFlow(), c.reporter);
   c.out.forms = std::move(result.forms);
   c.out.statistics.tags += result.tags;
   return true;
@@ -177,6 +182,14 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return RunOverWords(c.module, c.pointers()); }, "flow"},
     {"addresses", "Turn integer arithmetic on addresses into offsets",
      [](PassContext& c) { return RecoverAddressArithmetic(c.module, c.pointers()); }, "flow"},
+    {"unread-tags", "Keep only the offsets of a kernel's stored pointers whose tags nothing reads",
+     [](PassContext& c) { return DropUnreadTags(c.module, c.analyses); }, "flow"},
+    {"whole-words", "Move a kernel's narrow vectors as the words that they fill",
+     [](PassContext& c) { return MoveWholeWords(c.module, c.analyses); }, "flow"},
+    {"read-only", "Mark the restrict buffers that a kernel does not write",
+     [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
+    {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
+     [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
      [](PassContext& c) { return RemoveLocalAtomics(c.module, c.pointers()); }, "flow"},
     {"realign", "Make indices count in units of their accesses' alignment",

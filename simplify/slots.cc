@@ -83,6 +83,9 @@ void Slots::AddAccess(const Pointer& pointer, const Access& access, Id stored) {
   variable.escapes |= shape.specialized || (access.flags & kVolatileAccess) != 0 ||
                       access.memory.Has(spv::MemoryAccessMask::Volatile);
   variable.is_wanted |= !leaves_.LeavesOf(shape).empty();
+  // As values, a kernel's sizes and indices can be narrowed.
+  variable.is_wanted |=
+      module_.HasFlatPointers() && shape.kind == Shape::kInteger && shape.size == 8;
   if (stored != 0) {
     ++variable.stores;
     variable.is_constant &= IsConstant(module_.Def(stored).op);

@@ -27,7 +27,8 @@ struct Slot {
 };
 
 // Of one function. A variable has slots if its address is only accessed through, and it holds a
-// pointer, a handle, an integer that becomes a pointer, or a constant that chooses one of those.
+// pointer, a handle, an integer that becomes a pointer, a constant that chooses one of those, or a
+// converted Kernel's integer of 64 bits.
 class Slots {
  public:
   Slots(Module& module, LeafGraph& leaves, std::span<const Instruction> function);
