@@ -81,6 +81,7 @@ cc_library(
     data = glob(["kernels/*"]),
     deps = [
         "//api:pipeline",
+        "//tests/kernels:harness",
         "//tests/support:files",
         "//tests/support:job",
         "//tests/support:shader",

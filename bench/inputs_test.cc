@@ -44,12 +44,17 @@ TEST(Kernels, AllFormsComputeTheExpectedResult) {
   for (const Kernel& kernel : Kernels()) {
     SCOPED_TRACE(kernel.name);
     const test::Job job = kernel.make_job(2);
-    for (const absl::StatusOr<test::Words>& spirv :
-         {kernel.FromGlsl(), kernel.Legalized(), kernel.Legalized(Checks::kBounds)}) {
-      ASSERT_TRUE(IsOk(spirv));
-      const absl::StatusOr<test::Outcome> outcome = device.Run(*spirv, job);
-      ASSERT_TRUE(IsOk(outcome));
-      EXPECT_EQ(outcome->buffers[kKernelResultBuffer], kernel.expect(job));
+    for (const Form form : kernel.forms()) {
+      for (const Checks checks : {Checks::kNone, Checks::kBounds}) {
+        if (form == Form::kGlsl && checks != Checks::kNone) continue;
+        SCOPED_TRACE(testing::Message()
+                     << FormName(form) << (checks == Checks::kNone ? "" : " checked"));
+        const absl::StatusOr<test::Words> spirv = kernel.Build(form, checks);
+        ASSERT_TRUE(IsOk(spirv));
+        const absl::StatusOr<test::Outcome> outcome = device.Run(*spirv, job);
+        ASSERT_TRUE(IsOk(outcome));
+        EXPECT_EQ(outcome->buffers[kKernelResultBuffer], kernel.expect(job));
+      }
     }
   }
 }

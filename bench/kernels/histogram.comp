@@ -8,7 +8,8 @@ layout(binding = 1) buffer Output { uint output_words[]; };
 void main() {
   uint at = 256 * gl_GlobalInvocationID.x;
   uint end = at + 256;
+  uint bins = 256 * (gl_GlobalInvocationID.x / 64);
   do {
-    atomicAdd(output_words[(input_words[at / 4] >> (at % 4 * 8)) & 0xFF], 1);
+    atomicAdd(output_words[bins + ((input_words[at / 4] >> (at % 4 * 8)) & 0xFF)], 1);
   } while (++at != end);
 }

@@ -17,7 +17,10 @@ cc_library(
         r'QPTR_CLANG=\"$(rlocationpath @qptr_clang//:clang)\"',
         r'QPTR_LAVAPIPE_MANIFEST=\"$(rlocationpath @vulkan//:lavapipe)\"',
     ],
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//bench:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//api:pipeline",
         "//examples/host",
