@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "qptr/dead_code.h"
 #include "qptr/flat_addresses.h"
 #include "qptr/grammar.h"
 #include "qptr/graph.h"
@@ -29,27 +30,6 @@ constexpr uint32_t kMostElements = 1 << 20;
 // Locals may move to the stack, or into the pool.
 bool MayShareTag(const Allocation& allocation) {
   return allocation.is_program_scope || IsLocalClass(allocation.storage);
-}
-
-// From each function and global to the functions and the global values that it names.
-Lists FindNamed(const Module& module) {
-  std::vector<bool> is_outer(module.bound());
-  std::vector<Edge> edges;
-  const auto add = [&](Id owner, const Instruction& user) {
-    if (IsDebugInfo(module, user)) return;
-    ForEachId(module, user, [&](size_t, Id id) {
-      if (is_outer[id] || module.Def(id).op == Op::Function) edges.push_back({owner, id});
-    });
-  };
-  for (const Instruction& global : module.globals)
-    is_outer[global.result] = global.type != 0 && global.op != Op::Constant;
-  for (const Instruction& global : module.globals) add(global.result, global);
-  Id function = 0;
-  for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function) function = instruction.result;
-    add(function, instruction);
-  }
-  return {module.bound(), edges};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "lower/chain_operands.h"
 #include "lower/variables.h"
+#include "qptr/dead_code.h"
 #include "qptr/function_builder.h"
 #include "qptr/grammar.h"
 #include "qptr/graph.h"
@@ -40,28 +41,6 @@ std::vector<bool> FindWritten(const Lowering& lowering, const PointerGraph& grap
     }
   }
   return is_written;
-}
-
-// From each function and each global value, to the ones that it names.
-Lists FindNamed(const Module& module) {
-  std::vector<bool> is_global(module.bound());
-  for (const Instruction& global : module.globals)
-    is_global[global.result] = global.type != 0 && global.op != Op::Constant;
-  std::vector<Edge> edges;
-  const auto add = [&](Id owner, const Instruction& user) {
-    if (IsDebugInfo(module, user)) return;
-    ForEachId(module, user, [&](size_t, Id id) {
-      if (module.Def(id).op == Op::Function || (id < is_global.size() && is_global[id]))
-        edges.push_back({owner, id});
-    });
-  };
-  for (const Instruction& global : module.globals) add(global.result, global);
-  Id function = 0;
-  for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function) function = instruction.result;
-    add(function, instruction);
-  }
-  return {module.bound(), edges};
 }
 
 // The functions that may be called from outside, each once.

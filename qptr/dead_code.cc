@@ -173,6 +173,31 @@ class DeadValueRemover {
 
 }  // namespace
 
+Lists FindNamed(const Module& module, const std::vector<bool>& is_followed) {
+  std::vector<Edge> edges;
+  const auto add = [&](Id owner, const Instruction& user) {
+    if (IsDebugInfo(module, user)) return;
+    ForEachId(module, user, [&](size_t, Id id) {
+      if (module.Def(id).op == Op::Function || (id < is_followed.size() && is_followed[id]))
+        edges.push_back({owner, id});
+    });
+  };
+  for (const Instruction& global : module.globals) add(global.result, global);
+  Id function = 0;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) function = instruction.result;
+    add(function, instruction);
+  }
+  return {module.bound(), edges};
+}
+
+Lists FindNamed(const Module& module) {
+  std::vector<bool> is_value(module.bound());
+  for (const Instruction& global : module.globals)
+    is_value[global.result] = global.type != 0 && global.op != Op::Constant;
+  return FindNamed(module, is_value);
+}
+
 void RemoveDeadValues(Module& module, absl::FunctionRef<bool(const Instruction&)> may_go) {
   DeadValueRemover(module, may_go).Run();
 }

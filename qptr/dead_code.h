@@ -1,13 +1,22 @@
-// Clears away what a pass has left without a purpose.
+// Finds what keeps what alive, and clears away what a pass has left without a purpose.
 
 #ifndef QPTR_QPTR_DEAD_CODE_H_
 #define QPTR_QPTR_DEAD_CODE_H_
 
+#include <vector>
+
 #include "absl/functional/function_ref.h"
 #include "qptr/builder.h"
+#include "qptr/graph.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
+
+// From each function and global to the functions that it names, and to the ids that `is_followed`.
+// Debug information names nothing.
+Lists FindNamed(const Module& module, const std::vector<bool>& is_followed);
+// The same for every global value but the plain numbers.
+Lists FindNamed(const Module& module);
 
 // Removes the values that nothing with an effect depends on, among those that `may_go`: results of
 // pure instructions and phis, plain loads, parameters, the results of functions, and local

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "qptr/builder.h"
+#include "qptr/dead_code.h"
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
 #include "qptr/graph.h"
@@ -27,23 +28,6 @@ std::vector<bool> FindAddressed(const Module& module) {
     });
   }
   return marks;
-}
-
-// From each function and each of those globals, to the ones that it names.
-Lists FindNamed(const Module& module, const std::vector<bool>& is_addressed) {
-  std::vector<Edge> edges;
-  const auto add = [&](Id owner, const Instruction& instruction) {
-    if (IsDebugInfo(module, instruction)) return;
-    ForEachId(module, instruction, [&](size_t, Id id) {
-      if (is_addressed[id] || module.Def(id).op == Op::Function) edges.push_back({owner, id});
-    });
-  };
-  for (const Instruction& global : module.globals) add(global.result, global);
-  for (const FunctionRange range : FunctionRanges(module)) {
-    for (const Instruction& instruction : CodeOf(module, range))
-      add(module.code[range.begin].result, instruction);
-  }
-  return {module.bound(), edges};
 }
 
 }  // namespace
