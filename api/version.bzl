@@ -1,3 +1,3 @@
 """The version of the command, the libraries and the package."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
