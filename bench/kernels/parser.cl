@@ -25,7 +25,8 @@ static bool Accept(Reader* reader, uchar c) {
 static int Number(Reader* reader) {
   const bool negative = Accept(reader, '-');
   int value = 0;
-  while (reader->at < reader->end && IsDigit(*reader->at)) value = value * 10 + (*reader->at++ - '0');
+  while (reader->at < reader->end && IsDigit(*reader->at))
+    value = value * 10 + (*reader->at++ - '0');
   return negative ? -value : value;
 }
 

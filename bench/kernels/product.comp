@@ -7,7 +7,8 @@ shared float left_tile[8][8], right_tile[8][8];
 
 void main() {
   const uint depth = sizes[0], columns = sizes[1], left = depth * columns;
-  const uint x = gl_LocalInvocationID.x % 8, y = gl_LocalInvocationID.x / 8, tile = gl_WorkGroupID.x;
+  const uint x = gl_LocalInvocationID.x % 8, y = gl_LocalInvocationID.x / 8;
+  const uint tile = gl_WorkGroupID.x;
   const uint row = tile / (columns / 8) * 8 + y, column = tile % (columns / 8) * 8 + x;
   float sum = 0;
   for (uint start = 0; start < depth; start += 8) {

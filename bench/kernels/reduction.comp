@@ -7,8 +7,9 @@ shared uint partial_sums[64];
 
 void main() {
   const uint id = gl_LocalInvocationID.x;
+  const uint end = count, step = gl_NumWorkGroups.x * 64;
   uint sum = 0;
-  for (uint i = gl_GlobalInvocationID.x; i < count; i += gl_NumWorkGroups.x * 64) sum += words[i];
+  for (uint i = gl_GlobalInvocationID.x; i < end; i += step) sum += words[i];
   partial_sums[id] = sum;
   for (uint distance = 32; distance > 0; distance /= 2) {
     barrier();

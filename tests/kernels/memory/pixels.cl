@@ -1,4 +1,4 @@
-// Narrow vectors that fill words need no atomics, and a global id that is put together needs no Int64.
+// Narrow vectors that fill words need no atomics, and a global id from its parts needs no Int64.
 // modes: bindings
 // lacks: OpAtomic|Int64
 // launch: swap --global=4 --local=2 in=u8[]:1,2,3,4,5,6,7,8,9,10,11,12 out=u8[16] count=u32[]:3
