@@ -111,6 +111,7 @@ class DataflowEngine {
 
   // Counts work that a constraint does, and says whether there may be more.
   bool Spend(int64_t steps) { return (steps_left_ -= steps) > 0; }
+  int64_t steps_left() const { return steps_left_; }
 
   // `transfer(const Constraint&, Widening&)` raises nodes, and may add nodes and constraints.
   // False if the steps ran out: the facts are then too small, and only the most general one holds.

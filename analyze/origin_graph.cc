@@ -161,6 +161,13 @@ void OriginGraph::WakeSmallNumbers() {
   for (const Node node : watched_) engine_.Wake(node);
 }
 
+// Without a crowd, sharing from the start would have led to these same facts.
+void OriginGraph::EndExactSteps() {
+  shares_crowds_ = members_.empty();
+  if (!shares_crowds_) Spend(inexact_steps_);
+  inexact_steps_ = 0;
+}
+
 bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
                         absl::FunctionRef<void(Id, Id)> unify) {
   const auto tell_joins = [&] {
@@ -170,6 +177,7 @@ bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
   const auto run = [&](const Constraint& constraint, Widening& widening) {
     constraint.to != 0 ? Transfer(constraint, widening) : visit(constraint.rule);
     if (!untold_joins_.empty()) tell_joins();
+    if (inexact_steps_ > 0 && engine_.steps_left() <= inexact_steps_) EndExactSteps();
   };
   for (const Phase phase :
        {Phase::kTargets, Phase::kDifferences, Phase::kNulls, Phase::kRecalls, Phase::kNumbers}) {

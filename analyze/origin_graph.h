@@ -43,6 +43,10 @@ class OriginGraph {
   // than they need, but a cycle of such nodes then has a few crowds instead of one for each node.
   OriginGraph(ProvenanceModel model, int64_t steps, bool shares_crowds);
 
+  // After so many more steps it begins to share crowds, or gives up if it has already made one.
+  void StayExactFor(int64_t steps) { inexact_steps_ = engine_.steps_left() - steps; }
+  bool shares_crowds() const { return shares_crowds_; }
+
   bool unifies() const { return unifies_; }
   // Whether nodes get facts from values that never reach them.
   bool is_coarse() const { return is_coarse_; }
@@ -91,6 +95,7 @@ class OriginGraph {
   void MakeCrowd(Node node);
   void JoinNewestCrowd(Node node);
   void WakeSmallNumbers();
+  void EndExactSteps();
 
   DataflowEngine<OriginLattice, Constraint> engine_;
   std::vector<OriginRule> rules_;
@@ -101,7 +106,8 @@ class OriginGraph {
   std::vector<std::pair<Id, Id>> untold_joins_;
   const bool unifies_;
   const bool is_coarse_;
-  const bool shares_crowds_;
+  bool shares_crowds_;
+  int64_t inexact_steps_ = 0;  // What is left when the exact ones are spent.
   Phase phase_ = Phase::kTargets;
 };
 

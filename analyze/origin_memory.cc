@@ -1,5 +1,7 @@
 #include "analyze/origin_memory.h"
 
+#include <bit>
+#include <numeric>
 #include <optional>
 
 #include "absl/container/inlined_vector.h"
@@ -17,6 +19,22 @@ bool IsWordAligned(const Offsets& offsets) {
 }
 
 bool IsProgramScope(const Root& root) { return (root.flags & kProgramScopeVariable) != 0; }
+
+// Each progression is linked to all the cells that it overlaps. Past this many, a kernel that has
+// used up its exact steps makes only rounded ones.
+constexpr size_t kMostProgressions = 64;
+
+// One of the few progressions that fill an aligned run of a power of two in bytes, and have a small
+// power of two as their stride.
+Offsets Rounded(const Offsets& offsets) {
+  constexpr uint32_t kLongestStride = 16;
+  const Offsets all = Offsets::Exactly(offsets.anchor) +
+                      Offsets::MultiplesOf(std::gcd(offsets.stride, kLongestStride));
+  if (offsets.least < 0 || offsets.greatest == kEndless) return all;
+  const int64_t length = int64_t{1} << std::bit_width<uint64_t>(offsets.least ^ offsets.greatest);
+  const int64_t first = RoundDown(offsets.least, length);
+  return all.Within(first, first + length - 1).value_or(all);
+}
 
 Origins ForeignWord() { return {.flags = Origins::kNumber, .outside_bits = 8 * kWord}; }
 
@@ -148,8 +166,12 @@ void OriginMemory::Access(const Use& use, Space& space, const Offsets& offsets) 
   const bool is_whole = use.bytes.size == kWord && IsWordAligned(start);
   const auto connect = [&](const Offsets& bytes) {
     const Offsets alike = period_ == 0 ? bytes : bytes + Offsets::MultiplesOf(period_);
+    Offsets aligned = alike.AlignedDown(kWord);
+    if (graph_.shares_crowds() && space.progressions.size() >= kMostProgressions &&
+        !aligned.IsExact())
+      aligned = Rounded(aligned);
     const std::optional<Offsets> words =
-        alike.AlignedDown(kWord).Within(space.size == kEndless ? -kEndless : 0, space.size - 1);
+        aligned.Within(space.size == kEndless ? -kEndless : 0, space.size - 1);
     if (!words) return;
     const Cell cell = CellAt(space, *words, use.seed);
     if (use.kind == Use::kLoad) {

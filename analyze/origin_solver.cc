@@ -26,15 +26,16 @@ class OriginSolver {
         memory_(graph_, roots, model.has_fields ? 0 : shapes_.pointer_size()),
         values_(module, shapes_, graph_, memory_) {}
 
-  // Nothing if it gave up.
-  std::optional<OriginTable> Run(const CallGraph& calls, bool may_give_up) {
+  // Nothing if it gave up after `exact_steps`.
+  std::optional<OriginTable> Run(const CallGraph& calls, std::optional<int64_t> exact_steps = {}) {
+    if (exact_steps) graph_.StayExactFor(*exact_steps);
     if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
     const MaskedNodes masked =
         AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
     const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
     out_.is_solved = graph_.Solve([this](uint32_t token) { memory_.Visit(token); },
                                   [this](Id kept, Id other) { memory_.Unify(kept, other); });
-    if (!out_.is_solved && may_give_up) return std::nullopt;
+    if (!out_.is_solved && exact_steps && !graph_.shares_crowds()) return std::nullopt;
     out_.origins = graph_.Finish(out_.crowds);
     if (graph_.unifies()) SpellOutClasses();
     if (graph_.is_coarse()) TakeSentinelsForAddresses();
@@ -171,13 +172,12 @@ OriginTable SolveOrigins(const Module& module, const CallGraph& calls, const Roo
       module.HasFlatPointers() && model.flow != ProvenanceModel::Flow::kUnification;
   if (may_share) {
     std::optional<OriginTable> exact =
-        OriginSolver(module, roots, model, kExactStepsPerInstruction * limit,
+        OriginSolver(module, roots, model, kStepsPerInstruction * limit,
                      /*shares_crowds=*/false)
-            .Run(calls, /*may_give_up=*/true);
+            .Run(calls, kExactStepsPerInstruction * limit);
     if (exact) return *std::move(exact);
   }
-  return *OriginSolver(module, roots, model, kStepsPerInstruction * limit, may_share)
-              .Run(calls, /*may_give_up=*/false);
+  return *OriginSolver(module, roots, model, kStepsPerInstruction * limit, may_share).Run(calls);
 }
 
 }  // namespace qptr::ir

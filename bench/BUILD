@@ -48,10 +48,7 @@ cc_binary(
 cc_binary(
     name = "peak_memory",
     srcs = ["peak_memory.cc"],
-    deps = [
-        ":shapes",
-        ":workloads",
-    ],
+    deps = [":workloads"],
 )
 
 cc_library(
@@ -106,6 +103,7 @@ cc_library(
     srcs = ["workloads.cc"],
     hdrs = ["workloads.h"],
     deps = [
+        ":shapes",
         "//api:pipeline",
         "//tests/support:files",
         "//tests/support:words",

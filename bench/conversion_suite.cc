@@ -138,7 +138,7 @@ class ConversionSuite : public Suite {
   fs::path scratch_;
   std::unique_ptr<Workload> optimizer_ = Workload::Create(Tool::kOptimizer, {});
   std::unique_ptr<Workload> converter_ =
-      Workload::Create(Tool::kKeep, {.environment = kEnvironment}, kStackSize);
+      Workload::Create(Tool::kKeep, {.environment = kEnvironment}, {.stack_size = kStackSize});
   Race in_process_, commands_;
 };
 

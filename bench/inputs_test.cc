@@ -22,8 +22,7 @@ TEST(Shapes, LegalizeToValidModules) {
     for (const Tool tool : {Tool::kKeep, Tool::kRecover}) {
       SCOPED_TRACE(testing::Message() << shape.name << ' ' << ToolName(tool));
       test::Words output;
-      absl::Status status =
-          Workload::Create(tool, {.environment = kShapeEnvironment})->Run(*input, output);
+      absl::Status status = Workload::ForShapes(tool)->Run(*input, output);
       if (status.ok()) status = test::Validate(output);
       EXPECT_TRUE(IsOk(status));
     }

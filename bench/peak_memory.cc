@@ -12,7 +12,6 @@
 #include <system_error>
 #include <vector>
 
-#include "bench/shapes.h"
 #include "bench/workloads.h"
 
 namespace qptr::bench {
@@ -40,7 +39,7 @@ bool RunOnFile(Workload& workload, const char* path) {
 }
 
 int Measure(Tool tool, const char* module, const char* warm_up) {
-  const auto workload = Workload::Create(tool, {.environment = kShapeEnvironment});
+  const auto workload = Workload::ForShapes(tool);
   if (!RunOnFile(*workload, warm_up)) return 1;
   const uint64_t before = StatusBytes("VmRSS:");
   if (!RunOnFile(*workload, module)) return 1;

@@ -153,7 +153,7 @@ class ScalingSuite : public Suite {
     const absl::StatusOr<test::Words>& input = Module(task.generate, task.size);
     status.Update(input.status());
     if (!status.ok()) return {};
-    const auto workload = Workload::Create(task.tool, {.environment = kShapeEnvironment});
+    const auto workload = Workload::ForShapes(task.tool);
     // Else the allocator keeps enough pages for a small size, and only a large one waits for new.
     malloc_trim(0);
     std::vector<uint32_t> output;

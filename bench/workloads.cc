@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bench/shapes.h"
 #include "spirv-tools/libspirv.hpp"
 #include "spirv-tools/optimizer.hpp"
 #include "tests/support/files.h"
@@ -44,10 +45,7 @@ class ParserWorkload : public Workload {
 
 class QptrWorkload : public Workload {
  public:
-  QptrWorkload(Interface interface, const Target& target, std::optional<uint32_t> stack_size)
-      : options_{
-            .interface = interface, .target = target, .validate = false, .stack_size = stack_size} {
-  }
+  explicit QptrWorkload(Options options) : options_(std::move(options)) {}
 
   absl::Status Run(std::span<const uint32_t> input, std::vector<uint32_t>& output) override {
     Result result = Legalize(input, options_);
@@ -73,14 +71,19 @@ std::string_view ToolName(Tool tool) {
   return kNames[static_cast<size_t>(tool)];
 }
 
-std::unique_ptr<Workload> Workload::Create(Tool tool, const Target& target,
-                                           std::optional<uint32_t> stack_size) {
+std::unique_ptr<Workload> Workload::Create(Tool tool, const Target& target, Options options) {
   if (tool == Tool::kOptimizer) {
     return std::make_unique<OptimizerWorkload>(ToolsEnvironment(target));
   }
   if (tool == Tool::kParser) return std::make_unique<ParserWorkload>(ToolsEnvironment(target));
-  return std::make_unique<QptrWorkload>(
-      tool == Tool::kKeep ? Interface::kKeep : Interface::kRecover, target, stack_size);
+  options.interface = tool == Tool::kKeep ? Interface::kKeep : Interface::kRecover;
+  options.target = target;
+  options.validate = false;
+  return std::make_unique<QptrWorkload>(std::move(options));
+}
+
+std::unique_ptr<Workload> Workload::ForShapes(Tool tool) {
+  return Create(tool, {.environment = kShapeEnvironment}, {.strip_reflection = true});
 }
 
 absl::Status WriteModule(const std::filesystem::path& path, std::span<const uint32_t> words) {

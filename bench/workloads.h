@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,8 +31,10 @@ std::string_view ToolName(Tool tool);
 // is set up once, here.
 class Workload {
  public:
-  static std::unique_ptr<Workload> Create(Tool tool, const Target& target,
-                                          std::optional<uint32_t> stack_size = {});
+  // qptr takes from `options` what the tool and the target leave open.
+  static std::unique_ptr<Workload> Create(Tool tool, const Target& target, Options options = {});
+  // For the generated modules. No reflection in a module could hold the largest Kernel's globals.
+  static std::unique_ptr<Workload> ForShapes(Tool tool);
   virtual ~Workload() = default;
 
   // Leaves `output` empty for the parser.
