@@ -55,7 +55,8 @@ bool Refuse(PassContext& c) {
   if (!c.module.TargetsKernel()) RefuseRecursion(pointers.order, c.reporter);
   if (c.module.HasPhysicalPointers()) return false;
   ModelFacts facts(c);
-  RefuseStores(c.module, pointers, pointers.roots.any_flows() ? &facts.ForDiagnostics() : nullptr,
+  RefuseStores(c.module, pointers,
+               StoresNeedProvenance(c.module, pointers) ? &facts.ForDiagnostics() : nullptr,
                c.reporter);
   return false;
 }
