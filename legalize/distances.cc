@@ -43,10 +43,17 @@ std::optional<Distances::Offsets> Distances::OffsetsOf(const Instruction& user) 
   const Id a = pointers_.ValueOr(operands.left());
   const Id b = pointers_.ValueOr(operands.right());
   if (a == 0 || b == 0 || !encodings_.ShareTheirRoot(a, b)) return std::nullopt;
+  const Place first = places_.Of(a), second = places_.Of(b);
+  const auto has_words = [&](const Place& place) { return encodings_.Of(place.base)->HasWords(); };
+  if (first.base != second.base && (has_words(first) || has_words(second))) return std::nullopt;
   for (const Id integer : {operands.left(), operands.right()}) bypassed_[integer] = user.result;
 
-  const Place first = places_.Of(a), second = places_.Of(b);
+  const auto steps = [](const Place& place) {
+    return std::ranges::any_of(place.terms, &Term::is_step);
+  };
   Offsets offsets;
+  offsets.is_wide = builder_.WidthOf(operands.left()) == 64 &&
+                    (first.base == second.base || steps(first) || steps(second));
   if (first.base == second.base) {
     Linear bytes;
     bytes.Add(Linear::Of(first.offset, first.terms));
@@ -54,7 +61,6 @@ std::optional<Distances::Offsets> Distances::OffsetsOf(const Instruction& user) 
     offsets.right.constant = -bytes.constant;
     for (const auto& [index, factor] : bytes.terms)
       (factor > 0 ? offsets.left : offsets.right).terms.emplace_back(index, std::abs(factor));
-    offsets.is_wide = builder_.WidthOf(operands.left()) == 64;
   } else {
     offsets.left = encodings_.OffsetOf(first);
     offsets.right = encodings_.OffsetOf(second);

@@ -2,10 +2,10 @@
 // Internal.
 //
 // Both addresses are the allocation's start plus an offset, so the start cancels, and no sum wraps.
-// Pointers that are derived from one base differ by their own indices, which keep all their bits.
-// For any others the offsets have 32 bits, as those of OpPtrEqual and OpPtrDiff do: provenance has
-// found both pointers near their target. Code that checks bounds must see the pointers that are
-// not, and does not come here.
+// A step keeps all its bits, as it does in an address: `start + limit` is never accessed, and may
+// lie far past the end. Only a pointer that flows as an index has 32. One that flows as two words
+// may have carried into its tag, which cancels only against the same base. Code that checks bounds
+// does not come here.
 
 #ifndef QPTR_LEGALIZE_DISTANCES_H_
 #define QPTR_LEGALIZE_DISTANCES_H_

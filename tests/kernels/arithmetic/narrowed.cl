@@ -3,6 +3,8 @@
 // expect: out 0 4294967295 1431655765 2147483648 1 1 4294967294 -2 0 4294967295 -1073741824 1
 // launch: distances --global=1 --local=1 words=i32[]:5,6,7,8,-2147483648 sizes=i64[4]
 // expect: sizes -2147483648 1 26 -1
+// launch: limits --global=1 --local=1 counts=u32[]:4294967295,65536,0 found=i64[5]
+// expect: found 4 4294967291 1 17179869180 4294967291
 
 kernel void edges(global const uint* in, global long* out) {
   const size_t most = in[0], three = in[3];
@@ -28,4 +30,17 @@ kernel void distances(global const int* words, global long* sizes) {
   global const int* at = words + words[0] - 2;
   for (; at >= words; --at) sizes[2] += *at;
   sizes[3] = at - words;
+}
+
+// An end that stands for "no limit" lies far past the buffer.
+kernel void limits(global const uint* words, global long* sizes) {
+  global const uchar *start = (global const uchar*)words, *end = start + words[0], *at = start;
+  while (at < end && *at != 0) ++at;
+  sizes[0] = at - start;
+  sizes[1] = end - at;
+  global const uchar* last = (global const uchar*)(words + (size_t)words[1] * words[1]);
+  sizes[2] = at < last;
+  sizes[3] = last - at;
+  global const uchar* ends[] = {end, start};
+  sizes[4] = ends[words[2]] - at;
 }
