@@ -270,7 +270,13 @@ bool Pipeline::RunPasses(absl::FunctionRef<void()> run) {
 }
 
 void Pipeline::RunEach(std::span<const ir::Pass> passes) {
-  for (const ir::Pass& pass : passes) RunAndInspect(pass);
+  for (const ir::Pass& pass : passes) {
+    if (pass_hook_ || verifies_each_pass_) {
+      RunAndInspect(pass);
+    } else {
+      passes_->Run(pass);
+    }
+  }
 }
 
 void Pipeline::RunAndInspect(const ir::Pass& pass) {

@@ -15,9 +15,9 @@ void PointerUses::Expect(Id value, bool is_pointer) {
 }
 
 void PointerUses::ExpectAsPart(Id value, Id composite_type, Words indices) {
-  const Shape& composite = lowering_.shapes.Of(composite_type);
   // A vector of pointers may be made of shorter ones.
-  if (composite.kind == Shape::kVector && !types_.IsPointer(value)) return;
+  if (lowering_.module.Def(composite_type).op == Op::TypeVector && !types_.IsPointer(value)) return;
+  const Shape& composite = lowering_.shapes.Of(composite_type);
   Expect(value, composite.has_pointer && composite.PartAt(indices).kind == Shape::kPointer);
 }
 

@@ -16,10 +16,13 @@ CallGraph::CallGraph(const Module& module) {
   };
   absl::InlinedVector<Start, 8> starts;
   for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function)
+    if (instruction.op == Op::Function) {
       starts.push_back({instruction.result, parameters_.size(), calls_.size()});
-    if (instruction.op == Op::FunctionParameter) parameters_.push_back(instruction.result);
-    if (instruction.op == Op::FunctionCall) calls_.push_back(instruction);
+    } else if (instruction.op == Op::FunctionParameter) {
+      parameters_.push_back(instruction.result);
+    } else if (instruction.op == Op::FunctionCall) {
+      calls_.push_back(instruction);
+    }
   }
   starts.push_back({0, parameters_.size(), calls_.size()});
   for (size_t number = 0; number + 1 < starts.size(); ++number) {

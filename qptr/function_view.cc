@@ -8,10 +8,12 @@ namespace qptr::ir {
 
 std::vector<FunctionRange> FunctionRanges(const Module& module) {
   std::vector<FunctionRange> ranges;
-  uint32_t begin = 0;
-  for (uint32_t at = 0; at < module.code.size(); ++at) {
-    if (module.code[at].op == Op::Function) begin = at;
-    if (module.code[at].op == Op::FunctionEnd) ranges.push_back({begin, at + 1});
+  uint32_t begin = 0, at = 0;
+  for (const Instruction& instruction : module.code) {
+    if (instruction.op == Op::Function) begin = at;
+    ++at;
+    if (instruction.op == Op::FunctionEnd) [[unlikely]]
+      ranges.push_back({begin, at});
   }
   return ranges;
 }

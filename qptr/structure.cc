@@ -21,6 +21,31 @@ struct Place {
   bool global = false;  // Outside any function or graph.
 };
 
+// Whether it is a name or a common decoration that fits the grammar, and so has no id but its
+// target. Shaders have many, and a walk of their operands is slow.
+bool IsPlainAnnotation(const Instruction& at) {
+  const size_t first = at.op == Op::MemberName || at.op == Op::MemberDecorate ? 2 : 1;
+  if (at.op == Op::Name || at.op == Op::MemberName)
+    return first + DecodeString(at.operands(first)).size() / 4 + 1 == at.count;
+  if (at.op != Op::Decorate && at.op != Op::MemberDecorate) return false;
+  switch (static_cast<Decoration>(at[first])) {
+    case Decoration::RelaxedPrecision:
+    case Decoration::Block:
+    case Decoration::ColMajor:
+    case Decoration::NonWritable:
+      return at.count == first + 1;
+    case Decoration::ArrayStride:
+    case Decoration::MatrixStride:
+    case Decoration::Location:
+    case Decoration::Binding:
+    case Decoration::DescriptorSet:
+    case Decoration::Offset:
+      return at.count == first + 2;
+    default:
+      return false;
+  }
+}
+
 class Checker {
  public:
   Checker(const Module& module, Dialect dialect)
@@ -167,13 +192,18 @@ class Checker {
   }
 
   void CheckPreamble(const Instruction& at) {
-    CheckOperands(at, [&](size_t index, Id id) {
+    const auto use = [&](size_t index, Id id) {
       if (!IsDefined(at, id)) return;
       if (at.op == Op::EntryPoint || at.op == Op::ExecutionMode) CheckKind(at, index, id);
       if (at.op == Op::EntryPoint && index > 1) {
         Expect(at, id, IsVariable(module_.Def(id).op) && PlaceOf(id).global, "a global variable");
       }
-    });
+    };
+    if (IsPlainAnnotation(at)) {
+      IsDefined(at, as::Annotation(at).target());
+    } else {
+      CheckOperands(at, use);
+    }
     if (at.op == Op::Source && at.count > 2) Expect(at, at[2], Op::String);
     if (at.op == Op::MemberName || IsMemberAnnotation(at.op)) {
       Expect(at, at[0], Op::TypeStruct);
