@@ -74,7 +74,8 @@ uint32_t BitsFor(const Options& options) {
   const auto comment = [](uint32_t bits) { return absl::StrCat(kOptionsComment, bits, "\n"); };
   // Each bit, and each environment, stands for one flag.
   const auto if_wanted = [&](uint32_t bits) {
-    return absl::StrContains(wanted, FlagsOf(OptionsOf(comment(bits))) + " ") ? bits : 0;
+    const std::string flag = FlagsOf(OptionsOf(comment(bits)));
+    return !flag.empty() && absl::StrContains(wanted, flag + " ") ? bits : 0;
   };
   uint32_t bits = 0;
   for (uint32_t bit = 1; bit < kEnvironmentUnit; bit *= 2) bits |= if_wanted(bit);
@@ -84,7 +85,7 @@ uint32_t BitsFor(const Options& options) {
   if (options.provenance.flow == Flow::kUnification) bits |= kUnification;
   if (options.provenance.flow == Flow::kCallSites) bits |= kCallSites;
   if (!options.provenance.has_fields) bits |= kNoFields;
-  return bits;
+  return bits | if_wanted(kChecks);
 }
 
 std::string CommentFor(const Options& options) {
