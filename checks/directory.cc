@@ -191,8 +191,9 @@ void Directory::List(const Allocation& allocation, Id mark) {
 
 void Directory::Enter(Id function) {
   outer_count_ = with_rows_.contains(function) ? LoadFrom(builder_, builder_.Uint(), Count()) : 0;
-  for (const Allocation* allocation : at_start_.ValueOr(function))
-    List(*allocation, builder_.Constant(0));
+  if (const auto* allocations = at_start_.Find(function)) {
+    for (const Allocation* allocation : *allocations) List(*allocation, builder_.Constant(0));
+  }
 }
 
 void Directory::Write(const Instruction& instruction) {

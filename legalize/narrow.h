@@ -2,8 +2,7 @@
 // OpenCL's size_t has 64 bits, and a GPU takes from two to hundreds of instructions for each step.
 //
 // - The low word of a sum, product, left shift, bitwise operation or choice depends only on those
-// of
-//   its operands. It is all that a truncation takes.
+//   of its operands. It is all that a truncation takes.
 // - It is also all that an index into a variable or buffer takes: no allocation has 4 GiB, and
 //   lifting adds the indices of an access modulo 2^32. A check of bounds has its own uses of the
 //   index, which keep every bit that they can tell apart.

@@ -42,15 +42,27 @@ int* kept;
 #define ROW(n)   \
   int row##n[4]; \
   row##n[3] = n; \
-  table[n] = row##n + there;
+  table[n] = row##n + there
 
 [[clang::device_kernel]] void crowd(int* out, int which, int there, int back) {
   int* volatile table[18];
-  ROW(0)
-  ROW(1)
-  ROW(2)
-  ROW(3)
-  ROW(4)
-  ROW(5) ROW(6) ROW(7) ROW(8) ROW(9) ROW(10) ROW(11) ROW(12) ROW(13) ROW(14) ROW(15) ROW(16)
-      ROW(17)* out = table[which][back];
+  ROW(0);
+  ROW(1);
+  ROW(2);
+  ROW(3);
+  ROW(4);
+  ROW(5);
+  ROW(6);
+  ROW(7);
+  ROW(8);
+  ROW(9);
+  ROW(10);
+  ROW(11);
+  ROW(12);
+  ROW(13);
+  ROW(14);
+  ROW(15);
+  ROW(16);
+  ROW(17);
+  *out = table[which][back];
 }
