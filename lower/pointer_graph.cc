@@ -32,6 +32,7 @@ PointerGraph::PointerGraph(const Module& module, const PointerTypes& types, Shap
     if (global.type != 0) Visit(Unwrapped(global));
   }
   for (const Instruction& instruction : module.code) Visit(instruction);
+  JoinStepsByAddresses();
 
   // Any other memory holds only the bytes of an address.
   const auto is_local = [&](Id pointer) { return (TraitsOf(pointer) & kLocalTrait) != 0; };
@@ -112,7 +113,7 @@ void PointerGraph::Join(Node a, Node b) {
 // One null serves many unrelated pointers, so it joins none.
 void PointerGraph::Flow(Id from, Id to, Traits traits) {
   if (!HoldsPointers(to)) return;
-  Mark(to, traits);
+  Mark(to, traits | (IsNullOrUndefined(module_, from) ? kNullTrait : 0));
   if (!HoldsPointers(from) || IsNullOrUndefined(module_, from)) return;
   edges_.push_back({from, to});
   Join(from, to);
@@ -134,7 +135,7 @@ void PointerGraph::Access(Id pointer, Id type) {
 void PointerGraph::Store(Id pointer, Id value) {
   if (!HoldsPointers(value)) return;
   stores_.emplace_back(value, pointer);
-  if (IsNullOrUndefined(module_, value)) return;
+  if (IsNullOrUndefined(module_, value)) return Mark(Contents(pointer), kNullTrait);
   Mark(value, kFlowsTrait);
   Join(Contents(pointer), value);
 }
@@ -169,18 +170,29 @@ void PointerGraph::VisitChain(const Instruction& instruction) {
   const bool steps = chain.element != 0 && ConstantValue(module_, chain.element) != 0;
   const bool keeps_type = IsPointeeOf(chain.type, chain.base) &&
                           (IsPointeeOf(end.type, instruction.result) || end.has_handle);
+  if (chain.element != 0 && !ConstantValue(module_, chain.element))
+    steps_.emplace_back(chain.element, instruction.result);
   if (IsNullOrUndefined(module_, chain.base)) {
     sources_.push_back(instruction.result);
-    return Mark(instruction.result, kUnknownTrait | kCastTrait);
+    return Mark(instruction.result, kUnknownTrait | kCastTrait | kNullTrait);
   }
   Flow(chain.base, instruction.result, steps || !keeps_type ? kCastTrait : 0);
+}
+
+// Null plus an address, or a pointer plus its distance from another, is made from an integer too.
+void PointerGraph::JoinStepsByAddresses() {
+  if (VariableOf(integers_) == 0) return;
+  for (const auto& [step, result] : steps_) {
+    if (is_from_pointer_[step] || (TraitsOf(result) & kNullTrait) != 0) Join(integers_, result);
+  }
 }
 
 void PointerGraph::VisitCast(Id result, Id operand) {
   if (!types_.IsPointer(operand) && !types_.IsPointer(result))
     return VisitOther(module_.Def(result));
   if (types_.IsPointer(result)) sources_.push_back(result);
-  if (IsNullOrUndefined(module_, operand)) return Mark(result, kUnknownTrait | kCastTrait);
+  if (IsNullOrUndefined(module_, operand))
+    return Mark(result, kUnknownTrait | kCastTrait | kNullTrait);
   if (types_.IsPointer(operand) && types_.IsPointer(result))
     return Flow(operand, result, kCastTrait);
   edges_.push_back({operand, result});
@@ -286,7 +298,7 @@ void PointerGraph::Visit(const Instruction& instruction) {
     default:
       if (IsChain(instruction.op)) return VisitChain(instruction);
       if (IsAlias(instruction.op) && HoldsPointers(result)) {
-        if (IsNullOrUndefined(module_, first)) return Mark(result, kFlowsTrait);
+        if (IsNullOrUndefined(module_, first)) return Mark(result, kFlowsTrait | kNullTrait);
         return Flow(first, result, IsPointeeOf(types_.Pointee(first), result) ? 0 : kCastTrait);
       }
       if (!MovesParts(instruction.op) || !HoldsPointers(result)) return VisitOther(instruction);

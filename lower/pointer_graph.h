@@ -34,6 +34,7 @@ inline constexpr Traits kPassedTrait = 128;    // It is a whole argument.
 inline constexpr Traits kIntegerTrait = 256;   // An integer is accessed through it.
 inline constexpr Traits kForeignTrait = 512;   // An atomic or an unknown instruction uses it.
 inline constexpr Traits kSeveralTrait = 1024;  // It has more than one variable.
+inline constexpr Traits kNullTrait = 2048;
 
 // An OpSpecConstantOp as the instruction that it stands for, and any other as it is.
 Instruction Unwrapped(const Instruction& instruction);
@@ -109,6 +110,7 @@ class PointerGraph {
   void VisitVariable(const Instruction& variable);
   void VisitParameter(Id parameter);
   void VisitChain(const Instruction& instruction);
+  void JoinStepsByAddresses();
   void VisitCast(Id result, Id operand);
   void VisitCall(const Instruction& call);
   void VisitCopy(const Instruction& instruction);
@@ -139,6 +141,7 @@ class PointerGraph {
   std::vector<Id> sources_;
   std::vector<Id> accessed_;
   std::vector<Copy> copies_;
+  std::vector<std::pair<Id, Id>> steps_;  // Each that is not constant, and its result.
   std::vector<std::pair<Id, Id>> loads_;
   std::vector<std::pair<Id, Id>> stores_;
 };
