@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/rules.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 
 namespace qptr::audit {
 namespace {
@@ -286,6 +287,10 @@ void CheckPushIndices(const Case& audit) {
   if (std::ranges::any_of(audit.input.indexings, is_inputs_own)) return;
   const std::vector<bool> is_divergent = audit.output.Divergent();
   for (const Indexing& indexing : audit.output.indexings) {
+    // Every index of a single element is zero.
+    const ir::Module& module = audit.output.module;
+    const as::TypeArray array(module.Def(indexing.array));
+    if (array.op == Op::TypeArray && ir::ConstantValue(module, array.length()) == 1) continue;
     if (is_pushed(indexing) && is_divergent[indexing.index])
       audit.report(indexing.chain, "an array of push constants has an index that is not uniform");
   }
