@@ -75,7 +75,9 @@ class Witness {
   static constexpr size_t kNone = SIZE_MAX;
 
   void CheckPointer(const Program& program, Id pointer, const Place& place) const {
-    const auto [variable, buffer, offset] = place;
+    const auto variable = std::get<0>(place);
+    const auto buffer = std::get<1>(place);
+    const auto offset = std::get<2>(place);
     const analysis::Pointees pointees = program.PointsTo(pointer);
     if (variable == 0 && pointees.may_be_address) return;
     const bool is_allowed = std::ranges::any_of(pointees.targets, [&](const analysis::Pointee& to) {

@@ -133,7 +133,7 @@ OpExecutionMode %main LocalSize 1 1 1
   }
 
   std::string Condition() {
-    const std::string first = Comparison();
+    std::string first = Comparison();
     const uint32_t kind = Below(5);
     if (kind == 0) return Value("OpLogicalNot %bool ", first);
     if (kind > 2) return first;
@@ -157,7 +157,7 @@ OpExecutionMode %main LocalSize 1 1 1
                            "OpUMod", "OpShiftRightLogical"}),
                     " %u8 ");
     }
-    const std::string operand = Load();
+    std::string operand = Load();
     if (kind == 0) return operand;
     if (kind == 1) return Value("OpFunctionCall %u8 %f", kFunctions - 1, " ", operand);
     const std::string other = Operand();

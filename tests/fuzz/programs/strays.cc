@@ -25,7 +25,7 @@ Value Generator::Aim(const Value& pointer, const Type* unit) {
 
 // A constant, or a value that is either zero or that.
 Value Generator::Sometimes(const Type* integer, int64_t number) {
-  const Value constant = Number(integer, number);
+  Value constant = Number(integer, number);
   if (choices_.Percent(25)) return constant;
   const Value condition = Condition();
   return Emit("OpSelect", integer, condition.id, constant.id, Number(integer, 0).id);
