@@ -63,6 +63,8 @@ class StoreChecker {
     if (instruction.op == Op::QLength) return CheckLength(instruction);
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
     const Access access = AsAccess(module_, instruction);
+    // In code that never runs, the facts miss what the parameters would have been.
+    if (!may_run && roots_.Find(places_.Base(access.pointer)) == nullptr) return;
     if (OnlyPointsTo(access.pointer, access.writes ? IsReadOnly : LacksAtomicLoads,
                      /*or_addresses=*/false)) {
       return reporter_.Error(
@@ -73,7 +75,6 @@ class StoreChecker {
           "use a storage buffer that is not NonWritable, or copy the data to a Function variable "
           "first");
     }
-    // In code that never runs, the facts miss what the parameters would have been.
     if (provenance_ == nullptr || !access.writes || !may_run || module_.HasFlatPointers()) return;
     if (!OnlyPointsTo(access.pointer, IsExposed, /*or_addresses=*/true)) return;
     const size_t value = access.kind == Access::kStore ? 1 : instruction.count >= 6 ? 4 : 3;
