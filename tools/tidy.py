@@ -20,7 +20,11 @@ FEWEST_TO_PRECOMPILE = 4
 
 def is_kernel(path: Path) -> bool:
     """Whether the file is compiled for a device, and so by no cc_library."""
-    return path.is_relative_to("examples/kernels") or path.parent.parent == Path("tests/kernels")
+    return (
+        path.is_relative_to("examples/kernels")
+        or path.parent.parent == Path("tests/kernels")
+        or path.parent.name == "testdata"
+    )
 
 
 def sources_for(files: list[Path]) -> list[Path]:
