@@ -71,7 +71,9 @@ void OriginArithmetic::ConstrainConversion(const Instruction& conversion) {
     return values_.Copy(conversion.result, source, OriginRule::kChoose);
   }
   OriginRule::Kind kind = OriginRule::kScramble;
-  if (from.scalars == to.scalars && from.scalar_size < to.scalar_size) kind = OriginRule::kWiden;
+  // No shift shows that pieces have become an address of four bytes again, so they stay marked.
+  if (from.scalars == to.scalars && from.scalar_size < to.scalar_size && pointer_size_ != 4)
+    kind = OriginRule::kWiden;
   if (from.scalars == to.scalars && from.scalar_size == 8 && to.scalar_size == 4)
     kind = OriginRule::kLowWord;
   const Node converted = graph_.Derived({kind}, values_.Any(source));
