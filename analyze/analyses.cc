@@ -6,17 +6,21 @@
 namespace qptr::ir {
 namespace {
 
-// Adds the time until its end to a total.
+// Adds the time until its end to a total, if there is one.
 class Stopwatch {
  public:
-  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
-  ~Stopwatch() { seconds_ += std::chrono::duration<double>(Clock::now() - start_).count(); }
+  explicit Stopwatch(std::optional<double>& seconds) : seconds_(seconds) {
+    if (seconds_) start_ = Clock::now();
+  }
+  ~Stopwatch() {
+    if (seconds_) *seconds_ += std::chrono::duration<double>(Clock::now() - start_).count();
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  double& seconds_;
-  Clock::time_point start_ = Clock::now();
+  std::optional<double>& seconds_;
+  Clock::time_point start_;
 };
 
 }  // namespace

@@ -30,14 +30,16 @@ class Analyses {
   void Invalidate();
 
   // The time that finding facts has taken in all.
-  double seconds() const { return seconds_; }
+  double seconds() const { return seconds_.value_or(0); }
+  // For whoever will not ask: beside a small module, the clock is slow to read.
+  void StopTiming() { seconds_.reset(); }
 
  private:
   const Module& module_;
   std::unique_ptr<Pointers> pointers_;
   std::unique_ptr<Provenance> provenance_;
   std::optional<HandleMoves> handle_moves_;
-  double seconds_ = 0;
+  std::optional<double> seconds_ = 0;
 };
 
 }  // namespace qptr::ir

@@ -52,7 +52,9 @@ class ContentionFinder {
     for (const uint32_t position : through_addresses) AddAddress(position);
     if (std::ranges::none_of(plans_, &Plan::cut) && std::ranges::none_of(touches_, &Touch::cuts))
       return {};
+    plan_numbers_.resize(module_.code.size());
     for (const Plan& plan : plans_) {
+      plan_numbers_[plan.position] = static_cast<uint32_t>(&plan - plans_.data() + 1);
       if (plan.cut != 8) continue;
       const Id pointer = as::PointerUse(module_.code[plan.position]).pointer();
       wide_.insert(Family(SpaceOf(*layouts_.AllocationOf(layouts_.places().Base(pointer)))));
@@ -62,10 +64,13 @@ class ContentionFinder {
       if (!allocation.is_shared || (IsBufferClass(root.storage) && !root.IsStorageBuffer()))
         continue;
       const Space space = SpaceOf(allocation);
-      for (const uint32_t position : allocation.accesses) Add(allocation, space, position);
+      const uint32_t word = everywhere_ || wide_.contains(Family(space)) ? 8 : 4;
+      if (touches_.empty()) touches_.reserve(allocation.accesses.size());
+      for (const uint32_t position : allocation.accesses) Add(allocation, space, word, position);
     }
     MergeAliases();
-    std::ranges::stable_sort(touches_, {}, &Touch::space);
+    if (!std::ranges::is_sorted(touches_, {}, &Touch::space))
+      std::ranges::sort(touches_, {}, &Touch::space);
     for (auto first = touches_.begin(); first != touches_.end();) {
       const auto last = std::ranges::upper_bound(touches_, first->space, {}, &Touch::space);
       Cluster({first, last}, /*within_period=*/false);
@@ -96,16 +101,15 @@ class ContentionFinder {
   }
 
   const Plan* PlanAt(uint32_t position) const {
-    const auto plan = std::ranges::lower_bound(plans_, position, {}, &Plan::position);
-    return plan != plans_.end() && plan->position == position ? &*plan : nullptr;
+    return plan_numbers_[position] != 0 ? &plans_[plan_numbers_[position] - 1] : nullptr;
   }
 
   Site SiteOf(const Allocation& allocation, const Access& access) const {
-    const Place place = layouts_.places().Of(access.pointer);
-    return Site(place.offset, place.terms, shapes_.Of(access).extent, allocation.size);
+    Place place = layouts_.places().Of(access.pointer);
+    return Site(place.offset, std::move(place.terms), shapes_.Of(access).extent, allocation.size);
   }
 
-  void Add(const Allocation& allocation, Space space, uint32_t position) {
+  void Add(const Allocation& allocation, Space space, uint32_t word, uint32_t position) {
     const Access access = AsAccess(module_, module_.code[position]);
     const Plan* plan = PlanAt(position);
     if (access.kind > Access::kStore ||
@@ -115,13 +119,13 @@ class ContentionFinder {
     const Shape& shape = shapes_.Of(access);
     const Site site = SiteOf(allocation, access);
     Touch touch{position, &allocation, plan, space};
-    touch.word = everywhere_ || wide_.contains(Family(space)) ? 8 : 4;
+    touch.word = word;
     for (const Term& term : site.terms) touch.period = std::gcd<int64_t>(touch.period, term.stride);
     touch.cuts = plan != nullptr && plan->cut != 0;
-    const bool has_whole_words = (shape.bytes == shape.extent && shape.extent % touch.word == 0) ||
-                                 (touch.word == 4 && !shape.has_narrow && shape.natural);
-    if (!touch.cuts && has_whole_words && std::gcd(site.offset, touch.period) % touch.word == 0)
-      return;
+    const bool has_whole_words =
+        (shape.bytes == shape.extent && FloorMod(shape.extent, word) == 0) ||
+        (word == 4 && !shape.has_narrow && shape.natural);
+    if (!touch.cuts && has_whole_words && FloorMod(site.offset | touch.period, word) == 0) return;
     // The range is that of the default lengths.
     const bool is_open = shape.specialized || std::ranges::any_of(site.terms, &Term::length);
     touch.begin = RoundDown(site.first, touch.word);
@@ -194,7 +198,7 @@ class ContentionFinder {
   }
 
   void Cluster(std::span<Touch> touches, bool within_period) {
-    std::ranges::stable_sort(touches, {}, &Touch::begin);
+    std::ranges::sort(touches, {}, &Touch::begin);
     for (auto first = touches.begin(); first != touches.end();) {
       int64_t end = first->end;
       auto last = first + 1;
@@ -215,6 +219,7 @@ class ContentionFinder {
       result_.has_addresses = true;
       return;
     }
+    if (layouts_.IsContended(touch.position)) return;
     // The leaves of one view do not overlap, so there a narrow one shares no word with a cut one.
     const bool overlaps = allocation->views.size() > 1 || SpaceOf(*allocation).kind != Space::kOwn;
     const Access access = AsAccess(module_, module_.code[touch.position]);
@@ -232,6 +237,7 @@ class ContentionFinder {
   const bool everywhere_;
   absl::flat_hash_set<std::pair<uint8_t, uint64_t>> wide_;  // Where words of 8 bytes are cut.
   IdMap<uint8_t> has_leaf_in_word_;                         // By shape.
+  std::vector<uint32_t> plan_numbers_;                      // By position, from 1.
   std::vector<Touch> touches_;
   Contention result_;
 };

@@ -27,11 +27,11 @@ struct Contention {
     bool needs_other_view;  // Its present one has no words for the atomics.
   };
 
-  std::vector<Member> accesses;
+  std::vector<Member> accesses;  // Those that are not yet known to be contended.
   bool has_addresses = false;
 };
 
-// `plans` are in the order of the code. With `everywhere`, every cluster is contended.
+// With `everywhere`, every cluster is contended.
 Contention FindContention(const Module& module, Layouts& layouts, std::span<const Plan> plans,
                           std::span<const uint32_t> through_addresses, bool everywhere);
 

@@ -1,8 +1,6 @@
 #include "analyze/crowds.h"
 
 #include <algorithm>
-#include <functional>
-#include <map>
 #include <utility>
 
 namespace qptr::ir {
@@ -38,21 +36,20 @@ Id Crowds::Add(Targets members) {
 // The newest crowd goes first. Only newer ones name it, so each is opened once.
 Targets Crowds::Expand(const Targets& targets, absl::FunctionRef<const Targets&(Id)> list) {
   Targets roots;
-  std::map<Id, Offsets, std::greater<>> pending;
+  Targets pending;  // A heap.
   const auto add = [&](const Targets& members, const Offsets& delta) {
     for (const PointerTarget& member : members) {
-      const Offsets offsets = member.offsets + delta;
-      if (IsCrowd(member.root)) {
-        Offsets& known = pending.try_emplace(member.root, offsets).first->second;
-        known = known.Join(offsets);
-      } else {
-        roots.push_back({member.root, offsets});
-      }
+      (IsCrowd(member.root) ? pending : roots).push_back({member.root, member.offsets + delta});
+      if (IsCrowd(member.root)) std::ranges::push_heap(pending, {}, &PointerTarget::root);
     }
   };
   for (add(targets, {}); !pending.empty();) {
-    const auto newest = pending.extract(pending.begin());
-    add(list(newest.key()), newest.mapped());
+    PointerTarget newest = pending.front();
+    for (; !pending.empty() && pending.front().root == newest.root; pending.pop_back()) {
+      newest.offsets = newest.offsets.Join(pending.front().offsets);
+      std::ranges::pop_heap(pending, {}, &PointerTarget::root);
+    }
+    add(list(newest.root), newest.offsets);
   }
   SortAndJoin(roots);
   return roots;

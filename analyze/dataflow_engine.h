@@ -1,7 +1,7 @@
-// What all dataflow analyses run on: a fact for each node, widening, and a bound on the work.
+// What the dataflow analyses run on: a fact for each node, widening, and a bound on the work.
 //
 // Most analyses want the solvers of analyze/dataflow_sparse.h and dataflow_dense.h, which make the
-// nodes and constraints from a module. Provenance makes its own, as it finds memory while it runs.
+// nodes and constraints from a module. Others make their own, and may add to them while they run.
 
 #ifndef QPTR_ANALYZE_DATAFLOW_ENGINE_H_
 #define QPTR_ANALYZE_DATAFLOW_ENGINE_H_

@@ -7,15 +7,17 @@
 #include "qptr/graph.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
 
 // Every valid shader with an image is scanned, and most of its instructions end here.
 bool MattersWithoutHandleResult(Op op) {
-  return op == Op::QStore || op == Op::QVariable || op == Op::Label || op == Op::Function ||
-         op == Op::FunctionCall || op == Op::ReturnValue || op == Op::ImageTexelPointer ||
-         ClassOf(op) == OpClass::kImage;
+  const bool is_of_image = ClassOf(op) == OpClass::kImage;
+  return IsOneOf<Op::QStore, Op::QVariable, Op::Label, Op::Function, Op::FunctionCall,
+                 Op::ReturnValue, Op::ImageTexelPointer>(op) ||
+         is_of_image;
 }
 
 }  // namespace
@@ -25,33 +27,40 @@ HandleMoves::HandleMoves(const Module& module, const Pointers& pointers) {
   for (const Instruction& global : module.globals) {
     if (global.op == Op::QVariable || Holds(global.type)) Visit(module, pointers, global);
   }
-  for (const Instruction& instruction : module.code) {
-    if (Holds(instruction.type) || MattersWithoutHandleResult(instruction.op))
-      Visit(module, pointers, instruction);
-  }
+  const Positions positions(module.code, [&](const Instruction& at) {
+    const bool matters = MattersWithoutHandleResult(at.op);
+    return Holds(at.type) || matters;
+  });
+  for (const uint32_t at : positions) Visit(module, pointers, module.code[at]);
 }
 
 bool HandleMoves::FindTypes(const Module& module) {
   // With this capability a handle is a value like any other.
   if (module.Has(Capability::BindlessTextureNV)) return false;
-  std::vector<Id> pending;
   for (const Instruction& global : module.globals) {
-    if (global.type == 0 && IsHandleType(module, global.result)) pending.push_back(global.result);
-  }
-  if (pending.empty()) return false;
-  // Globals may be in any order.
-  std::vector<Edge> parts;
-  for (const Instruction& type : module.globals) {
-    if (type.op != Op::TypeStruct && type.op != Op::TypeArray && type.op != Op::TypeRuntimeArray)
+    if (!IsOneOf<Op::TypeImage, Op::TypeSampler, Op::TypeSampledImage,
+                 Op::TypeAccelerationStructureKHR>(global.op))
       continue;
-    for (const Id part : type.operands()) {
-      const Op op = module.Def(part).op;
-      if (op != Op::TypeVector && op != Op::TypeFloat && op != Op::TypeInt && IsType(op))
-        parts.push_back({part, type.result});
-    }
+    holds_.resize(module.bound());
+    holds_[global.result] = true;
+  }
+  if (holds_.empty()) return false;
+  // Globals may be in any order.
+  std::vector<Id> pending;
+  std::vector<Edge> parts;
+  const Positions composites =
+      PositionsOf<Op::TypeStruct, Op::TypeArray, Op::TypeRuntimeArray>(module.globals);
+  for (const uint32_t at : composites) {
+    const Instruction& type = module.globals[at];
+    if (std::ranges::any_of(type.operands(), [&](Id part) { return Holds(part); }))
+      pending.push_back(type.result);
+  }
+  if (pending.empty()) return true;
+  for (const uint32_t at : composites) {
+    for (const Id part : module.globals[at].operands())
+      parts.push_back({part, module.globals[at].result});
   }
   std::ranges::sort(parts, {}, &Edge::from);
-  holds_.resize(module.bound());
   while (!pending.empty()) {
     const Id type = pending.back();
     pending.pop_back();

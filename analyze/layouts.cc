@@ -4,10 +4,12 @@
 
 #include "analyze/contention.h"
 #include "analyze/halves.h"
+#include "analyze/plain_buffers.h"
 #include "analyze/view_maker.h"
 #include "analyze/view_requests.h"
 #include "analyze/views.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -19,16 +21,31 @@ bool HasUntypedForm(const Allocation& allocation) {
          (allocation.root.flags & kBufferBlockVariable) == 0;
 }
 
-}  // namespace
-
-Pointers::Pointers(const Module& module)
-    : calls(module), order(calls.Sort()), places(module), roots(module, calls, order, places) {
-  accesses.reserve(module.code.size() / 2);
-  for (const Instruction& instruction : module.code) {
-    if (IsAccess(module, instruction))
-      accesses.push_back(static_cast<uint32_t>(&instruction - module.code.data()));
-  }
+// Whether it is plain from the flags alone that a driver may lay the shape out.
+bool SuitsAnyDriver(const Shape& shape) {
+  return !shape.has_narrow && !shape.overlapping && !shape.has_row_major && shape.extent < kEndless;
 }
+
+// Whether it loads or stores all of a scalar or a short vector, as its own type. Most accesses do.
+bool MovesWholeVariable(const Module& module, const Instruction& access,
+                        const Allocation& allocation) {
+  const Shape& view = *allocation.views[0];
+  if (!IsOneOf<Op::QLoad, Op::QStore>(access.op) || access[0] != allocation.root.id ||
+      view.kind > Shape::kVector || view.depth > 1 || view.scalars > kMostUnrolledScalars) {
+    return false;
+  }
+  const bool stores = access.op == Op::QStore;
+  const Id value = stores ? as::QStore(access).value() : access.result;
+  const uint32_t flags = access[stores ? as::QStore::kAccessFlags : as::QLoad::kAccessFlags];
+  return module.TypeOf(value) == view.type && flags == 0 && view.extent <= allocation.size;
+}
+
+void SortByPosition(std::vector<Plan>& plans) {
+  if (!std::ranges::is_sorted(plans, {}, &Plan::position))
+    std::ranges::stable_sort(plans, {}, &Plan::position);
+}
+
+}  // namespace
 
 Field TailOf(const Shape& shape) {
   Field tail{0, &shape};
@@ -40,12 +57,22 @@ Field TailOf(const Shape& shape) {
 }
 
 LayoutRules& Layouts::RulesFor(StorageClass storage, bool is_block, Leeway leeway) {
+  if (!is_block && leeway == Leeway::kNone && !IsBufferClass(storage) &&
+      storage != StorageClass::PhysicalStorageBuffer) {
+    if (!implicit_rules_) implicit_rules_.emplace(*module_, target_, storage, false);
+    return *implicit_rules_;
+  }
   LayoutRules& rules =
       rules_.try_emplace({storage, is_block, leeway}, *module_, target_, storage, is_block)
           .first->second;
   if (leeway == Leeway::kNarrowTypes) rules.AllowNarrowTypes();
   if (leeway == Leeway::kAsValidator) rules.TolerateAsValidator();
   return rules;
+}
+
+Regions& Layouts::MakeRegions() {
+  regions_ = std::make_unique<Regions>(*module_, shapes_, places(), roots(), address_rules());
+  return *regions_;
 }
 
 void Layouts::FindNarrowRuns() {
@@ -95,7 +122,8 @@ bool Layouts::MaySplit(const Shape& shape) {
 void Layouts::AddAllocation(const Root& root) {
   Allocation& allocation = allocations_.emplace_back();
   allocation.root = root;
-  by_group_[root.id] = &allocation;
+  if (by_root_.size() < roots().all().size()) by_root_.resize(roots().all().size());
+  by_root_[roots().Find(root.id) - roots().all().data()] = &allocation;
 
   const Shape* declared = root.declared == 0 ? nullptr
                           : IsPointerType(*module_, root.declared)
@@ -136,13 +164,15 @@ void Layouts::AddAllocation(const Root& root) {
   if (declared == nullptr) return;
   if (allocation.rules->is_explicit() && is_variable)
     declared = &AsTop(shapes_, *module_, allocation, *declared);
-  allocation.is_kept = allocation.root.is_fixed || allocation.rules->Allows(*declared);
+  allocation.is_kept = allocation.root.is_fixed ||
+                       (!allocation.rules->is_explicit() && SuitsAnyDriver(*declared)) ||
+                       allocation.rules->Allows(*declared);
   if (!allocation.is_kept && allocation.rules->is_explicit() && !declared->lacks_layout) {
     // A block that the validator takes stays, so that reflection sees no change.
     allocation.is_kept = RulesFor(root.storage, is_block, Leeway::kAsValidator).Allows(*declared);
   }
   allocation.is_settled = allocation.is_kept;
-  if (allocation.is_kept) allocation.views = {declared};
+  if (allocation.is_kept) allocation.views.push_back(declared);
 }
 
 void Layouts::AddTemporary(Id variable, Id type) {
@@ -202,10 +232,13 @@ bool Layouts::IsDirect(const Allocation& allocation, const Access& access, uint3
     return IsWhole(allocation, view, shape);
   }
   Place place = places().Of(access.pointer);
-  Site site(place.offset, std::move(place.terms), shape.extent, allocation.size);
-  if (!site.IsReachable() || shape.extent == 0 || !DivergentTerms(allocation, site).empty())
+  const Site site(place.offset, std::move(place.terms), shape.extent, allocation.size);
+  if (!site.IsReachable() || shape.extent == 0 ||
+      (allocation.root.storage == StorageClass::PushConstant &&
+       !DivergentTerms(allocation, site).empty())) {
     return false;
-  const Path path = Descend(view, std::move(site), shape);
+  }
+  const Path path = Descend(view, site, shape);
   return path.is_exact && path.IsDirect() && IsWhole(allocation, *path.node, shape);
 }
 
@@ -214,7 +247,7 @@ bool Layouts::IsWholeBehindAddress(const Place& place, const Shape& shape, uint3
   if (!is_aligned || shape.extent == 0 || (shape.has_narrow && addresses_share_words_))
     return false;
   if (!address_rules().AllowsAlone(shape)) return false;
-  if (const Shape* pointee = regions_->TypeOf(place.base).pointee) {
+  if (const Shape* pointee = regions().TypeOf(place.base).pointee) {
     const Site site = SiteBehindAddress(place);
     const Path path = Descend(*pointee, site, shape);
     if (path.is_exact && path.IsDirect())
@@ -248,13 +281,13 @@ void Layouts::PlanAddressAccesses(const std::vector<uint32_t>& positions) {
 // fourth finds nothing new.
 void Layouts::ResolveContention(const std::vector<uint32_t>& through_addresses) {
   for (int round = 1;; ++round) {
-    std::ranges::sort(plans_, {}, &Plan::position);
     const Contention found = FindContention(*module_, *this, plans_, through_addresses, round >= 3);
     addresses_share_words_ |= found.has_addresses;
     absl::flat_hash_set<const Allocation*> unfit;
+    if (!found.accesses.empty()) contended_.resize(module_->code.size());
     for (const Contention::Member& access : found.accesses) {
-      if (contended_.insert(access.position).second && access.needs_other_view)
-        unfit.insert(access.allocation);
+      contended_[access.position] = true;
+      if (access.needs_other_view) unfit.insert(access.allocation);
     }
     if (unfit.empty()) break;
     std::erase_if(plans_, [&](const Plan& plan) {
@@ -270,10 +303,11 @@ void Layouts::ResolveContention(const std::vector<uint32_t>& through_addresses) 
   }
   for (Plan& plan : plans_) {
     if (plan.cut == 0) continue;
-    const Access access = AsAccess(*module_, module_->code[plan.position]);
-    by_group_[roots().Group(places().Base(access.pointer))]->shares_words |= access.writes;
+    const as::PointerUse access(module_->code[plan.position]);
+    const bool writes = access.op != Op::QLoad;
+    Find(places().Base(access.pointer()))->shares_words |= writes;
     plan.loads_atomically =
-        !access.writes && IsContended(plan.position) && !stages().MattersInHelpers(plan.position);
+        !writes && IsContended(plan.position) && !stages().MattersInHelpers(plan.position);
   }
 }
 
@@ -289,7 +323,7 @@ void Layouts::ConnectStoredPointers() {
       const Site site(place.offset, place.terms, shape.extent, allocation.size);
       const Path path = Descend(*allocation.views[0], site, shape);
       if (!path.is_exact && !IsOn(path, shape)) continue;
-      regions_->ConnectStored(access.writes ? as::QStore(instruction).value() : instruction.result,
+      regions().ConnectStored(access.writes ? as::QStore(instruction).value() : instruction.result,
                               shape, *path.node);
     }
   }
@@ -302,7 +336,9 @@ void Layouts::Analyze(const Module& module, const Target& target,
   target_ = target;
   pointers_ = std::move(pointers);
   if (shapes_.module() != &module) shapes_ = Shapes(module);
-  regions_ = std::make_unique<Regions>(module, shapes_, places(), roots(), address_rules());
+  // What a declared address may point to goes by the capabilities as they are now.
+  if (std::ranges::find(module.globals, Op::QDeclared, &Instruction::op) != module.globals.end())
+    MakeRegions();
   if (module.HasPhysicalPointers()) return;
 
   FindNarrowRuns();
@@ -312,35 +348,40 @@ void Layouts::Analyze(const Module& module, const Target& target,
   for (const Root& root : roots().all()) {
     const Instruction variable = module.Def(root.id);
     if (variable.op != Op::QVariable || VariableOp(variable).initializer == 0) continue;
-    Allocation& allocation = *by_group_[roots().Group(root.id)];
+    Allocation& allocation = *Find(root.id);
     allocation.is_initialized = true;
     allocation.is_settled =
         allocation.is_settled && !LacksNullValue(allocation, *allocation.views[0]);
   }
   std::vector<uint32_t> through_addresses;
-  bool has_addresses = false;
-  for (const uint32_t position : pointers_->accesses) {
-    const Access access = AsAccess(module, module.code[position]);
-    Allocation* allocation = by_group_.ValueOr(roots().Group(places().Base(access.pointer)));
+  for (const uint32_t position : FetchedAhead(module.code, pointers_->accesses)) {
+    const Instruction& access = module.code[position];
+    Allocation* allocation = Find(places().Base(as::PointerUse(access).pointer()));
     if (allocation == nullptr) {
       through_addresses.push_back(position);
       continue;
     }
     allocation->accesses.push_back(position);
-    has_addresses |= shapes_.Of(access).has_pointer;
-    allocation->is_settled = allocation->is_settled && IsDirect(*allocation, access, position);
+    if (allocation->is_settled && !MovesWholeVariable(module, access, *allocation))
+      allocation->is_settled = IsDirect(*allocation, AsAccess(module, access), position);
   }
-  has_addresses |= !through_addresses.empty();
 
-  if (has_addresses) regions_->Connect(pointers_->calls);
+  // If nothing is reached through an address, no region has anything to recover.
+  const bool has_addresses = !through_addresses.empty();
+  if (has_addresses) regions().Connect(pointers_->calls);
   for (Allocation& allocation : allocations_) {
-    allocation.uses_first_view = allocation.is_settled && !allocation.accesses.empty();
-    if (!allocation.is_settled) PlanViews(module, *this, allocation, plans_);
+    const Shape* plain = FindPlainView(module, *this, allocation);
+    if (plain != nullptr) allocation.views.push_back(plain);
+    if (allocation.is_settled || plain != nullptr) {
+      allocation.uses_first_view = !allocation.accesses.empty();
+    } else {
+      PlanViews(module, *this, allocation, plans_);
+    }
   }
-  if (!plans_.empty() || !through_addresses.empty()) ResolveContention(through_addresses);
+  if (!plans_.empty() || has_addresses) ResolveContention(through_addresses);
   if (has_addresses) ConnectStoredPointers();
   PlanAddressAccesses(through_addresses);
-  std::ranges::sort(plans_, {}, &Plan::position);
+  SortByPosition(plans_);
 }
 
 }  // namespace qptr::ir

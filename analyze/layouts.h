@@ -11,6 +11,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -83,20 +84,20 @@ struct Plan {
 
 class Layouts {
  public:
-  // `module` has to stay where it is for as long as the results are used. What `shapes()` knows of
-  // it before the first analysis is kept.
+  // This and `module` have to stay where they are for as long as the results are used. What
+  // `shapes()` knows of the module before the first analysis is kept.
   void Analyze(const Module& module, const Target& target, std::unique_ptr<Pointers> pointers);
 
   Shapes& shapes() { return shapes_; }
   const CallGraph& calls() const { return pointers_->calls; }
   Places& places() { return pointers_->places; }
   const Roots& roots() const { return pointers_->roots; }
-  Regions& regions() { return *regions_; }
+  Regions& regions() { return regions_ != nullptr ? *regions_ : MakeRegions(); }
   LayoutRules& address_rules() { return RulesFor(StorageClass::PhysicalStorageBuffer, false); }
 
   const std::deque<Allocation>& allocations() const { return allocations_; }
   // Null if `base` is an address.
-  const Allocation* AllocationOf(Id base) const { return by_group_.ValueOr(roots().Group(base)); }
+  const Allocation* AllocationOf(Id base) const { return Find(base); }
   // In the order of the code.
   const std::vector<Plan>& plans() const { return plans_; }
   bool addresses_share_words() const { return addresses_share_words_; }
@@ -104,7 +105,9 @@ class Layouts {
   // These are about the code as it was analyzed.
   Stages& stages();
   // Whether the access has to lie on words that atomics can reach.
-  bool IsContended(uint32_t position) const { return contended_.contains(position); }
+  bool IsContended(uint32_t position) const {
+    return position < contended_.size() && contended_[position];
+  }
   // The type that the host knows a push constant by, or null.
   const Shape* InterfaceOf(const Allocation& allocation);
   // The terms of an access to a push constant that no array there may take as an index.
@@ -130,6 +133,12 @@ class Layouts {
  private:
   enum class Leeway : uint8_t { kNone, kNarrowTypes, kAsValidator };
 
+  Allocation* Find(Id base) const {
+    const Root* group = roots().Find(roots().Group(base));
+    const size_t number = group != nullptr ? group - roots().all().data() : by_root_.size();
+    return number < by_root_.size() ? by_root_[number] : nullptr;
+  }
+  Regions& MakeRegions();
   LayoutRules& RulesFor(StorageClass storage, bool is_block, Leeway leeway = Leeway::kNone);
   // Whether a value of shape `wanted` becomes one of the congruent `node` in a few instructions.
   bool ConvertsCheaply(const Shape& node, Flavor flavor, const Shape& wanted) const;
@@ -144,15 +153,16 @@ class Layouts {
   Target target_;
   std::unique_ptr<Pointers> pointers_;
   Shapes shapes_;
+  std::optional<LayoutRules> implicit_rules_;  // Of all the classes that the driver lays out.
   std::map<std::tuple<StorageClass, bool, Leeway>, LayoutRules> rules_;
   absl::flat_hash_set<Id> narrow_runs_;  // The groups that cooperative matrices read as narrow.
   std::unique_ptr<Regions> regions_;
   std::deque<Allocation> allocations_;
-  IdMap<Allocation*> by_group_;
+  absl::InlinedVector<Allocation*, 32> by_root_;  // For the root that stands for each group.
   std::vector<Plan> plans_;
   std::unique_ptr<Stages> stages_;
   std::unique_ptr<Uniformity> uniformity_;
-  absl::flat_hash_set<uint32_t> contended_;
+  std::vector<bool> contended_;  // By position.
   bool addresses_share_words_ = false;
   int64_t split_parts_ = 0;
 };

@@ -10,11 +10,19 @@ namespace {
 
 constexpr int64_t kLargestStride = int64_t{1} << 30;
 
+// Most strides are zero or powers of two, for which there is no need of a loop.
+int64_t Gcd(int64_t a, int64_t b) {
+  if (a == 0 || b == 0) return std::abs(a | b);
+  if (a > 0 && (a & (a - 1)) == 0) return (a | b) & -(a | b);
+  if (b > 0 && (b & (b - 1)) == 0) return (a | b) & -(a | b);
+  return std::gcd(a, b);
+}
+
 Offsets Make(int64_t least, int64_t greatest, int64_t anchor, int64_t stride) {
   if (least <= -kEndless / 2) least = -kEndless;
   if (greatest >= kEndless / 2) greatest = kEndless;
   if (least == greatest) return Offsets::Exactly(least);
-  if (stride == 0 || stride > kLargestStride) stride = std::gcd(stride, kLargestStride);
+  if (stride == 0 || stride > kLargestStride) stride = Gcd(stride, kLargestStride);
   if (least != -kEndless) {
     anchor = least;
   } else if (anchor < 0 || anchor >= stride) {
@@ -34,7 +42,7 @@ Offsets Scale(const Offsets& values, int64_t factor) {
     return static_cast<uint32_t>(static_cast<uint64_t>(value) * factor);
   };
   return Make(-kEndless, kEndless, wrapped(values.anchor),
-              std::gcd<int64_t>(wrapped(values.stride), kLargestStride));
+              Gcd(wrapped(values.stride), kLargestStride));
 }
 
 Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
@@ -97,7 +105,7 @@ Offsets Offsets::operator+(const Offsets& other) const {
   const bool is_open_above = greatest == kEndless || other.greatest == kEndless;
   return Make(is_open_below ? -kEndless : Saturate(least + other.least),
               is_open_above ? kEndless : Saturate(greatest + other.greatest), anchor + other.anchor,
-              std::gcd(stride, other.stride));
+              Gcd(stride, other.stride));
 }
 
 Offsets Offsets::operator-() const { return Make(-greatest, -least, -anchor, stride); }
@@ -105,7 +113,7 @@ Offsets Offsets::operator-() const { return Make(-greatest, -least, -anchor, str
 Offsets Offsets::Join(const Offsets& other) const {
   if (*this == other && (!IsExact() || IsOneNearNumber(other))) return other;
   return Make(std::min(least, other.least), std::max(greatest, other.greatest), anchor,
-              std::gcd<int64_t>(std::gcd(stride, other.stride), anchor - other.anchor));
+              Gcd(Gcd(stride, other.stride), anchor - other.anchor));
 }
 
 Offsets Offsets::Widen(const Offsets& before) const {
@@ -137,7 +145,7 @@ std::optional<Offsets> Offsets::Within(int64_t first, int64_t last) const {
 
 bool Offsets::MayOverlap(int64_t size, const Offsets& other, int64_t other_size) const {
   if (least >= other.greatest + other_size || other.least >= greatest + size) return false;
-  const uint32_t period = std::gcd(stride, other.stride);
+  const int64_t period = Gcd(stride, other.stride);
   if (period == 0) return true;
   const int64_t distance = FloorMod(other.anchor - anchor, period);
   return distance < size || period - distance < other_size;

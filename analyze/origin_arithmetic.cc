@@ -51,7 +51,7 @@ void OriginArithmetic::ConstrainStep(const Instruction& step) {
     if (pointer_size_ == 4) rule.options |= OriginRule::kWord;
     index = NodeOf(step[1]);
   }
-  graph_.Derive(NodeOf(step.result), rule, NodeOf(step[0]), index);
+  graph_.Define(NodeOf(step.result), rule, NodeOf(step[0]), index);
 }
 
 void OriginArithmetic::ConstrainConversion(const Instruction& conversion) {
@@ -63,8 +63,8 @@ void OriginArithmetic::ConstrainConversion(const Instruction& conversion) {
   if (from.IsWordPair() && to.IsLeaf())
     return graph_.Derive(result, values_.combine(), NodeOf(source), NodeOf(source) + 1);
   if (from.IsLeaf() && to.IsWordPair()) {
-    graph_.Derive(result, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, NodeOf(source));
-    return graph_.Derive(result + 1, {OriginRule::kHighWord}, NodeOf(source));
+    graph_.Derive(result, is_split ? OriginRule::kLowWord : OriginRule::kCopy, NodeOf(source));
+    return graph_.Derive(result + 1, OriginRule::kHighWord, NodeOf(source));
   }
   if (from.scalar_size == to.scalar_size ||
       (!is_split && from.scalar_size + to.scalar_size == 12 && from.scalars == to.scalars)) {
@@ -113,7 +113,7 @@ bool OriginArithmetic::ConstrainLowBits(const Instruction& bitwise) {
                    .kept = (alignment - 1) & (bitwise.op == Op::BitwiseXor ? ~0U : ~bits),
                    .flipped = bitwise.op == Op::BitwiseAnd ? 0 : bits},
                   NodeOf(bitwise[side]));
-    masked_.emplace_back(NodeOf(bitwise[side]), alignment);
+    masked_.emplace_back(bitwise[side], alignment);
     return true;
   }
   return false;

@@ -16,8 +16,8 @@
 
 namespace qptr::ir {
 
-// The nodes whose low bits some instruction changes, each with the alignment that this counts on.
-using MaskedNodes = std::vector<std::pair<OriginGraph::Node, uint32_t>>;
+// The values whose low bits some instruction changes, each with the alignment that this counts on.
+using MaskedValues = std::vector<std::pair<Id, uint32_t>>;
 
 class OriginArithmetic {
  public:
@@ -34,7 +34,7 @@ class OriginArithmetic {
   OriginRule RuleOf(const Instruction& instruction);
   uint8_t OptionsOf(const Shape& result) const;
 
-  MaskedNodes TakeMasked() { return std::move(masked_); }
+  MaskedValues TakeMasked() { return std::move(masked_); }
 
  private:
   using Node = OriginGraph::Node;
@@ -52,7 +52,7 @@ class OriginArithmetic {
   OriginValues& values_;
   const uint32_t pointer_size_;
   const bool declares_addresses_;
-  MaskedNodes masked_;
+  MaskedValues masked_;
 };
 
 }  // namespace qptr::ir

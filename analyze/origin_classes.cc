@@ -25,8 +25,11 @@ OriginMemory::RootClass& OriginMemory::ClassNamed(Id name) {
 
 void OriginMemory::VisitClass(uint32_t token, const PointerTarget& target) {
   Use& use = uses_[token];
-  RootClass& all = ClassNamed(graph_.ClassOf(target.root));
-  if (std::exchange(use.listed, target.root) != target.root) all.visitors.push_back(token);
+  // The graph may have joined the class to one that has yet to be told. That one is then to
+  // revisit.
+  const Id name = graph_.ClassOf(target.root);
+  RootClass& all = ClassNamed(name);
+  if (std::exchange(use.listed, name) != name) all.visitors.push_back(token);
   for (const Id root : all.delegates) VisitRoot(use, {root, target.offsets});
 }
 
@@ -36,19 +39,21 @@ void OriginMemory::MergeSpaces(Id a, Id b) {
   Id other = SpaceNameOf(b);
   if (kept == other) return;
   const auto weight = [&](Id name) {
-    const Space& space = spaces_[name];
-    return space.cells.size() + space.movers.size();
+    const Space& space = spaces_[SpaceIn(root_spaces_, name)];
+    return space.cells + space.movers.size();
   };
   if (weight(kept) < weight(other)) std::swap(kept, other);
   merged_spaces_.Join(kept, other);
-  const Space small = std::move(spaces_.extract(other).mapped());
-  Space& large = spaces_[kept];
-  for (const Cell& cell : small.cells) {
-    const Cell same = CellAt(large, cell.offsets, cell.seed);
-    graph_.Copy(same.written, cell.written);
-    graph_.Copy(cell.read, same.read);
+  const SpaceNumber small = SpaceIn(root_spaces_, other);
+  const SpaceNumber large = SpaceIn(root_spaces_, kept);
+  for (const Role role : {kOneWord, kWrites, kReads}) {
+    ForEachCell(small, role, [&](const Cell cell) {
+      const Node same = CellAt(large, cell.offsets, role, cell.seed);
+      if (role != kReads) graph_.Copy(same, cell.node);
+      if (role != kWrites) graph_.Copy(cell.node, same);
+    });
   }
-  for (const auto& [mover, source] : small.movers) Subscribe(mover, large, source);
+  for (const auto& [mover, source] : spaces_[small].movers) Subscribe(mover, large, source);
 }
 
 void OriginMemory::Unify(Id kept, Id other) {
@@ -67,7 +72,10 @@ void OriginMemory::Unify(Id kept, Id other) {
   // An access that has been through one side has yet to reach the kinds that only the other had.
   const auto revisit = [&](const RootClass& side, size_t kinds) {
     if (kinds == first.delegates.size()) return;
-    for (const uint32_t token : side.visitors) graph_.Watch(token, 0);
+    for (const uint32_t token : side.visitors) {
+      uses_[token].visited = 0;
+      graph_.Schedule(token);
+    }
   };
   revisit(first, first_kinds);
   revisit(second, second.delegates.size());

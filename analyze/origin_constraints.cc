@@ -12,6 +12,7 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -20,6 +21,11 @@ using Node = OriginGraph::Node;
 
 // No device has memory at an address below this.
 constexpr int64_t kFirstPage = 4096;
+
+constexpr auto kMayConstrain = [](const Instruction& instruction) {
+  return !IsOneOf<Op::Label, Op::Branch, Op::BranchConditional, Op::SelectionMerge, Op::LoopMerge,
+                  Op::Line, Op::NoLine>(instruction.op);
+};
 
 class Constrainer {
  public:
@@ -40,10 +46,12 @@ class Constrainer {
         pointer_size_(shapes.pointer_size()),
         declares_addresses_(MaySpellAddresses(module)) {}
 
-  MaskedNodes Run() {
+  MaskedValues Run() {
     OverlayWorkgroupBlocks();
+    BoundVariables();
     for (const Instruction& global : module_.globals) Constrain(global);
-    for (const Instruction& instruction : module_.code) Constrain(instruction);
+    graph_.Propagate();  // So that the code meets all that memory starts with.
+    for (const uint32_t at : Positions(module_.code, kMayConstrain)) Constrain(module_.code[at]);
     return arithmetic_.TakeMasked();
   }
 
@@ -67,16 +75,24 @@ class Constrainer {
     }
   }
 
+  void BoundVariables() {
+    for (const Root& root : roots_.all()) {
+      const Instruction definition = module_.Def(root.id);
+      if (definition.op != Op::QVariable) continue;
+      const VariableOp variable(definition);
+      const Shape& declared = shapes_.Of(variable.declared);
+      if (variable.declared != 0 && !declared.specialized && declared.block == Shape::kNoBlock)
+        memory_.Bound(root.id, std::max<int64_t>(declared.size, variable.size));
+    }
+  }
+
   void ConstrainRoot(const Instruction& instruction, const Root& root) {
     graph_.Seed(NodeOf(root.id),
-                {.targets = {{root.id, {}}},
-                 .traits = static_cast<uint8_t>(root.is_descriptor_array ? Origins::kElement : 0)});
+                {.traits = static_cast<uint8_t>(root.is_descriptor_array ? Origins::kElement : 0),
+                 .targets = graph_.sets().OfStart(root.id)});
     if (instruction.op != Op::QVariable) return;
-    const VariableOp variable(instruction);
-    const Shape& declared = shapes_.Of(variable.declared);
-    if (variable.declared != 0 && !declared.specialized && declared.block == Shape::kNoBlock)
-      memory_.Bound(root.id, std::max<int64_t>(declared.size, variable.size));
-    const Id initializer = variable.initializer;
+    graph_.Close(NodeOf(root.id));
+    const Id initializer = VariableOp(instruction).initializer;
     values_.Write(initializer, ShapeOf(initializer), {NodeOf(root.id)});
   }
 
@@ -95,6 +111,7 @@ class Constrainer {
                  {.flags = bits == 0                           ? Origins::kNull
                            : fits_word || !declares_addresses_ ? Origins::kSmall
                                                                : Origins::kNumber});
+    if (!values_.Of(constant.result).is_large) graph_.Close(NodeOf(constant.result));
   }
 
   void ConstrainAtomic(const Instruction& atomic, const Shape& shape,
@@ -226,8 +243,8 @@ class Constrainer {
   void Constrain(const Instruction& instruction) {
     const Id result = instruction.result;
     if (const Root* root = roots_.Find(result)) return ConstrainRoot(instruction, *root);
-    if (const auto access = DecodeAccess(module_, instruction))
-      return ConstrainAccess(instruction, *access);
+    if (IsAccess(module_, instruction))
+      return ConstrainAccess(instruction, AsAccess(module_, instruction));
     switch (instruction.op) {
       case Op::Function:
         function_ = result;
@@ -263,7 +280,7 @@ class Constrainer {
         graph_.Copy(exposed_, NodeOf(instruction[0]));
         // An address of four bytes is no wider than an index, and has to be told from one here.
         if (pointer_size_ == 4)
-          graph_.Derive(NodeOf(result), {OriginRule::kExpose}, NodeOf(instruction[0]));
+          graph_.Derive(NodeOf(result), OriginRule::kExpose, NodeOf(instruction[0]));
         [[fallthrough]];
       case Op::Bitcast:
       case Op::UConvert:
@@ -339,9 +356,9 @@ class Constrainer {
 
 }  // namespace
 
-MaskedNodes AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
-                           Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
-                           OriginValues& values) {
+MaskedValues AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
+                            Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
+                            OriginValues& values) {
   return Constrainer(module, calls, roots, shapes, graph, memory, values).Run();
 }
 

@@ -18,9 +18,9 @@
 
 namespace qptr::ir {
 
-MaskedNodes AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
-                           Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
-                           OriginValues& values);
+MaskedValues AddConstraints(const Module& module, const CallGraph& calls, const Roots& roots,
+                            Shapes& shapes, OriginGraph& graph, OriginMemory& memory,
+                            OriginValues& values);
 
 }  // namespace qptr::ir
 

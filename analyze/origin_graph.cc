@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyze/dataflow_engine.h"
+
 namespace qptr::ir {
 namespace {
 
-// No root is below this crowd, so all stay in the list of a node that has it.
-constexpr Id kNoCrowd = 1;
+// What is kept costs more than what is only looked at.
+constexpr int64_t kStepsPerItem = 8, kStepsPerRun = 3;
 
-// The node that changes when a phase begins. The first has none, as all constraints run in it.
-constexpr OriginGraph::Node StartOf(Phase phase) { return static_cast<OriginGraph::Node>(phase); }
+constexpr size_t kFetchedLists = 64;
 
 }  // namespace
 
@@ -18,188 +19,244 @@ bool JoinOrWiden(Offsets& known, const Offsets& more, uint8_t changes) {
   return Widening(changes).Include(known, more);
 }
 
-bool OriginLattice::Include(Origins& known, const PointerTarget& target, Widening& widening) {
-  const auto found = std::ranges::lower_bound(known.targets, target.root, {}, &PointerTarget::root);
-  if (found != known.targets.end() && found->root == target.root)
-    return widening.Include(found->offsets, target.offsets);
-  known.targets.insert(found, target);
-  return true;
-}
-
-bool OriginLattice::Include(Origins& known, const Origins& more, Widening& widening) {
-  bool changed = (more.flags & ~known.flags) != 0 || (more.traits & ~known.traits) != 0 ||
-                 more.outside_bits > known.outside_bits;
-  known.flags |= more.flags;
-  known.traits |= more.traits;
-  known.outside_bits = std::max(known.outside_bits, more.outside_bits);
-  for (const PointerTarget& target : more.targets) {
-    if (target.root >= known.crowd) changed |= Include(known, target, widening);
-  }
-  return changed;
-}
-
-OriginGraph::OriginGraph(ProvenanceModel model, int64_t steps, bool shares_crowds)
-    : engine_(steps),
+OriginGraph::OriginGraph(ProvenanceModel model, size_t instructions, int64_t steps,
+                         bool shares_crowds)
+    : steps_left_(steps),
+      sets_(instructions / 8, steps_left_),
       unifies_(model.flow == ProvenanceModel::Flow::kUnification),
       is_coarse_(unifies_ || !model.has_fields),
       shares_crowds_(shares_crowds) {
-  AddNodes(StartOf(Phase::kNumbers) + 1);
+  nodes_.reserve(instructions + instructions / 2);
+  Close(AddNodes(1));
+  constraints_.reserve(2 * instructions);
+  constraints_.emplace_back();
+  previous_readers_.reserve(2 * instructions);
+  previous_readers_.emplace_back();
+  rules_.reserve(OriginRule::kCombine + instructions / 2);
+  waiting_.back().reserve(instructions / 2);
+  pending_.reserve(instructions / 4);
   // The rules that have nothing but a kind are shared, and are found by it.
   for (uint8_t kind = 0; kind < OriginRule::kCombine; ++kind)
     rules_.push_back({static_cast<OriginRule::Kind>(kind)});
 }
 
-void OriginGraph::ForbidCrowd(Node node) { engine_.Restate(node).crowd = kNoCrowd; }
-
-void OriginGraph::ForbidUnifying(Node node) {
-  if (unifies_) ForbidCrowd(node);
-}
-
-void OriginGraph::Seed(Node node, const Origins& origins) {
-  Widening widening;
-  if (node != 0) Merge(node, origins, widening);
-}
-
-void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
-  if (to == 0 || (rule.kind == OriginRule::kCopy && (a == 0 || a == to))) return;
-  uint32_t number = rule.kind;
-  if (rule.kind >= OriginRule::kCombine) {
-    number = static_cast<uint32_t>(rules_.size());
-    rules_.push_back(rule);
-    if (unifies_) rules_.back().options |= OriginRule::kClasses;
-  }
-  const uint32_t added = engine_.Add({to, a, b, number});
-  const Node last = rule.DependsOnPhase() ? StartOf(Phase::kNumbers) : 0;
-  for (const Node read : {a, b, StartOf(EarlierPhaseOf(rule)), last}) {
-    if (read != 0) engine_.Reads(added, read);
-  }
-}
-
-OriginGraph::Node OriginGraph::Derived(const OriginRule& rule, Node a, Node b) {
-  const Node node = AddNodes(1);
-  Derive(node, rule, a, b);
-  return node;
-}
-
-void OriginGraph::Watch(uint32_t token, Node node) {
-  const uint32_t added = engine_.Add({0, node, 0, token});
-  engine_.Reads(added, node);
-  watched_.push_back(node);
-}
-
-void OriginGraph::Merge(Node node, const Origins& more, Widening& widening) {
-  const Origins& known = engine_[node];
-  if (unifies_ && !more.targets.empty() && known.crowd != kNoCrowd)
-    return Unify(node, more, widening);
-  if (IsCrowd(known.crowd)) {
-    for (const PointerTarget& target : more.targets) {
-      if (target.root < known.crowd) engine_.Raise(MembersOf(known.crowd), target, widening);
-    }
-  }
-  const bool changed = engine_.Raise(node, more, widening);
-  Spend(1 + static_cast<int64_t>(more.targets.size()));
-  if (!changed) return;
-  if (known.targets.size() <= kMostTargets || known.crowd == kNoCrowd) return;
-  if (shares_crowds_ && IsCrowd(known.targets.back().root)) return JoinNewestCrowd(node);
-  if (known.crowd == 0) MakeCrowd(node);
+OriginGraph::Node OriginGraph::AddNodes(uint32_t count) {
+  Spend(kStepsPerItem * count);
+  const auto first = static_cast<Node>(nodes_.size());
+  for (uint32_t made = 0; made < count; ++made) nodes_.emplace_back();
+  return first;
 }
 
 // The node goes on naming its class by the first root that it got.
-void OriginGraph::Unify(Node node, const Origins& more, Widening& widening) {
-  const Targets& known = engine_[node].targets;
-  PointerTarget all = {(known.empty() ? more.targets : known)[0].root, more.targets[0].offsets};
-  for (const auto& [root, offsets] : more.targets) {
+TargetSet OriginGraph::Unified(TargetSet known, TargetSet more) {
+  PointerTarget all = {sets_[known != 0 ? known : more][0].root, sets_[more][0].offsets};
+  for (const auto& [root, offsets] : sets_[more]) {
     all.offsets = all.offsets.Join(offsets);
     const Id kept = ClassOf(all.root), other = ClassOf(root);
     if (kept == other) continue;
     classes_.Join(kept, other);
     untold_joins_.emplace_back(kept, other);
   }
-  Spend(1 + static_cast<int64_t>(more.targets.size()));
-  engine_.Raise(node, all, widening);
-  engine_.Raise(
-      node, Origins{.flags = more.flags, .traits = more.traits, .outside_bits = more.outside_bits},
-      widening);
+  Spend(std::ssize(sets_[more]));
+  return sets_.Of(all);
 }
 
-void OriginGraph::MakeCrowd(Node node) {
-  Origins& known = engine_.Restate(node);
-  known.crowd = kFirstCrowd + static_cast<Id>(members_.size());
-  Targets members = std::exchange(known.targets, {{known.crowd, {}}});
-  makers_.push_back(node);
-  members_.push_back(AddNodes(1));
-  engine_.Restate(members_.back()).targets = std::move(members);
-}
-
-// A crowd names only older ones, so the newest can take all the other targets.
-void OriginGraph::JoinNewestCrowd(Node node) {
-  Origins& known = engine_.Restate(node);
-  const PointerTarget newest = known.targets.back();
-  known.crowd = newest.root;
-  known.targets.pop_back();
-  const Targets others = std::exchange(known.targets, {{newest.root, newest.offsets.Join({})}});
-  Widening widening;
-  Merge(node, {.targets = others}, widening);
-}
-
-void OriginGraph::Transfer(const Constraint& constraint, Widening& widening) {
-  const Origins& a = engine_[constraint.a];
-  if (constraint.rule == OriginRule::kCopy ||
-      (constraint.rule == OriginRule::kMend && !a.Has(Origins::kTorn))) {
-    return Merge(constraint.to, a, widening);
+bool OriginGraph::MergeTargets(Node node, TargetSet more, uint8_t& spreads) {
+  if (nodes_[node].own_list != 0) return MergeIntoList(node, sets_[more], spreads);
+  const TargetSet known = nodes_[node].facts.targets;
+  auto [all, has_spread] = sets_.Join(known, unifies_ ? Unified(known, more) : more);
+  if (all == known) return false;
+  if (has_spread && Widening(spreads).IsDue()) {
+    all = sets_.Widened(all, known);
+  } else {
+    spreads += has_spread ? 1 : 0;
   }
-  const OriginRule& rule = rules_[constraint.rule];
-  const auto apply = is_coarse_ && rule.DependsOnPhase() ? ApplyToMixed : Apply;
-  Merge(constraint.to, apply(rule, a, engine_[constraint.b], phase_), widening);
+  nodes_[node].facts.targets = all;
+  if (const TargetSpan targets = sets_[all]; targets.size() > kMostTargets) {
+    Spend(std::ssize(targets));
+    GiveList(node, {{targets.begin(), targets.end()}});
+    LimitList(node);
+  }
+  return true;
 }
 
-void OriginGraph::WakeSmallNumbers() {
-  std::erase_if(watched_, [&](Node node) { return !engine_[node].Has(Origins::kSmall); });
-  std::ranges::sort(watched_);
-  const auto repeats = std::ranges::unique(watched_);
-  watched_.erase(repeats.begin(), repeats.end());
-  for (const Node node : watched_) engine_.Wake(node);
+inline void OriginGraph::Merge(Node node, NodeFacts more, uint8_t& spreads) {
+  const NodeFacts known = nodes_[node].facts;
+  const NodeFacts all = known.With(more);
+  nodes_[node].facts = all;
+  bool has_changed = all != known;
+  if (more.IsLogical() && more.targets != known.targets)
+    has_changed |= MergeTargets(node, more.targets, spreads);
+  if (has_changed) Wake(node);
+}
+
+void OriginGraph::Seed(Node node, NodeFacts facts) {
+  uint8_t spreads = 0;
+  if (node != 0) Merge(node, facts, spreads);
+}
+
+void OriginGraph::WaitForPhases(uint32_t number, Phase earlier) {
+  constraints_[number].is_waiting = true;
+  if (earlier != Phase::kTargets) waiting_[static_cast<size_t>(earlier)].push_back(number);
+  waiting_.back().push_back(number);
+}
+
+inline void OriginGraph::Run(uint32_t number) {
+  Constraint& constraint = constraints_[number];
+  NodeFacts facts = nodes_[constraint.operands[0]].facts;
+  if (!Spend(kStepsPerRun)) return;
+  if (constraint.rule >= OriginRule::kCombine || !PassesOn(constraint.rule, facts)) {
+    const OriginRule& rule = rules_[constraint.rule];
+    if (!constraint.is_waiting && rule.DependsOnPhase(facts))
+      WaitForPhases(number, EarlierPhaseOf(rule));
+    const NodeFacts b = nodes_[constraint.operands[1]].facts;
+    facts = is_coarse_ ? ApplyToMixed(sets_, rule, facts, b, phase_)
+                       : Apply(sets_, rule, facts, b, phase_);
+  }
+  Merge(constraint.to, facts, constraint.spreads);
+}
+
+// Gives the reader before this one.
+inline OriginGraph::Reader OriginGraph::Read(Node node, Reader reader) {
+  State& state = nodes_[node];
+  if (state.own_list != 0 && !state.is_pending) CatchUp(node);
+  return std::exchange(state.last_reader, reader);
+}
+
+inline uint32_t OriginGraph::Add(Node to, Node a, Node b, uint32_t rule) {
+  steps_left_ -= kStepsPerItem;
+  const auto number = static_cast<uint32_t>(constraints_.size());
+  Constraint& constraint = constraints_.emplace_back();
+  constraint.to = to;
+  constraint.rule = rule;
+  constraint.operands = {a, b};
+  previous_readers_.push_back({Read(a, 2 * number), IsClosed(b) ? 0 : Read(b, 2 * number + 1)});
+  return number;
+}
+
+void OriginGraph::Derive(Node to, OriginRule::Kind kind, Node a) {
+  if (to == 0 || (kind == OriginRule::kCopy && a == to)) return;
+  if (!IsClosed(a)) return Run(Add(to, a, 0, kind));
+  const NodeFacts facts = nodes_[a].facts;
+  Seed(to, PassesOn(kind, facts) ? facts : Apply(sets_, rules_[kind], facts, {}, phase_));
+}
+
+void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
+  if (rule.kind < OriginRule::kCombine) return Derive(to, rule.kind, a);
+  if (to == 0) return;
+  const uint32_t number = Add(to, a, b, static_cast<uint32_t>(rules_.size()));
+  rules_.push_back(rule);
+  if (unifies_) rules_.back().options |= OriginRule::kClasses;
+  Run(number);
+}
+
+void OriginGraph::Define(Node to, const OriginRule& rule, Node a, Node b) {
+  const NodeFacts facts = nodes_[a].facts;
+  if (!IsClosed(a) || !IsClosed(b) || rule.DependsOnPhase(facts)) return Derive(to, rule, a, b);
+  Seed(to, Apply(sets_, rule, facts, nodes_[b].facts, phase_));
+  Close(to);
+}
+
+OriginGraph::Node OriginGraph::Derived(const OriginRule& rule, Node a, Node b) {
+  const Node node = AddNodes(1);
+  Define(node, rule, a, b);
+  return node;
+}
+
+void OriginGraph::Watch(uint32_t token, Node node) {
+  const uint32_t number = Add(0, node, 0, token);
+  if (nodes_[node].facts.Has(Origins::kSmall)) WaitForPhases(number, Phase::kTargets);
+}
+
+void OriginGraph::Schedule(uint32_t token) { WakeWatcher(Add(0, 0, 0, token)); }
+
+void OriginGraph::WakeWatcher(uint32_t number) {
+  Constraint& watcher = constraints_[number];
+  --steps_left_;
+  if (!std::exchange(watcher.is_pending, true)) pending_watchers_.push_back(number);
+  if (!watcher.is_waiting && nodes_[watcher.operands[0]].facts.Has(Origins::kSmall))
+    WaitForPhases(number, Phase::kTargets);
+}
+
+// A walk along one list of readers waits for memory at each link. This walks several side by side,
+// so that the waits overlap and running the readers then finds them in the cache.
+void OriginGraph::FetchReaders(std::span<const Node> nodes) const {
+  constexpr size_t kMostLinks = 32;
+  std::array<Reader, kFetchedLists> readers;
+  size_t count = nodes.size();
+  std::ranges::transform(nodes, readers.begin(), [&](Node at) { return nodes_[at].last_reader; });
+  for (size_t link = 0; link < kMostLinks && count != 0; ++link) {
+    for (const Reader reader : std::span(readers).first(std::exchange(count, 0))) {
+      const Constraint& constraint = constraints_[reader / 2];
+      __builtin_prefetch(&nodes_[constraint.to]);
+      __builtin_prefetch(&nodes_[constraint.operands[1]]);
+      __builtin_prefetch(&rules_[constraint.to != 0 ? constraint.rule : 0]);
+      readers[count] = previous_readers_[reader / 2][reader % 2];
+      count += readers[count] != 0 ? 1 : 0;
+    }
+  }
+}
+
+void OriginGraph::Propagate() {
+  constexpr size_t kMostCachedConstraints = 1 << 15;
+  size_t fetched = constraints_.size() > kMostCachedConstraints ? 0 : SIZE_MAX;
+  for (size_t next = 0; next < pending_.size() && Spend(0); ++next) {
+    if (next == fetched) {
+      fetched = std::min(next + kFetchedLists, pending_.size());
+      FetchReaders(std::span(pending_).subspan(next, fetched - next));
+    }
+    const Node node = pending_[next];
+    nodes_[node].is_pending = false;
+    if (nodes_[node].own_list != 0) CatchUp(node);
+    for (Reader reader = nodes_[node].last_reader; reader != 0;) {
+      const uint32_t number = reader / 2;
+      reader = previous_readers_[number][reader % 2];
+      constraints_[number].to != 0 ? Run(number) : WakeWatcher(number);
+    }
+  }
+  pending_.clear();
 }
 
 // Without a crowd, sharing from the start would have led to these same facts.
-void OriginGraph::EndExactSteps() {
+bool OriginGraph::EndExactSteps() {
+  if (std::exchange(inexact_steps_, 0) == 0) return false;
   shares_crowds_ = members_.empty();
-  if (!shares_crowds_) Spend(inexact_steps_);
-  inexact_steps_ = 0;
+  if (!shares_crowds_) steps_left_ = 0;
+  return steps_left_ > 0;
+}
+
+// Watchers go last. A pointer in a loop has then grown as far as it will, and makes no cells for
+// the offsets that it had on the way.
+void OriginGraph::Settle(absl::FunctionRef<void(uint32_t)> visit,
+                         absl::FunctionRef<void(Id, Id)> unify) {
+  do {
+    Propagate();
+    for (const auto& [kept, other] : std::exchange(untold_joins_, {})) unify(kept, other);
+    for (size_t next = 0; next < pending_watchers_.size() && Spend(1); ++next) {
+      Constraint& watcher = constraints_[pending_watchers_[next]];
+      watcher.is_pending = false;
+      visit(watcher.rule);
+    }
+    pending_watchers_.clear();
+  } while ((!pending_.empty() || !untold_joins_.empty()) && Spend(0));
 }
 
 bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
                         absl::FunctionRef<void(Id, Id)> unify) {
-  const auto tell_joins = [&] {
-    for (const auto& [kept, other] : std::exchange(untold_joins_, {})) unify(kept, other);
-  };
-  tell_joins();
-  const auto run = [&](const Constraint& constraint, Widening& widening) {
-    constraint.to != 0 ? Transfer(constraint, widening) : visit(constraint.rule);
-    if (!untold_joins_.empty()) tell_joins();
-    if (inexact_steps_ > 0 && engine_.steps_left() <= inexact_steps_) EndExactSteps();
-  };
-  for (const Phase phase :
-       {Phase::kTargets, Phase::kDifferences, Phase::kNulls, Phase::kRecalls, Phase::kNumbers}) {
-    phase_ = phase;
-    if (phase != Phase::kTargets) engine_.Wake(StartOf(phase));
-    if (phase == Phase::kNumbers) WakeSmallNumbers();
-    engine_.Solve(run);
+  for (size_t phase = 0; phase < kPhases; ++phase) {
+    phase_ = static_cast<Phase>(phase);
+    for (const uint32_t number : std::exchange(waiting_[phase], {}))
+      constraints_[number].to != 0 ? Run(number) : WakeWatcher(number);
+    Settle(visit, unify);
+    for (size_t next = 0; next < postponed_.size() && Spend(1); ++next) {
+      is_idle_ = true;
+      visit(postponed_[next]);
+      is_idle_ = false;
+      Settle(visit, unify);
+    }
+    postponed_.clear();
   }
   return Spend(0);
-}
-
-std::vector<Origins> OriginGraph::Finish(Crowds& crowds) {
-  std::vector<Origins> all = engine_.TakeFacts();
-  for (const Node members : members_) crowds.Add(std::exchange(all[members].targets, {}));
-  for (Origins& origins : all) {
-    if (origins.targets.empty() || !IsCrowd(origins.targets.back().root)) continue;
-    Targets targets = std::exchange(origins.targets, {});
-    const bool is_one = targets.size() == 1 && targets[0].offsets == Offsets();
-    origins.crowd = is_one ? targets[0].root : crowds.Add(std::move(targets));
-    origins.flags |= Origins::kCrowd;
-  }
-  return all;
 }
 
 }  // namespace qptr::ir

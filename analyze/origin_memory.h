@@ -14,19 +14,24 @@
 #ifndef QPTR_ANALYZE_ORIGIN_MEMORY_H_
 #define QPTR_ANALYZE_ORIGIN_MEMORY_H_
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <memory_resource>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "analyze/hash_index.h"
 #include "analyze/offsets.h"
 #include "analyze/origin_graph.h"
 #include "analyze/roots.h"
 #include "qptr/call_graph.h"
 #include "qptr/disjoint_sets.h"
+#include "qptr/id_map.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
@@ -45,8 +50,7 @@ class OriginMemory {
 
   // A target that is no root has a memory of its own, which nothing outside sees. Words that lie
   // `period` bytes apart are one, unless that is 0.
-  OriginMemory(OriginGraph& graph, const Roots& roots, uint32_t period)
-      : graph_(graph), roots_(roots), period_(period) {}
+  OriginMemory(OriginGraph& graph, const Roots& roots, size_t instructions, uint32_t period);
 
   // Follows what storage buffers and addresses hold. Before any access.
   void FollowHostMemory(const Module& module, const CallGraph& calls);
@@ -56,9 +60,9 @@ class OriginMemory {
   // Makes two roots one memory. Before any access.
   void Overlay(Id root, Id other) { overlays_[roots_.Group(root)] = roots_.Group(other); }
 
-  // Says that `root` has no more bytes than these. Before solving. A class may yet get more.
+  // Says that `root` has no more bytes than these. Before any access. A class may yet get more.
   void Bound(Id root, int64_t size) {
-    if (!graph_.unifies()) SpaceOf(root).size = size;
+    if (!graph_.unifies()) spaces_[SpaceOf(root)].size = size;
   }
 
   void Load(Node value, Node pointer, const Bytes& bytes);
@@ -72,13 +76,8 @@ class OriginMemory {
   // What it calls when two classes have become the first.
   void Unify(Id kept, Id other);
 
-  // Once solved: calls `visit(Node)` for each cell of a target that is no root.
-  template <typename Visit>
-  void ForEachCell(Id own, Visit visit) const {
-    const auto found = spaces_.find(own);
-    if (found == spaces_.end()) return;
-    for (const Cell& cell : found->second.cells) visit(cell.written);
-  }
+  // Once solved: what is written to a target that is no root, by cell.
+  std::vector<Node> WrittenCellsOf(Id own);
 
  private:
   struct Use {
@@ -90,7 +89,13 @@ class OriginMemory {
     Bytes bytes;
     uint32_t seed = 0;  // Of a store that a move makes.
     Id function = 0;
-    Id listed = 0;  // The latest root among whose class's visitors it is.
+    Id listed = 0;  // The latest class among whose visitors it is.
+    // What visits have done, so that the next does only what is new.
+    TargetSet visited = 0;
+    bool has_visited_addresses = false;
+    bool is_postponed = false;
+    OriginRule::Kind last_rule = OriginRule::kCopy;
+    Node last_cell = 0;
   };
 
   struct Mover {
@@ -101,13 +106,19 @@ class OriginMemory {
     Id function;
   };
 
-  // The reads and the writes of a progression have a node each, so that two progressions meet only
+  using SpaceNumber = uint32_t;  // From 1, as cells are numbered.
+
+  // The reads and the writes of a progression have a cell each, so that two progressions meet only
   // if they overlap.
+  enum Role : uint8_t { kOneWord, kReads, kWrites };
+
   struct Cell {
     Offsets offsets;
-    Node read;
-    Node written;
-    uint32_t seed;  // Names the cell that this is a moved copy of, or else this one.
+    Node node;
+    uint32_t seed;      // Names the cell that this is a moved copy of, or else this one.
+    uint32_t previous;  // Of its role in its space.
+    SpaceNumber space;
+    Role role;
   };
 
   // What one move has taken from the copies of one cell, and where that lies from its start.
@@ -121,12 +132,12 @@ class OriginMemory {
 
   struct Space {
     int64_t size = kEndless;
-    bool outlasts = false;  // The dispatch, so that another program may read it.
-    std::vector<Cell> cells;
-    std::vector<uint32_t> progressions;  // Among the cells.
-    absl::flat_hash_map<Key, uint32_t> numbers;
+    bool outlasts = false;                    // The dispatch, so that another program may read it.
+    std::array<uint32_t, 3> last_cells = {};  // By role.
+    uint32_t first_cell = 0;
+    uint32_t cells = 0;
+    uint32_t progressions = 0;                         // Among them.
     std::vector<std::pair<uint32_t, Offsets>> movers;  // Each with where its source points.
-    absl::flat_hash_set<std::pair<uint32_t, Key>> known_movers;
   };
 
   enum RootKind : uint8_t { kOwn, kFixed, kForeign, kProgramScope, kHost };
@@ -140,20 +151,32 @@ class OriginMemory {
     return {offsets.least, offsets.greatest, offsets.anchor, offsets.stride};
   }
 
-  void Add(const Use& use);
-  void Connect(Node to, Node from, OriginRule::Kind kind);
-  void ReadNumber(const Use& use, const Origins& word);
-  void VisitRoot(const Use& use, const PointerTarget& target);
-  void VisitBuffer(const Use& use, const Root& buffer, const Offsets& offsets);
-  void Reach(const Use& use, Space& space, const Offsets& offsets);
+  // Calls `visit(const Cell&)` for each. Adding a cell ends the reference.
+  template <typename Visit>
+  void ForEachCell(SpaceNumber space, Role role, Visit visit) const {
+    for (uint32_t at = spaces_[space].last_cells[role]; at != 0; at = cells_[at].previous)
+      visit(cells_[at]);
+  }
+
+  uint32_t WatchLastUse();
+  void AddNow(Use::Kind kind, Node value, Node pointer, const Bytes& bytes);
+  void AddLater(const Use& use);
+  void ReadNumber(const Use& use, NodeFacts word);
+  bool IsCostly(TargetSet targets);
+  void VisitRoot(Use& use, const PointerTarget& target);
+  void VisitBuffer(Use& use, const Root& buffer, const Offsets& offsets);
+  void Reach(Use& use, SpaceNumber space, const Offsets& offsets);
   void Forward(const Use& use, const PointerTarget& crowd);
-  void Access(const Use& use, Space& space, const Offsets& offsets);
-  void Subscribe(uint32_t mover, Space& space, const Offsets& offsets);
+  void Access(Use& use, SpaceNumber space, const Offsets& offsets);
+  std::optional<Offsets> WordsAt(const Space& space, const Offsets& bytes) const;
+  void Subscribe(uint32_t mover, SpaceNumber space, const Offsets& offsets);
   void Carry(uint32_t mover, const Offsets& source, const Cell& cell);
-  Cell CellAt(Space& space, const Offsets& offsets, uint32_t seed);
+  Node CellAt(SpaceNumber space, const Offsets& offsets, Role role, uint32_t seed);
+  void Link(const Cell& made);
   Id SpaceNameOf(Id root) const;
-  Space& SpaceOf(Id root) { return spaces_[SpaceNameOf(root)]; }
-  Space& HostSpaceOf(Id member) { return host_spaces_[programs_.Find(member)]; }
+  SpaceNumber SpaceIn(IdMap<SpaceNumber>& numbers, Id name);
+  SpaceNumber SpaceOf(Id root) { return SpaceIn(root_spaces_, SpaceNameOf(root)); }
+  SpaceNumber HostSpaceOf(Id member) { return SpaceIn(host_spaces_, programs_.Find(member)); }
 
   // In origin_classes.cc.
   std::pair<RootKind, Id> KindOf(Id id) const;
@@ -168,13 +191,20 @@ class OriginMemory {
   DisjointSets programs_;
   Id function_ = 0;
   bool has_addresses_ = true;
-  Node outlasting_ = 0;  // All that any program leaves behind, if there are several.
-  std::deque<Use> uses_;
+  // If there are several programs: a node that has a target if any leaves a pointer behind, and one
+  // that always has.
+  Node outlasting_ = 0;
+  Node any_pointer_ = 0;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::deque<Use> uses_{&memory_};
   std::vector<Mover> movers_;
   absl::flat_hash_map<Id, Id> overlays_;
-  absl::flat_hash_map<Id, Space> spaces_;
-  absl::flat_hash_map<Id, Space> host_spaces_;  // By program.
-  absl::flat_hash_set<std::tuple<Node, Node, uint8_t>> edges_;
+  std::vector<Space> spaces_;
+  IdMap<SpaceNumber> root_spaces_;
+  IdMap<SpaceNumber> host_spaces_;  // By program.
+  std::vector<Cell> cells_;
+  HashIndex cell_index_;
+  absl::flat_hash_set<std::tuple<SpaceNumber, uint32_t, Key>> subscriptions_;
   // The accesses that have been passed on to the members of a crowd, and their values.
   absl::flat_hash_map<std::tuple<Id, Key, uint64_t, uint64_t>, Node> forwarded_;
   absl::flat_hash_set<Node> forwarded_values_;

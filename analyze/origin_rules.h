@@ -6,12 +6,41 @@
 #ifndef QPTR_ANALYZE_ORIGIN_RULES_H_
 #define QPTR_ANALYZE_ORIGIN_RULES_H_
 
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include "analyze/offsets.h"
 #include "analyze/origins.h"
+#include "analyze/target_sets.h"
 
 namespace qptr::ir {
+
+// `Origins` as the solver holds them, in one register.
+struct NodeFacts {
+  uint64_t bits() const { return std::bit_cast<uint64_t>(*this); }
+  bool operator==(NodeFacts other) const { return bits() == other.bits(); }
+  bool Has(Origins::Flag flag) const { return (flags & flag) != 0; }
+  bool Has(Origins::Trait trait) const { return (traits & trait) != 0; }
+  bool IsLogical() const { return targets != 0; }
+  bool MayHoldAddress() const { return Origins{.outside_bits = outside_bits}.MayHoldAddress(); }
+
+  // These, with all of `more` but its targets.
+  NodeFacts With(NodeFacts more) const {
+    constexpr auto kBitSets = std::bit_cast<uint64_t>(std::array<uint8_t, 8>{0xFF, 0xFF});
+    auto all = std::bit_cast<NodeFacts>(bits() | (more.bits() & kBitSets));
+    all.outside_bits = std::max(outside_bits, more.outside_bits);
+    return all;
+  }
+
+  uint8_t flags = 0;
+  uint8_t traits = 0;
+  uint8_t outside_bits = 0;
+  uint8_t unused = 0;
+  TargetSet targets = 0;
+};
 
 // Gives the facts of a result from those of its operands, `a` and `b`.
 struct OriginRule {
@@ -46,7 +75,10 @@ struct OriginRule {
   };
 
   bool Has(Option option) const { return (options & option) != 0; }
-  bool DependsOnPhase() const { return kind >= kCombine && kind != kLowBits; }
+  bool DependsOnPhase(NodeFacts a) const {
+    if (kind == kStep) return a.Has(Origins::kNull) || a.Has(Origins::kSmall);
+    return kind >= kCombine && kind != kLowBits;
+  }
 
   Kind kind = kCopy;
   uint8_t options = 0;
@@ -66,14 +98,24 @@ enum class Phase : uint8_t {
   kRecalls,      // It is known which integers have no target.
   kNumbers,      // An operand with no target is plain.
 };
+inline constexpr size_t kPhases = static_cast<size_t>(Phase::kNumbers) + 1;
 
 // The phase before the last in which the rule begins to give more, or else the first.
 Phase EarlierPhaseOf(const OriginRule& rule);
 
-Origins Apply(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
+// Whether a rule of this kind gives just `a`, as most of those that run do.
+inline bool PassesOn(uint32_t kind, NodeFacts a) {
+  const uint32_t kinds = 1 << OriginRule::kCopy |
+                         (a.Has(Origins::kElement) ? 0 : 1 << OriginRule::kChoose) |
+                         (a.Has(Origins::kTorn) ? 0 : 1 << OriginRule::kMend);
+  return (kinds >> kind & 1) != 0;
+}
+
+NodeFacts Apply(TargetSets& sets, const OriginRule& rule, NodeFacts a, NodeFacts b, Phase phase);
 // The same, for operands that may have more targets than the program gives them. Some rules tell a
 // plain number by its lack of targets, so this adds what they give without those.
-Origins ApplyToMixed(const OriginRule& rule, const Origins& a, const Origins& b, Phase phase);
+NodeFacts ApplyToMixed(TargetSets& sets, const OriginRule& rule, NodeFacts a, NodeFacts b,
+                       Phase phase);
 
 // Any number then keeps all its bits, but leads nowhere.
 void RuleOutAddresses(Origins& origins);

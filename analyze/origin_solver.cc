@@ -1,6 +1,7 @@
 #include "analyze/origin_solver.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <ranges>
 #include <utility>
@@ -15,6 +16,8 @@
 namespace qptr::ir {
 namespace {
 
+size_t SizeOf(const Module& module) { return module.globals.size() + module.code.size(); }
+
 class OriginSolver {
  public:
   OriginSolver(const Module& module, const Roots& roots, ProvenanceModel model, int64_t steps,
@@ -22,44 +25,76 @@ class OriginSolver {
       : module_(module),
         roots_(roots),
         shapes_(module),
-        graph_(model, steps, shares_crowds),
-        memory_(graph_, roots, model.has_fields ? 0 : shapes_.pointer_size()),
+        graph_(model, SizeOf(module), steps, shares_crowds),
+        memory_(graph_, roots, SizeOf(module), model.has_fields ? 0 : shapes_.pointer_size()),
         values_(module, shapes_, graph_, memory_) {}
 
   // Nothing if it gave up after `exact_steps`.
   std::optional<OriginTable> Run(const CallGraph& calls, std::optional<int64_t> exact_steps = {}) {
     if (exact_steps) graph_.StayExactFor(*exact_steps);
     if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
-    const MaskedNodes masked =
+    const MaskedValues masked =
         AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
     const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
     out_.is_solved = graph_.Solve([this](uint32_t token) { memory_.Visit(token); },
                                   [this](Id kept, Id other) { memory_.Unify(kept, other); });
     if (!out_.is_solved && exact_steps && !graph_.shares_crowds()) return std::nullopt;
-    out_.origins = graph_.Finish(out_.crowds);
+    out_.crowds = graph_.TakeCrowds();
+    ListValues();
+    std::vector<std::pair<Id, uint32_t>> words;  // Each stored value with an entry of one.
+    for (const auto& [value, copy] : stored) {
+      for (const Node cell : memory_.WrittenCellsOf(copy)) words.emplace_back(value, List(cell));
+    }
     if (graph_.unifies()) SpellOutClasses();
     if (graph_.is_coarse()) TakeSentinelsForAddresses();
     if (!out_.is_solved) AllowAnything();
     if (!module_.MayHaveAddresses()) std::ranges::for_each(out_.origins, RuleOutAddresses);
 
-    for (Id id = 0; id < module_.bound(); ++id) {
-      out_.first_node.push_back(values_.Of(id).first);
-      out_.node_count.push_back(values_.Of(id).count);
-    }
-    for (const auto& [value, copy] : stored) {
-      std::vector<Origins>& words = out_.stored_words[value];
-      memory_.ForEachCell(copy, [&](OriginGraph::Node cell) {
-        if (out_.origins[cell].IsLogical()) words.push_back(out_.origins[cell]);
-      });
+    for (const auto& [value, entry] : words) {
+      if (out_.origins[entry].IsLogical()) out_.stored_words[value].push_back(out_.origins[entry]);
     }
     ListAlignments(masked);
     return std::move(out_);
   }
 
  private:
+  using Node = OriginGraph::Node;
+
+  // Gives the node's new entry in the table.
+  uint32_t List(Node node) {
+    out_.origins.push_back(graph_.OriginsOf(node, out_.crowds));
+    return static_cast<uint32_t>(out_.origins.size() - 1);
+  }
+
+  // Most scalars have the facts of one not long before, and share its entry. Under a coarse model
+  // the entries have yet to be changed one by one.
+  void ListValues() {
+    std::array<std::pair<NodeFacts, uint32_t>, 512> recent = {};
+    out_.origins.reserve(SizeOf(module_) / 2);
+    out_.origins.emplace_back();
+    out_.first_node.resize(module_.bound());
+    out_.node_count.resize(module_.bound());
+    for (Id id = 0; id < module_.bound(); ++id) {
+      const OriginValues::Nodes nodes = values_.Of(id);
+      if (nodes.count == 0) continue;
+      out_.node_count[id] = nodes.count;
+      if (nodes.count == 1 && !graph_.is_coarse()) {
+        const NodeFacts facts = graph_.FinalFactsOf(nodes.first);
+        auto& [known, entry] = recent[Stir(0, facts.bits()) % recent.size()];
+        if (entry == 0 || known != facts) entry = List(nodes.first);
+        known = facts;
+        out_.first_node[id] = entry;
+      } else {
+        out_.first_node[id] = List(nodes.first);
+        for (Node part = 1; part < nodes.count; ++part) List(nodes.first + part);
+      }
+    }
+  }
+
   // Gives each such value with the memory that it is copied to, whose cells are then its parts.
   std::vector<std::pair<Id, Id>> CopyStoredLargeValues() {
     std::vector<std::pair<Id, Id>> stored;
+    if (!values_.has_large()) return stored;
     for (const Instruction& store : module_.code) {
       if (store.op != Op::QStore || !values_.Of(as::QStore(store).value()).is_large) continue;
       const Id value = as::QStore(store).value();
@@ -80,7 +115,7 @@ class OriginSolver {
       // A call shares its node with what its function returns.
       const Id base = places.Base(id);
       if (roots_.Find(base) != nullptr && module_.Def(base).op != Op::FunctionCall)
-        is_on_root[values_.Of(id).first] = true;
+        is_on_root[out_.first_node[id]] = true;
     }
     return is_on_root;
   }
@@ -131,14 +166,14 @@ class OriginSolver {
   }
 
   // A rule may have seen a root before it joined a crowd, so the members count too.
-  void ListAlignments(const MaskedNodes& masked) {
+  void ListAlignments(const MaskedValues& masked) {
     std::vector<uint32_t> of_crowds(out_.crowds.end() - kFirstCrowd);
     const auto raise = [&](Id root, uint32_t alignment) {
       uint32_t& known = IsCrowd(root) ? of_crowds[root - kFirstCrowd] : out_.alignments[root];
       known = std::max(known, alignment);
     };
-    for (const auto& [node, alignment] : masked) {
-      const Origins& origins = out_.origins[node];
+    for (const auto& [value, alignment] : masked) {
+      const Origins& origins = out_.origins[out_.first_node[value]];
       if (origins.Has(Origins::kCrowd)) raise(origins.crowd, alignment);
       for (const PointerTarget& target : origins.targets) raise(target.root, alignment);
     }

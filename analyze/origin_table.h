@@ -18,8 +18,8 @@ struct OriginTable {
     return std::span(origins).subspan(first_node[value], node_count[value]);
   }
 
-  std::vector<Origins> origins;      // By node. Node 0 is never defined.
-  std::vector<uint32_t> first_node;  // By id. A call may have the nodes of its function.
+  std::vector<Origins> origins;      // Entry 0 is never defined.
+  std::vector<uint32_t> first_node;  // By id. Under an exact model, scalars share entries.
   std::vector<uint8_t> node_count;
   IdMap<std::vector<Origins>> stored_words;  // Of values with very many parts: the logical ones.
   Crowds crowds;

@@ -42,29 +42,41 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
   if (MaySpellAddresses(module)) combine_.options = OriginRule::kDeclared;
   const Node first = graph.AddNodes(0);
   Node next = first;
+  IdMap<Nodes> by_type;
   for (const auto* section : {&module.globals, &module.code}) {
     for (const Instruction& instruction : *section) {
-      if (instruction.type == 0 || module.Def(instruction.type).op == Op::TypeVoid) continue;
-      const Parts& parts = PartsOf(shapes.Of(instruction.type));
-      const auto count = static_cast<uint8_t>(parts.is_large ? 1 : parts.parts.size());
-      nodes_[instruction.result] = {count == 0 ? 0 : next, count, parts.is_large};
-      next += parts.is_large ? 2 : count;
+      if (!by_type.contains(instruction.type))
+        by_type[instruction.type] = CountNodes(instruction.type);
+      Nodes& nodes = nodes_[instruction.result] = *by_type.Find(instruction.type);
+      nodes.first = nodes.count == 0 ? 0 : next;
+      next += nodes.count + (nodes.is_large ? 1 : 0);
+      has_large_ |= nodes.is_large;
     }
   }
   graph.AddNodes(next - first);
-  for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) {
-      if (instruction.op == Op::Function) memory.Enter(instruction.result);
-      const Nodes nodes = nodes_[instruction.result];
-      if (!nodes.is_large) continue;
-      graph.ForbidUnifying(nodes.first + 1);
-      memory.Load(nodes.first, nodes.first + 1, AnyByte());
-    }
-  }
+  if (has_large_) ReadLargeValues();
   // A call's result is its callee's, so that both are given one form.
   for (const Instruction& call : module.code) {
     if (call.op == Op::FunctionCall && module.TypeOf(call[0]) == call.type)
       nodes_[call.result] = Of(call[0]);
+  }
+}
+
+OriginValues::Nodes OriginValues::CountNodes(Id type) {
+  if (type == 0 || module_.Def(type).op == Op::TypeVoid) return {};
+  const Parts& parts = PartsOf(shapes_.Of(type));
+  return {0, static_cast<uint8_t>(parts.is_large ? 1 : parts.parts.size()), parts.is_large};
+}
+
+void OriginValues::ReadLargeValues() {
+  for (const auto* section : {&module_.globals, &module_.code}) {
+    for (const Instruction& instruction : *section) {
+      if (instruction.op == Op::Function) memory_.Enter(instruction.result);
+      const Nodes nodes = nodes_[instruction.result];
+      if (!nodes.is_large) continue;
+      graph_.ForbidUnifying(nodes.first + 1);
+      memory_.Load(nodes.first, nodes.first + 1, AnyByte());
+    }
   }
 }
 
@@ -105,7 +117,7 @@ OriginValues::Node OriginValues::Any(Id value) {
 OriginValues::Node OriginValues::NewMemory(Id& name) {
   const Node pointer = graph_.AddNodes(1);
   name = next_memory_++;
-  graph_.Seed(pointer, {.targets = {{name, {}}}});
+  graph_.Seed(pointer, {.targets = graph_.sets().OfStart(name)});
   return pointer;
 }
 
@@ -120,15 +132,14 @@ OriginValues::Node OriginValues::OwnBytes(Id large) {
   return own_bytes_[large] = own;
 }
 
-void OriginValues::Seed(Id value, const Origins& origins) {
+void OriginValues::Seed(Id value, NodeFacts facts) {
   const Nodes nodes = Of(value);
   if (nodes.is_large) {
     const Node node = graph_.AddNodes(1);
-    graph_.Seed(node, origins);
+    graph_.Seed(node, facts);
     return Fill(value, node);
   }
-  for (Node node = nodes.first; node < nodes.first + nodes.count; ++node)
-    graph_.Seed(node, origins);
+  for (Node node = nodes.first; node < nodes.first + nodes.count; ++node) graph_.Seed(node, facts);
 }
 
 void OriginValues::Fill(Id value, Node node) {
@@ -137,9 +148,10 @@ void OriginValues::Fill(Id value, Node node) {
 }
 
 void OriginValues::Copy(Nodes to, Nodes from, OriginRule::Kind kind) {
+  if (to.count == 1 && from.count == 1) return graph_.Derive(to.first, kind, from.first);
   if (to.count == 0 || from.count == 0) return;
   for (uint32_t part = 0; part < std::max(to.count, from.count); ++part)
-    graph_.Derive(to.first + part % to.count, {kind}, from.first + part % from.count);
+    graph_.Derive(to.first + part % to.count, kind, from.first + part % from.count);
 }
 
 void OriginValues::Copy(Id to, Id from, OriginRule::Kind kind) {
@@ -204,9 +216,10 @@ void OriginValues::Insert(Id composite, Words indices, Id part) {
 
 OriginValues::Node OriginValues::Moved(const Where& where) {
   if (where.offset == 0) return where.pointer;
-  const Node moved = graph_.Derived(
-      {.kind = OriginRule::kStep, .delta = Offsets::Exactly(where.offset)}, where.pointer);
+  const Node moved = graph_.AddNodes(1);
   graph_.ForbidUnifying(moved);
+  graph_.Derive(moved, {.kind = OriginRule::kStep, .delta = Offsets::Exactly(where.offset)},
+                where.pointer);
   return moved;
 }
 
@@ -234,8 +247,8 @@ void OriginValues::WriteScalar(Node value, uint32_t size, const Where& where,
   const Node low = graph_.AddNodes(2);
   // A pointer of four bytes is whole in the low word.
   const bool is_split = shapes_.pointer_size() == 8;
-  graph_.Derive(low, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, value);
-  graph_.Derive(low + 1, {OriginRule::kHighWord}, value);
+  graph_.Define(low, {is_split ? OriginRule::kLowWord : OriginRule::kCopy}, value);
+  graph_.Define(low + 1, {OriginRule::kHighWord}, value);
   memory_.Store(low, where.pointer, bytes);
   memory_.Store(low + 1, where.pointer, SecondWord(bytes));
 }

@@ -41,12 +41,13 @@ class OriginValues {
   OriginValues(const Module& module, Shapes& shapes, OriginGraph& graph, OriginMemory& memory);
 
   Nodes Of(Id value) const { return value < nodes_.size() ? nodes_[value] : Nodes(); }
+  bool has_large() const { return has_large_; }
   // The rule that makes a scalar of two words.
   const OriginRule& combine() const { return combine_; }
   // A node with what any scalar of `value` may be.
   Node Any(Id value);
 
-  void Seed(Id value, const Origins& origins);
+  void Seed(Id value, NodeFacts facts);
   // Every scalar of `value` may be what `node` is.
   void Fill(Id value, Node node);
   // `kind` is kCopy or kChoose.
@@ -72,6 +73,8 @@ class OriginValues {
     bool is_large = false;
   };
 
+  Nodes CountNodes(Id type);
+  void ReadLargeValues();
   const Parts& PartsOf(const Shape& shape);
   const Shape& ShapeOf(Id value) { return shapes_.Of(module_.TypeOf(value)); }
   void Copy(Nodes to, Nodes from, OriginRule::Kind kind);
@@ -91,6 +94,7 @@ class OriginValues {
   IdMap<Parts> parts_;        // By shape.
   IdMap<Node> own_bytes_;     // Of the large values that are put together.
   Id next_memory_;
+  bool has_large_ = false;
 };
 
 }  // namespace qptr::ir

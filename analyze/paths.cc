@@ -22,7 +22,7 @@ bool Chooses(const Term& term, const Shape& array, bool has_taken) {
     return term.length == array.length && term.stride == array.stride && !has_taken;
   }
   if (term.length != 0 && array.element->specialized) return false;
-  return term.stride % array.stride == 0;
+  return term.stride == array.stride || term.stride % array.stride == 0;
 }
 
 // The columns of a row-major matrix interleave, so the column comes from the offset within a row.
@@ -47,32 +47,47 @@ bool EnterScatteredColumn(Site& site, const Shape& matrix, Terms& taken, int64_t
   return last_column < matrix.count;
 }
 
-bool EnterMember(Path& path, int64_t extent, bool& is_tail) {
-  const Shape& record = *path.node;
-  const auto after = std::ranges::upper_bound(record.by_offset, path.rest.first, {},
-                                              [&](uint32_t n) { return record.fields[n].offset; });
-  if (after == record.by_offset.begin()) return false;
-  const Field& field = record.fields[*(after - 1)];
-  is_tail &= after == record.by_offset.end();
-  path.rest.Rebase(field.offset);
-  if (!Holds(*field.shape, path.rest, extent, is_tail)) {
-    path.rest.Rebase(-field.offset);
+// For a part whose number is a constant.
+inline bool EnterPart(Path& path, int64_t number, Field part, int64_t extent, bool is_tail) {
+  path.rest.Rebase(part.offset);
+  if (!Holds(*part.shape, path.rest, extent, is_tail)) {
+    path.rest.Rebase(-part.offset);
     return false;
   }
-  path.steps.push_back({&record, *(after - 1), 0, 0});
-  path.node = field.shape;
+  path.steps.emplace_back(path.node, number, 0U, 0U);
+  path.node = part.shape;
   return true;
+}
+
+bool EnterMember(Path& path, int64_t extent, bool& is_tail) {
+  const Shape& record = *path.node;
+  if (record.by_offset.empty()) return false;
+  // The last member that starts no later than the site. No step of the search is a branch.
+  const uint32_t* member = record.by_offset.data();
+  for (size_t left = record.by_offset.size(); left > 1; left -= left / 2) {
+    const bool is_later = record.fields[member[left / 2]].offset > path.rest.first;
+    member += left / 2 & (static_cast<size_t>(is_later) - 1);
+  }
+  const Field& field = record.fields[*member];
+  is_tail &= member == &record.by_offset.back();
+  return field.offset <= path.rest.first && EnterPart(path, *member, field, extent, is_tail);
 }
 
 bool EnterSequence(Path& path, int64_t extent) {
   const Shape& sequence = *path.node;
   if (sequence.stride == 0) return false;
+  Site& site = path.rest;
+  const bool is_scattered =
+      sequence.kind == Shape::kMatrix && sequence.matrix.row_major && sequence.element->stride != 0;
+  if (site.terms.empty() && !is_scattered) {
+    const int64_t start = RoundDown(site.first, sequence.stride);
+    return EnterPart(path, start / sequence.stride, {start, sequence.element}, extent, false);
+  }
   const auto first_term = static_cast<uint32_t>(path.terms.size());
-  Site site = path.rest;
+  Site outside = site;
   int64_t constant = 0;
   bool entered = true;
-  if (sequence.kind == Shape::kMatrix && sequence.matrix.row_major &&
-      sequence.element->stride != 0) {
+  if (is_scattered) {
     entered = EnterScatteredColumn(site, sequence, path.terms, constant);
   } else {
     constant = EnterElement(site, sequence, path.terms);
@@ -82,12 +97,12 @@ bool EnterSequence(Path& path, int64_t extent) {
   if (sequence.carrier && std::ranges::any_of(site.terms, is_finer)) entered = false;
   if (!entered || !Holds(*sequence.element, site, extent, false)) {
     path.terms.resize(first_term);
+    site = std::move(outside);
     return false;
   }
   const auto taken = static_cast<uint32_t>(path.terms.size()) - first_term;
-  path.steps.push_back({&sequence, constant, first_term, taken});
+  path.steps.emplace_back(&sequence, constant, first_term, taken);
   path.node = sequence.element;
-  path.rest = std::move(site);
   return true;
 }
 
@@ -114,7 +129,9 @@ bool FitsInPieces(const Shape& root, Site site, int64_t size, Fitting fitting) {
     const int64_t taken = std::min(size, node.size - path.rest.offset);
     if (taken <= 0 || !MayTake(node, taken == node.size, fitting)) return false;
     // Each piece is found anew, from a range that ends further on.
-    if (taken > 1 && Descend(root, site.Part(taken - 1), 1, nullptr).node != &node) return false;
+    const bool may_leave = taken > 1 && (!site.terms.empty() || root.overlapping);
+    if (may_leave && Descend(root, site.Part(taken - 1), 1, nullptr).node != &node) return false;
+    if (taken == size) break;
     site = site.Part(taken);
     size -= taken;
   }
@@ -150,8 +167,12 @@ bool FitsWithin(const Shape& root, const Site& site, const Shape& wanted, Fittin
     }
     return true;
   }
-  if (wanted.has_handle) return false;
-  return fitting != Fitting::kWhole && FitsInPieces(root, site, wanted.size, fitting);
+  if (wanted.has_handle || fitting == Fitting::kWhole) return false;
+  // A leaf or a carrier that holds all the bytes holds each piece.
+  const bool is_inside = (path.node->IsLeaf() || path.node->IsWordArray()) && !root.overlapping &&
+                         wanted.size == wanted.extent;
+  return is_inside ? FitsInPieces(*path.node, path.rest, wanted.size, fitting)
+                   : FitsInPieces(root, site, wanted.size, fitting);
 }
 
 }  // namespace
@@ -159,8 +180,8 @@ bool FitsWithin(const Shape& root, const Site& site, const Shape& wanted, Fittin
 Site::Site(int64_t offset, Terms terms, int64_t extent, int64_t allocation_size)
     : offset(offset), terms(std::move(terms)) {
   ResetRange();
-  int64_t period = 0;
-  for (const Term& term : this->terms) period = std::gcd<int64_t>(period, term.stride);
+  uint32_t period = 0;
+  for (const Term& term : this->terms) period = std::gcd(period, term.stride);
   const int64_t greatest = allocation_size == kEndless ? kEndless : allocation_size - extent;
   if (period == 0) {
     if (offset < 0 || offset > greatest) last = first - 1;
@@ -170,8 +191,6 @@ Site::Site(int64_t offset, Terms terms, int64_t extent, int64_t allocation_size)
   if (last > greatest && allocation_size != kEndless)
     last = greatest - FloorMod(greatest - offset, period);
 }
-
-bool Site::IsStatic() const { return std::ranges::all_of(terms, &Term::IsTrivial); }
 
 Site Site::Part(int64_t bytes) const {
   Site part = *this;
@@ -223,7 +242,7 @@ int64_t EnterElement(Site& site, const Shape& array, Terms& taken) {
       site.terms[left++] = term;
     }
   }
-  site.terms.resize(left);
+  while (site.terms.size() > left) site.terms.pop_back();
   const bool is_dynamic = taken.size() > taken_before;
   const int64_t start = RoundDown(is_dynamic ? site.offset : site.first, array.stride);
   site.Rebase(start);
@@ -231,10 +250,8 @@ int64_t EnterElement(Site& site, const Shape& array, Terms& taken) {
   return start / array.stride;
 }
 
-Path Descend(const Shape& root, Site site, int64_t extent, const Shape* wanted) {
-  Path path;
-  path.node = &root;
-  path.rest = std::move(site);
+Path Descend(const Shape& root, const Site& site, int64_t extent, const Shape* wanted) {
+  Path path{.node = &root, .rest = site};
   bool is_tail = true;
   if (!Holds(root, path.rest, extent, is_tail)) return path;
   while (true) {

@@ -3,6 +3,7 @@
 #ifndef QPTR_ANALYZE_PATHS_H_
 #define QPTR_ANALYZE_PATHS_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
@@ -18,7 +19,7 @@ struct Site {
   Site(int64_t offset, Terms terms, int64_t extent, int64_t allocation_size);
 
   bool IsReachable() const { return first <= last; }
-  bool IsStatic() const;
+  bool IsStatic() const { return std::ranges::all_of(terms, &Term::IsTrivial); }
   // Where the part of the access lies that is `bytes` into it.
   Site Part(int64_t bytes) const;
   // Where any element lies, if the access is to `sequence`.
@@ -55,9 +56,9 @@ struct Path {
 
 // Goes down while one part holds all `extent` bytes, wherever the site lies, and stops early at a
 // node that is congruent to `wanted`.
-Path Descend(const Shape& root, Site site, int64_t extent, const Shape* wanted);
-inline Path Descend(const Shape& root, Site site, const Shape& wanted) {
-  return Descend(root, std::move(site), wanted.extent, &wanted);
+Path Descend(const Shape& root, const Site& site, int64_t extent, const Shape* wanted);
+inline Path Descend(const Shape& root, const Site& site, const Shape& wanted) {
+  return Descend(root, site, wanted.extent, &wanted);
 }
 
 // Makes `site` relative to the element of an array that it lies in. Moves the terms that choose

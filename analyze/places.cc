@@ -4,15 +4,21 @@
 #include <ranges>
 
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
-Places::Places(const Module& module) : module_(&module) {
-  for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) {
-      if (IsDerivation(instruction.op)) Add(instruction);
-    }
+Places::Places(const Module& module)
+    : Places(module,
+             Positions(module.code, [](const Instruction& at) { return IsDerivation(at.op); })) {}
+
+Places::Places(const Module& module, Words positions) : module_(&module), numbers_(module.bound()) {
+  derivations_.reserve(1 + positions.size());
+  derivations_.emplace_back();
+  for (const Instruction& global : module.globals) {
+    if (IsDerivation(global.op)) Add(global);
   }
+  for (const uint32_t at : FetchedAhead(module.code, positions)) Add(module.code[at]);
 }
 
 void Places::Add(const Instruction& instruction) {
@@ -40,7 +46,9 @@ void Places::Add(const Instruction& instruction) {
   }
   derived.non_uniform |= module_->Has(instruction.result, Decoration::NonUniform) ? 1 : 0;
 
-  derivations_[instruction.result] = derived;
+  if (instruction.result >= numbers_.size()) numbers_.resize(module_->bound());
+  numbers_[instruction.result] = static_cast<uint32_t>(derivations_.size());
+  derivations_.push_back(derived);
 }
 
 Id Places::Learn(Id pointer) {

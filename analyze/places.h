@@ -4,6 +4,7 @@
 #define QPTR_ANALYZE_PLACES_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "qptr/id_map.h"
@@ -42,6 +43,8 @@ class Places {
   Places() = default;
   // One pass: a pointer's definition comes after that of the pointer that it is derived from.
   explicit Places(const Module& module);
+  // The same, from where the derivations are in the code.
+  Places(const Module& module, Words positions);
 
   // Takes in a pointer that was derived since, in a few steps, and gives it back.
   Id Learn(Id pointer);
@@ -71,10 +74,18 @@ class Places {
   };
 
   void Add(const Instruction& instruction);
-  Derivation Find(Id pointer) const { return derivations_.ValueOr(pointer, {.base = pointer}); }
+  // Whether a pointer is derived is hard to predict, so this does not branch on it.
+  Derivation Find(Id pointer) const {
+    if (pointer >= numbers_.size()) return {.base = pointer};
+    const uint32_t number = numbers_[pointer];
+    Derivation found = derivations_[number];
+    found.base |= pointer & -static_cast<Id>(number == 0);
+    return found;
+  }
 
   const Module* module_ = nullptr;
-  IdMap<Derivation> derivations_;
+  std::vector<uint32_t> numbers_;        // By id, in `derivations_`.
+  std::vector<Derivation> derivations_;  // The first is empty, for what is not derived.
   bool has_fine_strides_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
@@ -16,8 +17,11 @@ int64_t DefaultDataflowSteps(const Module& module) {
          kStepsPerInstruction * static_cast<int64_t>(module.globals.size() + module.code.size());
 }
 
-ProgramFlow::ProgramFlow(const Module& module) : module_(module) {
-  for (const FunctionRange range : FunctionRanges(module)) {
+ProgramFlow::ProgramFlow(const Module& module, Naming naming) : module_(module) {
+  const std::vector<FunctionRange> ranges = FunctionRanges(module);
+  functions_.reserve(ranges.size());
+  roles_.Reserve(module.bound(), ranges.size());
+  for (const FunctionRange range : ranges) {
     FunctionView function(module, range);
     // Other modules may then hand this one their functions, and call those that it points to.
     has_unknown_pointees_ |=
@@ -26,20 +30,25 @@ ProgramFlow::ProgramFlow(const Module& module) : module_(module) {
     roles_[IdOf(function)].number = functions_.size();
     functions_.push_back(std::move(function));
   }
-  FindRoles();
+  FindRoles(naming);
 }
 
-void ProgramFlow::FindRoles() {
+void ProgramFlow::FindRoles(Naming naming) {
+  const auto may_matter = [&](const Instruction& user) {
+    return naming == kAnythingNamesFunctions ||
+           IsOneOf<Op::EntryPoint, Op::ConstantFunctionPointerINTEL, Op::QVariable,
+                   Op::FunctionCall, Op::FunctionPointerCallINTEL>(user.op);
+  };
   size_t indirect_calls = 0;
   for (const auto* section : {&module_.entry_points, &module_.globals, &module_.code}) {
-    for (const Instruction& user : *section) {
+    for (const uint32_t at : Positions(*section, may_matter)) {
+      const Instruction& user = (*section)[at];
       if (user.op == Op::FunctionPointerCallINTEL) ++indirect_calls;
       if (user.op == Op::QVariable && VariableOp(user).storage != StorageClass::Input)
         has_unknown_pointees_ |= module_.Has(user.result, Decoration::LinkageAttributes);
-      if (IsDebugInfo(module_, user)) continue;
       ForEachId(module_, user, [&](size_t operand, Id id) {
         Role* role = roles_.Find(id);
-        if (role == nullptr) return;
+        if (role == nullptr || IsDebugInfo(module_, user)) return;
         if (user.op == Op::FunctionCall && operand == as::FunctionCall::kFunction) {
           role->is_called = true;
         } else if (section == &module_.entry_points) {

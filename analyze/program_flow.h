@@ -36,7 +36,10 @@ class ProgramFlow {
     bool may_be_unknown = false;
   };
 
-  explicit ProgramFlow(const Module& module);
+  // With the second, the caller knows that no code uses a function's id as a value.
+  enum Naming : bool { kAnythingNamesFunctions, kOnlyCallsNameFunctions };
+
+  explicit ProgramFlow(const Module& module, Naming naming = kAnythingNamesFunctions);
   ProgramFlow(const ProgramFlow&) = delete;
   ProgramFlow& operator=(const ProgramFlow&) = delete;
 
@@ -68,7 +71,7 @@ class ProgramFlow {
     bool is_pointed_to = false;
   };
 
-  void FindRoles();
+  void FindRoles(Naming naming);
 
   const Module& module_;
   std::vector<FunctionView> functions_;

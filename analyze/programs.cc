@@ -1,10 +1,12 @@
 #include "analyze/programs.h"
 
+#include <algorithm>
 #include <ranges>
 #include <vector>
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
@@ -38,19 +40,24 @@ bool MayTouchMemory(const Module& module, const Instruction& instruction) {
          IsAccess(module, instruction);
 }
 
-DisjointSets FindPrograms(const Module& module, const CallGraph& calls) {
+DisjointSets FindPrograms(const Module& module, const CallGraph& calls, const Roots& roots) {
+  // By id, and then one for all other words: whether it is a variable that outlives a call.
+  const Id bound = module.bound();
+  std::vector<uint8_t> is_global(bound + 1);
+  for (const Root& root : roots.all())
+    is_global[root.id] =
+        root.storage != StorageClass::Function && module.Def(root.id).op == Op::QVariable;
   DisjointSets programs;
-  std::vector<bool> touches(module.bound());
+  std::vector<uint8_t> touches(bound);
   Id function = 0;
   for (const Instruction& instruction : module.code) {
     if (instruction.op == Op::Function) function = instruction.result;
-    if (MayTouchMemory(module, instruction)) touches[function] = true;
+    if (!touches[function]) touches[function] = MayTouchMemory(module, instruction);
+    if (!MayName<uint8_t>(instruction, is_global)) continue;
     ForEachId(module, instruction, [&](size_t, Id id) {
-      const as::QVariable variable(module.Def(id));
-      if (variable.op != Op::QVariable || variable.storage_class() == StorageClass::Function)
-        return;
+      if (!is_global[std::min(id, bound)]) return;
       touches[function] = true;
-      if (variable.storage_class() == StorageClass::StorageBuffer) programs.Join(function, id);
+      if (roots.Find(id)->storage == StorageClass::StorageBuffer) programs.Join(function, id);
     });
   }
   const CallGraph::Order order = calls.Sort();

@@ -4,6 +4,7 @@
 #define QPTR_ANALYZE_PROGRAMS_H_
 
 #include "absl/container/flat_hash_set.h"
+#include "analyze/roots.h"
 #include "qptr/call_graph.h"
 #include "qptr/disjoint_sets.h"
 #include "qptr/module.h"
@@ -24,7 +25,7 @@ bool MayTouchMemory(const Module& module, const Instruction& instruction);
 
 // Joins each function that may touch memory with its callers, and with the storage buffers that it
 // names. Kernels that stay apart see nothing of each other while they run.
-DisjointSets FindPrograms(const Module& module, const CallGraph& calls);
+DisjointSets FindPrograms(const Module& module, const CallGraph& calls, const Roots& roots);
 
 }  // namespace qptr::ir
 

@@ -67,13 +67,28 @@ Provenance::Provenance(const Module& module, const CallGraph& calls, const Roots
 
 // The other crowds are of the memory that holds large values.
 void Provenance::ListCrowd() {
-  Targets crowds;
-  for (Id id = 0; id < first_node_.size() && crowds_.end() != kFirstCrowd; ++id) {
+  if (crowds_.end() == kFirstCrowd) return;
+  std::vector<bool> is_held(crowds_.end() - kFirstCrowd);
+  for (Id id = 0; id < first_node_.size(); ++id) {
     for (const Origins& part : OfParts(id)) {
-      if (part.Has(Origins::kCrowd)) crowds.push_back({part.crowd, {}});
+      if (part.Has(Origins::kCrowd)) is_held[part.crowd - kFirstCrowd] = true;
     }
   }
-  for (const PointerTarget& target : crowds_.Expand(crowds)) crowd_.push_back(target.root);
+  // A crowd names only older ones.
+  std::vector<bool> is_member(first_node_.size());
+  for (Id crowd = crowds_.end() - 1; IsCrowd(crowd); --crowd) {
+    if (!is_held[crowd - kFirstCrowd]) continue;
+    for (const PointerTarget& member : crowds_.MembersOf(crowd)) {
+      if (IsCrowd(member.root)) {
+        is_held[member.root - kFirstCrowd] = true;
+      } else if (member.root < is_member.size()) {
+        is_member[member.root] = true;
+      }
+    }
+  }
+  for (Id root = 0; root < is_member.size(); ++root) {
+    if (is_member[root]) crowd_.push_back(root);
+  }
 }
 
 std::span<const Origins> Provenance::OfParts(Id value) const {
@@ -86,7 +101,9 @@ void Provenance::KeepAddressesOf(const Provenance& other) {
   for (Id id = 0; id < first_node_.size(); ++id) {
     if (node_count_[id] != 1 || !Of(id).MayBeAddress() || other.Of(id).Has(Origins::kNumber))
       continue;
-    Origins& origins = origins_[first_node_[id]];
+    // Other values may share its entry.
+    Origins& origins = origins_.emplace_back(Of(id));
+    first_node_[id] = static_cast<uint32_t>(origins_.size() - 1);
     if (!other.Of(id).MayBeAddress()) {
       RuleOutAddresses(origins);
     } else if (!origins.IsLogical()) {

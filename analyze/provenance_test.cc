@@ -110,6 +110,25 @@ qptr.store %to %word 0 None
   EXPECT_EQ(Of("loaded").targets, At("c", {}));
 }
 
+// A large memory's progressions are made last, and give the same facts.
+TEST_F(ProvenanceTest, AChoiceOfPlacesReadsJustThoseInAMemoryOfAnySize) {
+  for (const int places : {100, 600}) {
+    std::string body;
+    for (int place = 0; place < places; ++place) {
+      absl::SubstituteAndAppend(&body, "%at$0 = qptr.offset %q %table $1\n", place, 8 * place);
+      absl::SubstituteAndAppend(&body, "qptr.store %at$0 $1 0 None\n", place,
+                                place == 5 || place == 9 ? "%a" : "%c");
+    }
+    module_ = Module();
+    Analyze(body + R"(%from = OpSelect %q %true %at5 %at9
+%found = qptr.load %q %from 0 None
+%to = OpSelect %q %true %at9 %at20
+qptr.store %to %b 0 None)",
+            "%table = qptr.variable %q Private None 8192 none none");
+    EXPECT_EQ(Of("found").targets, (Targets{{Named("a"), {}}, {Named("b"), {}}})) << places;
+  }
+}
+
 TEST_F(ProvenanceTest, WhatABufferHoldsIsAnAddress) {
   Analyze("%loaded = qptr.load %q %io 0 None");
   EXPECT_TRUE(Of("loaded").MayBeAddress());

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "analyze/range_rules.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
 namespace {
+
+bool Tests(Op op) { return op == Op::Switch || ComparesIntegers(op); }
 
 std::optional<bool> ConstantTruth(const Module& module, Id id) {
   const Op op = module.Def(id).op;
@@ -29,34 +33,57 @@ Node OnlyWayInto(const FunctionView& function, Node block) {
 
 }  // namespace
 
-RangeGuards::RangeGuards(const ValueFlow& flow) : flow_(flow), module_(flow.program().module()) {
-  for (const FunctionView& function : flow.program().functions()) AddFunction(function);
-  for (auto& [key, guards] : dominating_) {
-    const DominatorTree& dominators = key.second->dominators();
-    std::ranges::stable_sort(guards, {},
-                             [&](const Dominating& each) { return dominators.number(each.block); });
-    for (uint32_t number = 1; number < guards.size(); ++number) {
-      uint32_t outer = number - 1;
-      while (outer != kNone && !dominators.Dominates(guards[outer].block, guards[number].block))
-        outer = guards[outer].outer;
-      guards[number].outer = outer;
-    }
+RangeGuards::RangeGuards(const ValueFlow& flow, Scope scope)
+    : flow_(flow),
+      module_(flow.program().module()),
+      scope_(scope),
+      is_tested_(flow.bound(), scope == kAll),
+      tables_(flow.program().functions().size()) {
+  if (scope == kAll) {
+    for (const FunctionView& function : flow.program().functions()) TableOf(function);
+    return;
+  }
+  for (const uint32_t at : PositionsWhere<Tests>(module_.code)) {
+    MarkTested(module_.code[at][0]);
+    MarkTested(module_.code[at][1]);
   }
 }
 
-void RangeGuards::AddFunction(const FunctionView& function) {
+void RangeGuards::MarkTested(Id value) {
+  if (const Id source = flow_.SourceOf(value); source < is_tested_.size())
+    is_tested_[source] = true;
+}
+
+const RangeGuards::Table& RangeGuards::TableOf(const FunctionView& function) const {
+  std::optional<Table>& known = tables_[&function - flow_.program().functions().data()];
+  if (known) return *known;
+  known = Table();
+  std::vector<OnEdge>& on_edges = known->on_edges;
+  std::vector<Dominating>& dominating = known->dominating;
+  const DominatorTree& dominators = function.dominators();
   std::vector<Node> ways_in(function.size(), kNoNode);
-  for (const Node block : function.dominators().preorder())
-    ways_in[block] = OnlyWayInto(function, block);
-  for (const Node block : function.dominators().preorder()) {
+  for (const Node block : dominators.preorder()) ways_in[block] = OnlyWayInto(function, block);
+  on_edges.reserve(function.size());
+  dominating.reserve(function.size());
+  for (const Node block : dominators.preorder()) {
     ForEachOfBranch(function, block, [&](Node next, const RangeGuard& guard) {
-      if (next == kNoNode) return;
-      on_edges_[{guard.value, function.block(block).label, function.block(next).label}].push_back(
-          guard);
-      if (ways_in[next] == block) dominating_[{guard.value, &function}].push_back({guard, next});
+      if (next == kNoNode || !IsTested(guard.value) || IsConstant(flow_.Def(guard.value).op))
+        return;
+      on_edges.push_back({guard, block, next});
+      if (ways_in[next] == block) dominating.push_back({guard, next, dominators.number(next)});
       AddStops(guard);
     });
   }
+  std::ranges::stable_sort(on_edges, {}, &OnEdge::key);
+  std::ranges::stable_sort(dominating, {}, &Dominating::key);
+  for (uint32_t number = 1; number < dominating.size(); ++number) {
+    Dominating& inner = dominating[number];
+    if (dominating[number - 1].guard.value == inner.guard.value) inner.outer = number - 1;
+    while (inner.outer != kNone &&
+           !dominators.Dominates(dominating[inner.outer].block, inner.block))
+      inner.outer = dominating[inner.outer].outer;
+  }
+  return *known;
 }
 
 void RangeGuards::ForEachOfBranch(const FunctionView& function, Node block,
@@ -89,6 +116,13 @@ void RangeGuards::ForEachOfBranch(const FunctionView& function, Node block,
     visit(function.Find(label), {selector, Op::UGreaterThanEqual, 0, cases[label].first});
     visit(function.Find(label), {selector, Op::ULessThanEqual, 0, cases[label].second});
   }
+}
+
+void RangeGuards::ForEachUnder(Id value, Id condition, bool truth, Visit visit) const {
+  if (!IsTested(value) || (scope_ != kAll && IsConstant(flow_.Def(value).op))) return;
+  ForEachImplied(condition, truth, [&](const RangeGuard& guard) {
+    if (guard.value == value) visit(guard);
+  });
 }
 
 void RangeGuards::ForEachImplied(Id condition, bool truth, Visit visit, int depth) const {
@@ -148,7 +182,7 @@ void RangeGuards::ForEachImpliedByPhi(const Instruction& phi, bool truth, Visit 
   }
 }
 
-void RangeGuards::AddStops(const RangeGuard& guard) {
+void RangeGuards::AddStops(const RangeGuard& guard) const {
   constexpr size_t kMostStops = 12;  // Each may cost a trip around the loop.
   const std::optional<int64_t> constant = ConstantValue(module_, flow_.SourceOf(guard.other));
   if (!constant) return;
@@ -156,7 +190,7 @@ void RangeGuards::AddStops(const RangeGuard& guard) {
   const as::Binary step(module_.Def(guard.value));
   const bool is_step = step.op == Op::IAdd || step.op == Op::ISub;
   for (const Id value : {guard.value, is_step ? flow_.SourceOf(step.left()) : guard.value}) {
-    std::vector<uint64_t>& stops = stops_[value];
+    auto& stops = stops_[value];
     const auto middle = static_cast<uint64_t>(*constant);
     for (const uint64_t stop : {middle - 1, middle, middle + 1}) {
       if (stops.size() < kMostStops && std::ranges::count(stops, stop) == 0) stops.push_back(stop);
@@ -170,23 +204,20 @@ std::span<const uint64_t> RangeGuards::StopsOf(Id value) const {
   return found->second;
 }
 
-void RangeGuards::ForEachAt(Id value, const FlowSite& site, Visit visit) const {
+void RangeGuards::ForEachIn(Id value, const FlowSite& site, Visit visit) const {
   constexpr int kMostGuards = 16;
-  if (site.function == nullptr) return;
-  const FunctionView& function = *site.function;
+  const Table& table = TableOf(*site.function);
   if (site.next != kNoNode) {
-    const auto found =
-        on_edges_.find({value, function.block(site.block).label, function.block(site.next).label});
-    if (found != on_edges_.end()) std::ranges::for_each(found->second, visit);
+    const auto found = std::ranges::equal_range(
+        table.on_edges, std::tuple(value, site.block, site.next), {}, &OnEdge::key);
+    for (const OnEdge& each : found) visit(each.guard);
   }
-  const auto found = dominating_.find({value, &function});
-  if (found == dominating_.end()) return;
-  const DominatorTree& dominators = function.dominators();
-  const std::vector<Dominating>& guards = found->second;
-  const auto after = std::ranges::partition_point(guards, [&](const Dominating& each) {
-    return dominators.number(each.block) <= dominators.number(site.block);
-  });
-  uint32_t at = after == guards.begin() ? kNone : after - guards.begin() - 1;
+  const DominatorTree& dominators = site.function->dominators();
+  const std::vector<Dominating>& guards = table.dominating;
+  const auto after = std::ranges::upper_bound(
+      guards, std::pair(value, dominators.number(site.block)), {}, &Dominating::key);
+  if (after == guards.begin() || after[-1].guard.value != value) return;
+  uint32_t at = after - guards.begin() - 1;
   for (int left = kMostGuards; at != kNone && left > 0; at = guards[at].outer, --left) {
     if (dominators.Dominates(guards[at].block, site.block)) visit(guards[at].guard);
   }

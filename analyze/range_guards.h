@@ -8,11 +8,14 @@
 #define QPTR_ANALYZE_RANGE_GUARDS_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "analyze/value_flow.h"
 
@@ -31,12 +34,19 @@ class RangeGuards {
  public:
   using Visit = absl::FunctionRef<void(const RangeGuard&)>;
 
-  explicit RangeGuards(const ValueFlow& flow);
+  enum Scope : bool {
+    kAll,
+    kIntegersOnDemand  // None of bools, and a function's are found when they are first asked for.
+  };
+
+  RangeGuards(const ValueFlow& flow, Scope scope);
 
   // Visits the guards of one value, or the nearest if it has very many.
-  void ForEachAt(Id value, const FlowSite& site, Visit visit) const;
-  // Visits some of what follows from a condition's being `truth`.
-  void ForEachImplied(Id condition, bool truth, Visit visit, int depth = kDeepestCondition) const;
+  void ForEachAt(Id value, const FlowSite& site, Visit visit) const {
+    if (IsTested(value) && site.function != nullptr) ForEachIn(value, site, visit);
+  }
+  // Visits some of what follows for one value from a condition's being `truth`.
+  void ForEachUnder(Id value, Id condition, bool truth, Visit visit) const;
   // The constants that a counter is compared with, and their neighbors.
   std::span<const uint64_t> StopsOf(Id value) const;
 
@@ -44,26 +54,43 @@ class RangeGuards {
   static constexpr int kDeepestCondition = 4;
   static constexpr uint32_t kNone = ~uint32_t{0};
 
+  struct OnEdge {
+    RangeGuard guard;
+    Node block = 0;
+    Node next = 0;
+
+    std::tuple<Id, Node, Node> key() const { return {guard.value, block, next}; }
+  };
   struct Dominating {
     RangeGuard guard;
     Node block = 0;
+    uint32_t number = 0;     // Of the block, in the preorder of the dominator tree.
     uint32_t outer = kNone;  // The nearest guard of the same value that holds in `block`.
-  };
-  using ValueIn = std::pair<Id, const FunctionView*>;
 
-  void AddFunction(const FunctionView& function);
+    std::pair<Id, uint32_t> key() const { return {guard.value, number}; }
+  };
+  // Those of one function, sorted by their keys.
+  struct Table {
+    std::vector<OnEdge> on_edges;
+    std::vector<Dominating> dominating;
+  };
+
+  bool IsTested(Id value) const { return value < is_tested_.size() && is_tested_[value]; }
+  void MarkTested(Id value);
+  const Table& TableOf(const FunctionView& function) const;
+  void ForEachIn(Id value, const FlowSite& site, Visit visit) const;
   void ForEachOfBranch(const FunctionView& function, Node block,
                        absl::FunctionRef<void(Node, const RangeGuard&)> visit) const;
+  void ForEachImplied(Id condition, bool truth, Visit visit, int depth = kDeepestCondition) const;
   void ForEachImpliedByPhi(const Instruction& phi, bool truth, Visit visit, int depth) const;
-  void AddStops(const RangeGuard& guard);
+  void AddStops(const RangeGuard& guard) const;
 
   const ValueFlow& flow_;
   const Module& module_;
-  // In the preorder of the dominator tree.
-  absl::flat_hash_map<ValueIn, std::vector<Dominating>> dominating_;
-  // By value, and the labels of the edge.
-  absl::flat_hash_map<std::tuple<Id, Id, Id>, std::vector<RangeGuard>> on_edges_;
-  absl::flat_hash_map<Id, std::vector<uint64_t>> stops_;
+  const Scope scope_;
+  std::vector<bool> is_tested_;  // By id. No other value has a guard.
+  mutable std::vector<std::optional<Table>> tables_;
+  mutable absl::flat_hash_map<Id, absl::InlinedVector<uint64_t, 3>> stops_;
 };
 
 }  // namespace qptr::ir

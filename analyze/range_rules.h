@@ -21,6 +21,7 @@ IntegerRange BinaryRange(Op op, uint32_t width, const IntegerRange& a, const Int
 // in the other order. OpNop if `op` is none.
 Op NegatedComparison(Op op);
 Op SwappedComparison(Op op);
+inline bool ComparesIntegers(Op op) { return NegatedComparison(op) != Op::Nop; }
 
 // Those of `a` for which the comparison holds with some of `b`.
 IntegerRange RangeWhere(const IntegerRange& a, Op comparison, const IntegerRange& b);

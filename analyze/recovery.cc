@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -25,6 +27,8 @@ struct Piece {
   bool is_indexed = true;  // A carrier has to be an array.
   uint32_t word_size = 4;
 };
+
+using Pieces = absl::InlinedVector<Piece, 8>;
 
 const Term* OutermostTerm(const Demand& demand) {
   const Terms& terms = demand.site.terms;
@@ -45,6 +49,19 @@ int64_t End(const Demand& demand) {
   const int64_t begin = Begin(demand);
   return term == nullptr ? ByteEnd(demand)
                          : Saturate(begin + RoundUp(ByteEnd(demand) - begin, term->stride));
+}
+
+// Demands that begin at one byte stay in order. They are large, so only their numbers are sorted.
+void SortByBegin(Demands& demands) {
+  if (std::ranges::is_sorted(demands, {}, Begin)) return;
+  absl::InlinedVector<std::pair<int64_t, size_t>, 32> order;
+  order.reserve(demands.size());
+  for (const Demand& demand : demands) order.emplace_back(Begin(demand), order.size());
+  std::ranges::sort(order);
+  Demands sorted;
+  sorted.reserve(demands.size());
+  for (const auto& [begin, number] : order) sorted.push_back(std::move(demands[number]));
+  demands = std::move(sorted);
 }
 
 bool IsBreakable(const Demand& demand) {
@@ -88,8 +105,7 @@ class Recovery {
   std::vector<Field> Fields(Demands demands, int64_t size) {
     for (Demand& demand : demands) demand.shape = Storable(demand.shape);
     const uint32_t word_size = WordSize(demands);
-    std::vector<Piece> pieces;
-    pieces.reserve(demands.size());
+    Pieces pieces;
     AddPieces(std::move(demands), size, kEndless, pieces);
     std::vector<Field> fields = Assemble(pieces);
     if (fields.size() <= kMostMembers) return fields;
@@ -136,9 +152,9 @@ class Recovery {
   }
 
   // Cuts `demands` into clusters. They lie within `size`, and the next field starts at `next`.
-  void AddPieces(Demands demands, int64_t size, int64_t next, std::vector<Piece>& pieces) {
+  void AddPieces(Demands demands, int64_t size, int64_t next, Pieces& pieces) {
     fuel_ -= static_cast<int64_t>(demands.size());
-    if (!std::ranges::is_sorted(demands, {}, Begin)) std::ranges::stable_sort(demands, {}, Begin);
+    SortByBegin(demands);
     ++depth_;
     for (auto first = demands.begin(); first != demands.end();) {
       int64_t end = End(*first);
@@ -152,8 +168,7 @@ class Recovery {
     --depth_;
   }
 
-  void AddCluster(Cluster cluster, Piece range, int64_t size, int64_t next,
-                  std::vector<Piece>& pieces) {
+  void AddCluster(Cluster cluster, Piece range, int64_t size, int64_t next, Pieces& pieces) {
     range.word_size = WordSize(cluster);
     if (fuel_ <= 0 || depth_ > kMaxDepth) return pieces.push_back(range);
     const Demand* cover = FindCover(cluster);
@@ -202,6 +217,8 @@ class Recovery {
     }
     return std::ranges::all_of(cluster, [&](const Demand& demand) {
       if (demand.kind == Demand::kOptional || demand.kind == Demand::kRoom) return true;
+      // It lies within the cover, so at the same place.
+      if (demand.shape == cover.shape && demand.site.terms.empty()) return true;
       Site site = demand.site;
       site.Rebase(field.offset);
       const bool is_exact = demand.kind == Demand::kExact && !cover.shape->IsLeaf();
@@ -212,20 +229,19 @@ class Recovery {
 
   // Starts with the largest stride, which is the outermost array's, and lowers it to a common
   // divisor whenever an index crosses from one element to the next.
-  const Shape* FindArray(Cluster given, int64_t begin) {
-    Demands cluster(given.begin(), given.end());
+  const Shape* FindArray(Cluster cluster, int64_t begin) {
     Shape array;
     array.element = &shapes_.Unsigned(4);
     int64_t end = begin;
-    for (Demand& demand : cluster) {
+    for (const Demand& demand : cluster) {
       end = std::max(end, ByteEnd(demand));
       const Term* term = OutermostTerm(demand);
       if (term != nullptr && term->stride > array.stride) {
         array.stride = term->stride;
         array.length = Begin(demand) == begin ? term->length : 0;
       }
-      demand.site.Rebase(begin);
     }
+    Demands retried;
     while (fuel_ > 0) {
       const int64_t count = RoundUp(end - begin, array.stride) / array.stride;
       array.count = end == kEndless || count > std::numeric_limits<int32_t>::max()
@@ -233,23 +249,23 @@ class Recovery {
                         : static_cast<uint32_t>(count);
       if (array.count == 0) array.length = 0;
       Demands inner;
-      Demands outer;
+      Demands outer;  // For the next try, and so empty for as long as all is settled.
       inner.reserve(cluster.size());
-      outer.reserve(cluster.size());
       const uint32_t stride = array.stride;
       bool is_settled = true;
       for (const Demand& demand : cluster) {
         --fuel_;
         Demand moved = demand;
+        moved.site.Rebase(begin);
         Terms taken;
         EnterElement(moved.site, array, taken);
         if (moved.site.first >= 0 && ByteEnd(moved) <= array.stride) {
           if (demand.kind != Demand::kRoom) inner.push_back(std::move(moved));
-          outer.push_back(demand);
+          if (!is_settled) outer.push_back(demand);
           continue;
         }
-        is_settled = false;
         if (moved.site.IsStatic() && !IsBreakable(demand)) return nullptr;
+        if (std::exchange(is_settled, false)) outer.assign(cluster.data(), &demand);
         if (moved.site.IsStatic()) {
           Break(demand, outer);
           continue;
@@ -261,7 +277,8 @@ class Recovery {
         outer.push_back(demand);
       }
       if (is_settled) return MakeArray(array, std::move(inner), begin);
-      cluster = std::move(outer);
+      retried = std::move(outer);
+      cluster = retried;
     }
     return nullptr;
   }
@@ -289,8 +306,8 @@ class Recovery {
   }
 
   // Merges pieces that collide into carriers. Each merge removes a piece, so this is linear.
-  std::vector<Field> Assemble(const std::vector<Piece>& pieces) {
-    std::vector<Piece> settled;
+  std::vector<Field> Assemble(const Pieces& pieces) {
+    Pieces settled;
     settled.reserve(pieces.size());
     for (Piece piece : pieces) {
       if (piece.shape == nullptr && !options_.carriers) continue;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -170,8 +171,18 @@ void Regions::Connect(const CallGraph& calls) {
         return instruction.op == Op::QFromAddress &&
                !ConstantValue(module_, as::QFromAddress(instruction).address());
       });
+  const Positions positions(module_.code, [](const Instruction& instruction) {
+    return IsAtomic(instruction.op) ||
+           IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped, Op::Function, Op::ReturnValue,
+                   Op::FunctionCall, Op::Phi, Op::Select, Op::CopyObject, Op::Bitcast,
+                   Op::QToAddress, Op::QFromAddress, Op::CompositeExtract, Op::CompositeInsert,
+                   Op::CompositeConstruct, Op::CopyLogical>(instruction.op);
+  });
+  // Room that stays unused costs nothing, and growing would move every region.
+  regions_.Reserve(NodeOf(module_.bound()), positions.size());
+  accesses_.Reserve(static_cast<uint32_t>(module_.code.size()), positions.size());
   Id function = 0;
-  for (uint32_t position = 0; position < module_.code.size(); ++position) {
+  for (const uint32_t position : positions) {
     const Instruction& instruction = module_.code[position];
     if (const auto access = DecodeAccess(module_, instruction)) ConnectAccess(position, *access);
     switch (instruction.op) {
@@ -224,6 +235,7 @@ const Shape& Regions::ShapeToStore(const Instruction& instruction, const Access&
                                    bool retypes) {
   const Shape& shape = shapes_.Of(access);
   if (access.kind != Access::kLoad && access.kind != Access::kStore) return shape;
+  if (shape.kind != Shape::kPointer && !integers_become_addresses_) return shape;
   const Id value = StoredValue(instruction);
   const bool is_traced = MayBeAddress(value) && places_.IsBase(value);
   if (shape.kind != Shape::kPointer) {
@@ -268,6 +280,7 @@ const Shape& Regions::RecoverPointee(Node region) {
   std::vector<Demand> demands;
   auto positions = regions_[region].accesses;
   std::ranges::sort(positions);
+  demands.reserve(positions.size());
   for (const uint32_t position : positions) {
     const Instruction instruction = accesses_[position];
     const Access access = AsAccess(module_, instruction);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyze/pointer_sites.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
@@ -34,40 +36,66 @@ void Roots::AddParameter(Id parameter, Id root) {
 
 class RootFinder {
  public:
-  RootFinder(const Module& module, const CallGraph& calls, const Places& places, Roots& roots)
-      : module_(module), calls_(calls), places_(places), roots_(roots) {}
+  RootFinder(const Module& module, const CallGraph& calls, const Places& places,
+             const PointerSites& sites, Roots& roots)
+      : module_(module), calls_(calls), places_(places), sites_(sites), roots_(roots) {}
 
   void Run(const CallGraph::Order& order) {
+    constexpr size_t kUsualGlobals = 16;
+    roots_.roots_.Reserve(module_.bound(), kUsualGlobals + sites_.starts.size());
     for (const Instruction& global : module_.globals) {
       if (StartsPointer(global)) AddIfRoot(global, 0);
     }
     Id function = 0;
-    for (const Instruction& instruction : module_.code) {
-      if (instruction.op == Op::Function) function = instruction.result;
-      if (StartsPointer(instruction)) AddIfRoot(instruction, function);
-      if (instruction.op == Op::FunctionCall) continue;
-      ForEachPointerValue(module_, instruction, [&](size_t operand) {
-        flowing_.push_back(places_.Base(instruction[operand]));
-      });
+    for (const uint32_t at : FetchedAhead(module_.code, sites_.starts)) {
+      const Instruction& instruction = module_.code[at];
+      if (instruction.op == Op::Function) {
+        function = instruction.result;
+      } else {
+        AddIfRoot(instruction, function);
+      }
     }
     for (const Function* caller : order.callers_first) {
       for (const Instruction& call : caller->calls) BindArguments(call);
     }
-    if (!bindings_.empty()) KeepParameters();
+    if (bindings_.empty()) {
+      FindFlowing(/*needs_all=*/false);
+    } else {
+      KeepParameters();
+    }
     roots_.any_flows_ =
         std::ranges::any_of(flowing_, [&](Id base) { return roots_.Find(base) != nullptr; }) ||
         (module_.HasFlatPointers() && MayFindPointers());
   }
 
  private:
+  // One root that flows is enough to know, unless some parameter's fate depends on the rest.
+  void FindFlowing(bool needs_all) {
+    const auto is_last = [&](Id pointer) {
+      flowing_.push_back(places_.Base(pointer));
+      return !needs_all && roots_.Find(flowing_.back()) != nullptr;
+    };
+    for (const uint32_t at : FetchedAhead(module_.code, sites_.stores)) {
+      const Id value = as::QStore(module_.code[at]).value();
+      if (IsPointer(module_, value) && is_last(value)) return;
+    }
+    bool is_done = false;
+    for (const uint32_t at : FetchedAhead(module_.code, sites_.users)) {
+      const Instruction& user = module_.code[at];
+      ForEachPointerValue(module_, user,
+                          [&](size_t operand) { is_done |= is_last(user[operand]); });
+      if (is_done) return;
+    }
+  }
+
   // Whether a pointer that comes from no root may be anything but an address.
   bool MayFindPointers() const {
-    const auto is_found = [&](const Instruction& at) {
-      return StartsPointer(at) && roots_.Find(at.result) == nullptr;
+    const auto is_found = [&](uint32_t at) {
+      return StartsPointer(module_.code[at]) && roots_.Find(module_.code[at].result) == nullptr;
     };
     return (!module_.MayHaveAddresses() ||
             std::ranges::count(module_.globals, Op::QHolds, &Instruction::op) != 0) &&
-           std::ranges::any_of(module_.code, is_found);
+           std::ranges::any_of(sites_.starts, is_found);
   }
 
   struct Binding {
@@ -78,7 +106,8 @@ class RootFinder {
   };
 
   bool StartsPointer(const Instruction& instruction) const {
-    return module_.Def(instruction.type).op == Op::QType && !IsDerivation(instruction.op);
+    const bool is_derived = IsDerivation(instruction.op);
+    return module_.Def(instruction.type).op == Op::QType && !is_derived;
   }
 
   void AddIfRoot(const Instruction& instruction, Id function) {
@@ -90,16 +119,14 @@ class RootFinder {
       root.flags = variable.flags;
       root.is_descriptor_array = !variable.descriptor_lengths.empty();
       root.non_writable = module_.Has(root.id, Decoration::NonWritable);
-      root.is_fixed = module_.Has(root.id, Decoration::LinkageAttributes) ||
+      root.is_fixed = (function == 0 && module_.Has(root.id, Decoration::LinkageAttributes)) ||
                       (IsBufferClass(root.storage) && variable.initializer != 0);
     } else {
       const as::QDeclared declared(module_.Def(DeclaredType(module_, root.id)));
       root.storage = declared.storage_class();
       root.declared = declared.pointee();
-      if (declared.op != Op::QDeclared || root.storage == StorageClass::PhysicalStorageBuffer ||
-          instruction.op == Op::Function) {
+      if (declared.op != Op::QDeclared || root.storage == StorageClass::PhysicalStorageBuffer)
         return;
-      }
       root.is_fixed = instruction.op != Op::FunctionParameter || IsBufferClass(root.storage) ||
                       module_.Has(function, Decoration::LinkageAttributes);
     }
@@ -151,18 +178,19 @@ class RootFinder {
   // Parameters that are passed to one another stay or go together.
   void KeepParameters() {
     std::vector<bool> is_lost(module_.bound());
-    for (const auto* bases : {&demoted_, &flowing_}) {
-      for (const Id base : *bases) is_lost[fates_.Find(base)] = true;
-    }
+    const auto stays = [&](const Binding& one) { return !is_lost[fates_.Find(one.parameter)]; };
+    for (const Id parameter : demoted_) is_lost[fates_.Find(parameter)] = true;
+    FindFlowing(/*needs_all=*/std::ranges::any_of(bindings_, stays));
+    for (const Id base : flowing_) is_lost[fates_.Find(base)] = true;
     for (const Binding& binding : bindings_) {
-      if (is_lost[fates_.Find(binding.parameter)]) {
+      if (!stays(binding)) {
         flowing_.push_back(binding.argument);
         continue;
       }
       if (roots_.Find(binding.parameter) == nullptr) roots_.Add(candidates_[binding.parameter]);
       if (binding.is_whole) roots_.groups_.Join(binding.argument, binding.parameter);
     }
-    FindAliasing();
+    if (std::ranges::any_of(bindings_, stays)) FindAliasing();
   }
 
   // Variables of the caller's own alias only if one call passes the same one twice.
@@ -182,6 +210,7 @@ class RootFinder {
   const Module& module_;
   const CallGraph& calls_;
   const Places& places_;
+  const PointerSites& sites_;
   Roots& roots_;
   std::vector<Id> flowing_;  // The bases of pointers that are used as values.
   std::vector<Id> demoted_;
@@ -190,10 +219,16 @@ class RootFinder {
   DisjointSets fates_;
 };
 
-Roots::Roots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
-             const Places& places) {
+Roots FindRoots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
+                const Places& places, const PointerSites& sites) {
+  Roots roots;
   // A kernel's pointers are all physical: each is an address with a declared type.
-  if (!module.HasPhysicalPointers()) RootFinder(module, calls, places, *this).Run(order);
+  if (!module.HasPhysicalPointers()) RootFinder(module, calls, places, sites, roots).Run(order);
+  return roots;
 }
+
+Roots::Roots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
+             const Places& places)
+    : Roots(FindRoots(module, calls, order, places, PointerSites(module))) {}
 
 }  // namespace qptr::ir

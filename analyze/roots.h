@@ -71,10 +71,18 @@ class Roots {
   bool any_flows_ = false;
 };
 
+inline bool MayUsePointerValue(Op op) {
+  return IsOneOf<Op::QStore, Op::CompositeInsert, Op::QDifference, Op::QVariable, Op::Phi,
+                 Op::Select, Op::CopyObject, Op::FunctionCall, Op::ReturnValue,
+                 Op::CompositeConstruct, Op::CompositeConstructReplicateEXT, Op::PtrEqual,
+                 Op::PtrNotEqual, Op::QToAddress>(op);
+}
+
 // Calls `visit(operand)` for each pointer operand that `instruction` uses as a value, rather than
 // to reach memory. The arguments of calls are among them.
 template <typename Visit>
 void ForEachPointerValue(const Module& module, const Instruction& instruction, Visit visit) {
+  if (!MayUsePointerValue(instruction.op)) return;
   size_t first = 0;
   size_t end = instruction.count;
   switch (instruction.op) {
@@ -91,19 +99,8 @@ void ForEachPointerValue(const Module& module, const Instruction& instruction, V
       first = VariableOp::kInitializer;
       end = first + 1;
       break;
-    case Op::Phi:
-    case Op::Select:
-    case Op::CopyObject:
-    case Op::FunctionCall:
-    case Op::ReturnValue:
-    case Op::CompositeConstruct:
-    case Op::CompositeConstructReplicateEXT:
-    case Op::PtrEqual:
-    case Op::PtrNotEqual:
-    case Op::QToAddress:
-      break;
     default:
-      return;
+      break;
   }
   for (size_t operand = first; operand < end; ++operand) {
     if (IsPointer(module, instruction[operand])) visit(operand);

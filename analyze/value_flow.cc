@@ -1,9 +1,10 @@
 #include "analyze/value_flow.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
@@ -44,7 +45,12 @@ class LocalFollower {
   struct Merge {
     Node block = 0;
     Id value = 0;  // Its own id, or what it has turned out to be.
-    std::vector<std::pair<Id, Node>> inputs;
+    absl::InlinedVector<std::pair<Id, Node>, 2> inputs;
+  };
+  // What a variable holds at the start or end of a block. That of another variable is out of date.
+  struct Held {
+    Id variable = 0;
+    Id value = 0;
   };
 
   // Zero if the variable is not plain.
@@ -68,20 +74,20 @@ class LocalFollower {
     if (initializer != 0 && module_.TypeOf(initializer) != type) return;
     first_ = flow_.bound();
     merges_.clear();
-    at_start_ = {{0, initializer}};
-    at_end_.clear();
-    std::vector<Passing> loads;
-    std::vector<size_t> first_in_block;
+    loads_.clear();
+    first_in_block_.clear();
+    variable_ = variable.result;
+    at_start_.resize(function_.size());
+    at_end_.resize(function_.size());
+    at_start_[0] = {variable_, initializer};
     for (const Use& use : function_.uses().Of(variable.result)) {
       const Instruction& user = module_.code[use.at];
-      if (user.op == Op::QStore) at_end_[use.block] = as::QStore(user).value();
+      if (user.op == Op::QStore) at_end_[use.block] = {variable_, as::QStore(user).value()};
       if (user.op != Op::QLoad) continue;
-      const auto stored = at_end_.find(use.block);
-      if (stored == at_end_.end()) first_in_block.push_back(loads.size());
-      loads.push_back(
-          {stored == at_end_.end() ? 0 : stored->second, user.result, {&function_, use.block}});
+      if (!Stores(use.block)) first_in_block_.push_back(loads_.size());
+      loads_.push_back({at_end_[use.block].value, user.result, {&function_, use.block}});
     }
-    for (const size_t load : first_in_block) loads[load].from = AtStart(loads[load].site.block);
+    for (const size_t load : first_in_block_) loads_[load].from = AtStart(loads_[load].site.block);
     if (!FindInputs()) return;
     DropNeedlessMerges();
 
@@ -93,21 +99,23 @@ class LocalFollower {
       for (const auto& [value, block] : merge.inputs)
         flow_.Add(OverEdge(Resolve(value), id, {&function_, block, merge.block}, search_));
     }
-    for (Passing& load : loads) {
+    for (Passing& load : loads_) {
       load.from = Resolve(load.from);
       flow_.Add(load);
       if (load.from != 0) flow_.sources_[load.to] = load.from;
     }
   }
 
+  bool Stores(Node block) const { return at_end_[block].variable == variable_; }
+
   // The walk ends, as each cycle that is reached has a block with two predecessors.
   Id AtStart(Node block) {
     if (!search_.IsReached(block)) return 0;
-    std::vector<Node> walked;
+    absl::InlinedVector<Node, 16> walked;
     Id value = 0;
     for (;; --steps_left_) {
-      if (const auto known = at_start_.find(block); known != at_start_.end()) {
-        value = known->second;
+      if (at_start_[block].variable == variable_) {
+        value = at_start_[block].value;
         break;
       }
       walked.push_back(block);
@@ -118,12 +126,12 @@ class LocalFollower {
         break;
       }
       block = predecessors[0];
-      if (const auto stored = at_end_.find(block); stored != at_end_.end()) {
-        value = stored->second;
+      if (Stores(block)) {
+        value = at_end_[block].value;
         break;
       }
     }
-    for (const Node each : walked) at_start_[each] = value;
+    for (const Node each : walked) at_start_[each] = {variable_, value};
     return value;
   }
 
@@ -133,8 +141,7 @@ class LocalFollower {
       for (const Node block : function_.graph().predecessors(merges_[number].block)) {
         --steps_left_;
         if (!search_.IsReached(block)) continue;
-        const auto stored = at_end_.find(block);
-        const Id value = stored != at_end_.end() ? stored->second : AtStart(block);
+        const Id value = Stores(block) ? at_end_[block].value : AtStart(block);
         merges_[number].inputs.emplace_back(value, block);
       }
     }
@@ -179,13 +186,21 @@ class LocalFollower {
   int64_t steps_left_;
 
   // Of the present variable. The value zero is that of unwritten memory.
+  Id variable_ = 0;
   Id first_ = 0;
   std::vector<Merge> merges_;
-  absl::flat_hash_map<Node, Id> at_start_, at_end_;
+  std::vector<Held> at_start_, at_end_;  // By block.
+  std::vector<Passing> loads_;
+  std::vector<size_t> first_in_block_;  // The loads that no store precedes in their block.
 };
 
 ValueFlow::ValueFlow(const ProgramFlow& program, Locals locals)
+    : ValueFlow(program, [locals](const FunctionView&) { return locals; }, kFollowPhis) {}
+
+ValueFlow::ValueFlow(const ProgramFlow& program,
+                     absl::FunctionRef<Locals(const FunctionView&)> locals_of, Phis phis)
     : program_(program),
+      phis_(phis),
       first_merge_(program.module().bound()),
       positions_(first_merge_),
       is_plain_local_(first_merge_) {
@@ -193,8 +208,9 @@ ValueFlow::ValueFlow(const ProgramFlow& program, Locals locals)
   for (uint32_t at = 0; at < module.code.size(); ++at) positions_[module.code[at].result] = at;
   for (const FunctionView& function : program.functions()) {
     positions_[program.IdOf(function)] = function.range().end - 1;
-    AddFunction(function, locals);
+    AddFunction(function, locals_of(function));
   }
+  if (sources_.empty()) return;
   // A stored value may itself have been loaded. It comes first in the code, if it is reached.
   for (const Instruction& load : module.code) {
     if (Id* source = sources_.Find(load.result)) *source = SourceOf(*source);
@@ -211,21 +227,23 @@ void ValueFlow::AddFunction(const FunctionView& function, Locals locals) {
     }
     Add({id, 0, {&function}});
   }
-  const DepthFirstSearch search(function.graph(), 0);
+  std::optional<DepthFirstSearch> search;
+  if (phis_ == kFollowPhis || locals == kFollowLocals) search.emplace(function.graph(), 0);
   for (Node block = 0; block < function.size(); ++block) {
     for (const Instruction& instruction : function.code(block)) {
       if (IsAnyCall(instruction.op)) AddCall(instruction, {&function, block});
       if (instruction.op == Op::ReturnValue)
         AddAcrossCall(as::ReturnValue(instruction).value(), id, {&function, block});
-      if (instruction.op != Op::Phi) continue;
+      if (phis_ == kLeavePhis || instruction.op != Op::Phi) continue;
       for (size_t operand = 0; operand + 1 < instruction.count; operand += 2) {
         const Node from = function.Find(instruction[operand + 1]);
         if (from != kNoNode)
-          Add(OverEdge(instruction[operand], instruction.result, {&function, from, block}, search));
+          Add(OverEdge(instruction[operand], instruction.result, {&function, from, block},
+                       *search));
       }
     }
   }
-  if (locals == kFollowLocals) LocalFollower(*this, function, search).Run();
+  if (locals == kFollowLocals) LocalFollower(*this, function, *search).Run();
 }
 
 void ValueFlow::AddCall(const Instruction& call, const FlowSite& site) {
@@ -269,8 +287,8 @@ bool ValueFlow::Covers(const Instruction& instruction) const {
     const Id pointer = as::PointerUse(instruction).pointer();
     return pointer < first_merge_ && is_plain_local_[pointer];
   }
-  return IsAnyCall(op) || op == Op::Phi || op == Op::ReturnValue || op == Op::Function ||
-         op == Op::FunctionParameter;
+  return IsAnyCall(op) || (op == Op::Phi && phis_ == kFollowPhis) || op == Op::ReturnValue ||
+         op == Op::Function || op == Op::FunctionParameter;
 }
 
 }  // namespace qptr::ir

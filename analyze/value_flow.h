@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "analyze/program_flow.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
@@ -27,8 +28,12 @@ struct Passing {
 class ValueFlow {
  public:
   enum Locals : bool { kLeaveLocals, kFollowLocals };
+  enum Phis : bool { kLeavePhis, kFollowPhis };
 
   explicit ValueFlow(const ProgramFlow& program, Locals locals = kFollowLocals);
+  // Follows the locals of some functions only, and may leave the phis to its client.
+  ValueFlow(const ProgramFlow& program, absl::FunctionRef<Locals(const FunctionView&)> locals_of,
+            Phis phis);
 
   const ProgramFlow& program() const { return program_; }
   Id bound() const { return first_merge_ + merges_.size(); }
@@ -62,6 +67,7 @@ class ValueFlow {
   void AddAcrossCall(Id from, Id to, const FlowSite& site);
 
   const ProgramFlow& program_;
+  const Phis phis_;
   const Id first_merge_;
   std::vector<Merge> merges_;
   std::vector<uint32_t> positions_;

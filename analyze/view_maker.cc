@@ -10,15 +10,10 @@ const Shape& ViewMaker::RecoverView(std::span<const ViewRequest* const> requests
   demands.reserve(requests.size());
   for (const ViewRequest* request : requests) {
     const Access::Kind kind = request->access.kind;
-    Demand demand{asked_.Reach(*request), request->shape,
+    Demand demand{asked_.Reach(*request), request->stored,
                   kind == Access::kLength  ? Demand::kRoom
                   : kind <= Access::kStore ? Demand::kPlain
                                            : Demand::kExact};
-    if (request->position && kind <= Access::kStore) {
-      demand.shape =
-          &layouts_.regions().ShapeToStore(module_.code[*request->position], request->access,
-                                           /*retypes=*/allocation_.rules->is_explicit());
-    }
     AddDemands(module_, shapes_, std::move(demand), demands);
   }
   const Shape* shape =

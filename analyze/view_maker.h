@@ -16,11 +16,7 @@ class ViewMaker {
  public:
   ViewMaker(const Module& module, Layouts& layouts, const Allocation& allocation,
             const ViewRequests& asked)
-      : module_(module),
-        layouts_(layouts),
-        shapes_(layouts.shapes()),
-        allocation_(allocation),
-        asked_(asked) {}
+      : module_(module), shapes_(layouts.shapes()), allocation_(allocation), asked_(asked) {}
 
   // The view that the requests and any further `demands` suggest. It need not serve them all.
   const Shape& RecoverView(std::span<const ViewRequest* const> requests, bool carriers,
@@ -32,7 +28,6 @@ class ViewMaker {
 
  private:
   const Module& module_;
-  Layouts& layouts_;
   Shapes& shapes_;
   const Allocation& allocation_;
   const ViewRequests& asked_;

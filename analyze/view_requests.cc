@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "analyze/halves.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -13,6 +16,24 @@ namespace {
 bool IsHuge(const Shape& shape) {
   return shape.IsSplittable() && shape.unrolled > 4 * kMostUnrolledScalars;
 }
+
+// All that the plan for a load or a store at a constant offset depends on.
+struct Likeness {
+  bool operator==(const Likeness&) const = default;
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, const Likeness& key) {
+    return Hash::combine(std::move(hash), uint64_t{key.shape} << 32 | key.slot_type,
+                         (key.offset * 2 + key.writes) ^ int64_t{key.alignment} << 30);
+  }
+
+  int64_t offset;
+  uint32_t shape;
+  Id slot_type;
+  uint32_t alignment;
+  bool is_slot;
+  bool writes;
+  bool is_contended;
+};
 
 bool GivesLength(const Shape& view, const ViewRequest& request) {
   const auto [start, array] = TailOf(view);
@@ -60,14 +81,21 @@ bool ViewRequests::HasManyViews() const {
 }
 
 void ViewRequests::Gather(std::vector<Plan>& plans) {
-  requests_.reserve(allocation_.accesses.size() + 1);
-  for (const uint32_t position : allocation_.accesses) {
+  constexpr size_t kUsualRequests = 96;
+  const size_t expected = std::min(allocation_.accesses.size(), kUsualRequests);
+  requests_.reserve(expected + 1);
+  askers_.reserve(allocation_.accesses.size());
+  absl::flat_hash_map<Likeness, uint32_t> alike;
+  // Who shares an output depends on the stage, and so on the place in the code.
+  const bool may_repeat =
+      allocation_.accesses.size() > 1 && allocation_.root.storage != StorageClass::Output;
+  for (const uint32_t position : FetchedAhead(module_.code, allocation_.accesses)) {
     const Instruction& instruction = module_.code[position];
     const Access access = AsAccess(module_, instruction);
     const bool is_length = access.kind == Access::kLength;
     const Shape& shape = is_length ? shapes_.Unsigned(1) : shapes_.Of(access);
-    const Place place = layouts_.places().Of(access.pointer);
-    Site site(place.offset, place.terms, shape.extent, allocation_.size);
+    Place place = layouts_.places().Of(access.pointer);
+    Site site(place.offset, std::move(place.terms), shape.extent, allocation_.size);
     if (shape.extent == 0 && access.kind == Access::kTyped && site.IsStatic()) continue;
     if (!site.IsReachable() || shape.extent == 0) {
       // Bytes past a handle are not out of bounds: it has none.
@@ -85,11 +113,27 @@ void ViewRequests::Gather(std::vector<Plan>& plans) {
       plans.push_back({position, Plan::kTooLarge});
       continue;
     }
-    requests_.push_back({position, access, &shape, std::move(site),
+    const bool moves_value = access.kind <= Access::kStore;
+    const Shape& stored =
+        moves_value ? layouts_.regions().ShapeToStore(instruction, access, rules_.is_explicit())
+                    : shape;
+    const bool is_contended = rules_.is_explicit() && layouts_.IsContended(position);
+    askers_.push_back({position, static_cast<uint32_t>(requests_.size())});
+    if (may_repeat && moves_value && site.terms.empty() && (access.flags & kRunAccess) == 0) {
+      if (alike.empty()) alike.reserve(expected);
+      const auto [first, is_new] =
+          alike.try_emplace({site.offset, shape.index, stored.type, access.memory.alignment,
+                             stored.is_slot, access.writes, is_contended},
+                            askers_.back().request);
+      askers_.back().request = first->second;
+      if (!is_new) continue;
+    }
+    requests_.push_back({position, access, &shape, &stored, std::move(site),
                          is_length ? std::max(as::QLength(instruction).stride(), 1U) : 0});
     ViewRequest& request = requests_.back();
-    request.divergent = layouts_.DivergentTerms(allocation_, request.site);
-    request.is_contended = layouts_.IsContended(position) && rules_.is_explicit();
+    if (allocation_.root.storage == StorageClass::PushConstant)
+      request.divergent = layouts_.DivergentTerms(allocation_, request.site);
+    request.is_contended = is_contended;
     has_narrow_store_ |= access.writes && shape.has_narrow;
     if (access.kind == Access::kAtomic && request.site.IsStatic())
       fixed_atomics_.emplace(request.site.offset, shape.size);
@@ -97,7 +141,8 @@ void ViewRequests::Gather(std::vector<Plan>& plans) {
   // Any variable of a group may have an initializer, and they all have this type.
   if (!allocation_.is_initialized || allocation_.root.declared == 0 || rules_.is_explicit()) return;
   const Shape& whole = shapes_.Of(allocation_.root.declared);
-  requests_.push_back({std::nullopt, {.kind = Access::kStore, .writes = true}, &whole, Site()});
+  requests_.push_back(
+      {std::nullopt, {.kind = Access::kStore, .writes = true}, &whole, &whole, Site()});
 }
 
 Site ViewRequests::Reach(const ViewRequest& request) const {

@@ -5,10 +5,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "analyze/layouts.h"
 
 namespace qptr::ir {
@@ -18,12 +20,14 @@ inline bool IsNarrowAtomic(const Access& access, const Shape& shape) {
   return access.kind == Access::kAtomic && shape.kind == Shape::kInteger && shape.size < 4;
 }
 
+// Loads or stores that differ only in their values make one request, and get one plan.
 struct ViewRequest {
   bool IsDivergent() const { return !divergent.empty(); }
 
-  std::optional<uint32_t> position;  // An initializer has none.
+  std::optional<uint32_t> position;  // Of the first of them. An initializer has none.
   Access access;
   const Shape* shape;
+  const Shape* stored;  // What memory should hold for it.
   Site site;
   uint32_t length_stride = 0;  // Of the array whose length is asked for.
   Terms divergent = {};        // In a push constant, those that may index no array.
@@ -37,6 +41,12 @@ class ViewRequests {
                std::vector<Plan>& plans);
 
   const std::vector<ViewRequest>& all() const { return requests_; }
+  // Each access that makes a request, in the order of the code.
+  struct Asker {
+    uint32_t position;
+    uint32_t request;
+  };
+  std::span<const Asker> askers() const { return askers_; }
   bool HasManyViews() const;
 
   // An instruction that runs on from its element needs the rest of the array to be there.
@@ -57,6 +67,7 @@ class ViewRequests {
   LayoutRules& rules_;
   const bool is_reached_through_parameter_;  // Which stands for one view only.
   std::vector<ViewRequest> requests_;
+  absl::InlinedVector<Asker, 16> askers_;
   bool has_narrow_store_ = false;
   absl::flat_hash_set<std::pair<int64_t, int64_t>> fixed_atomics_;  // Their offsets and sizes.
 };

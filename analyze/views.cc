@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "analyze/halves.h"
 #include "analyze/leaves_in_range.h"
 #include "analyze/push_range.h"
@@ -29,11 +31,19 @@ class ViewPlanner {
         shapes_(layouts.shapes()),
         allocation_(allocation),
         rules_(*allocation.rules),
-        plans_(plans),
         asked_(module, layouts, allocation, plans),
-        maker_(module, layouts, allocation, asked_) {}
+        maker_(module, layouts, allocation, asked_),
+        answers_(asked_.all().size()) {}
 
-  void Run() {
+  void Run(std::vector<Plan>& plans) {
+    ChooseViews();
+    for (const auto [position, request] : asked_.askers()) {
+      if (answers_[request]) plans.emplace_back(*answers_[request]).position = position;
+    }
+  }
+
+ private:
+  void ChooseViews() {
     Requests pending;
     pending.reserve(asked_.all().size());
     for (const ViewRequest& request : asked_.all()) pending.push_back(&request);
@@ -46,7 +56,10 @@ class ViewPlanner {
     PlanOne(pending);
   }
 
- private:
+  void Answer(const ViewRequest& request, const Plan& plan) {
+    answers_[&request - asked_.all().data()] = plan;
+  }
+
   uint8_t CutOf(const Shape& view, const ViewRequest& request) const {
     const bool is_written = allocation_.is_shared && (allocation_.root.IsStorageBuffer() ||
                                                       !IsBufferClass(allocation_.root.storage));
@@ -59,6 +72,10 @@ class ViewPlanner {
   }
 
   void Settle(const ViewRequest& request, uint32_t view) {
+    Settle(request, view, Descend(*allocation_.views[view], request.site, *request.shape));
+  }
+
+  void Settle(const ViewRequest& request, uint32_t view, const Path& path) {
     if (!request.position) return;
     const Shape& top = *allocation_.views[view];
     allocation_.uses_first_view |= view == 0;
@@ -69,13 +86,13 @@ class ViewPlanner {
       is_direct = request.site.terms.empty() && tail.offset == request.site.offset &&
                   tail.shape->stride == request.length_stride;
     } else {
-      const Path path = Descend(top, request.site, *request.shape);
       is_direct = path.is_exact && path.IsDirect() &&
                   layouts_.IsWhole(allocation_, *path.node, *request.shape);
       allocation_.is_reinterpreted |= !path.is_exact || view != 0;
       if (!path.is_exact) cut = CutOf(top, request);
     }
-    if (view != 0 || !is_direct) plans_.push_back({*request.position, Plan::kRewrite, view, cut});
+    if (view != 0 || !is_direct)
+      Answer(request, {.action = Plan::kRewrite, .view = view, .cut = cut});
   }
 
   // For an access that has bytes, in the only view, where no path leads to them all.
@@ -89,20 +106,19 @@ class ViewPlanner {
         (asked_.IsSharedOutput(request)
              ? cuts
              : allocation_.is_shared && leaves.unit < leaves.largest_without_atomics)) {
-      return plans_.push_back({*request.position, Plan::kRace});
+      return Answer(request, {.action = Plan::kRace});
     }
     if (request.site.IsStatic()) return Settle(request, 0);
     allocation_.uses_first_view = allocation_.is_reinterpreted = true;
     const bool is_shared = allocation_.is_shared && allocation_.root.IsWritable();
-    plans_.push_back(
-        {.position = *request.position,
-         .action = Plan::kEnumerate,
-         .cut = static_cast<uint8_t>(cuts && is_shared ? std::max(leaves.largest, 4U) : 0),
-         .is_divergent = request.IsDivergent()});
+    Answer(request,
+           {.action = Plan::kEnumerate,
+            .cut = static_cast<uint8_t>(cuts && is_shared ? std::max(leaves.largest, 4U) : 0),
+            .is_divergent = request.IsDivergent()});
   }
 
   void Refuse(const ViewRequest& request) {
-    if (request.position) plans_.push_back({*request.position, Plan::kRefuse});
+    if (request.position) Answer(request, {.action = Plan::kRefuse});
   }
 
   // Whether a search finds an integer of the atomic's size wherever it ends.
@@ -133,12 +149,12 @@ class ViewPlanner {
       const bool has_places =
           request->site.IsStatic() || !view.specialized || EndsInItsOnlySpecializedArray(view);
       if (request->access.kind == Access::kAtomic && asked_.IsSharedOutput(*request)) {
-        plans_.push_back({*request->position, Plan::kRace});
+        Answer(*request, {.action = Plan::kRace});
       } else if (asked_.Serves(view, *request, true)) {
         Settle(*request, 0);
       } else if (has_bytes && FillsWords(view, *request)) {
         allocation_.is_reinterpreted = true;
-        plans_.push_back({.position = *request->position, .action = Plan::kRewrite, .packs = true});
+        Answer(*request, {.action = Plan::kRewrite, .packs = true});
       } else if (has_bytes && has_places &&
                  (request->access.kind <= Access::kStore || HasOnlyWordsFor(view, *request))) {
         SettleAnyway(*request);
@@ -238,16 +254,18 @@ class ViewPlanner {
   // Settles the requests that the last view serves, and says whether there were any.
   bool TakeServed(Requests& pending, bool in_pieces) {
     const auto view = static_cast<uint32_t>(allocation_.views.size() - 1);
-    return 0 < std::erase_if(pending, [&](const ViewRequest* request) {
-             const Shape& top = *allocation_.views[view];
-             const bool is_served =
-                 asked_.PrefersOwnType(*request) && !request->is_contended
-                     ? Descend(top, request->site, *request->shape).is_exact
-                     : asked_.Serves(top, *request,
-                                     in_pieces && !asked_.PrefersOwnLeaves(*request));
-             if (is_served) Settle(*request, view);
-             return is_served;
-           });
+    const Shape& top = *allocation_.views[view];
+    const auto take = [&](const ViewRequest* request) {
+      const Path path = Descend(top, request->site, *request->shape);
+      const bool is_plain = request->access.kind <= Access::kStore && !request->is_contended;
+      const bool is_served =
+          (is_plain && path.is_exact) ||
+          ((request->is_contended || !asked_.PrefersOwnType(*request)) &&
+           asked_.Serves(top, *request, in_pieces && !asked_.PrefersOwnLeaves(*request)));
+      if (is_served) Settle(*request, view, path);
+      return is_served;
+    };
+    return std::erase_if(pending, take) > 0;
   }
 
   void PlanMany(Requests pending) {
@@ -281,16 +299,16 @@ class ViewPlanner {
   Shapes& shapes_;
   Allocation& allocation_;
   LayoutRules& rules_;
-  std::vector<Plan>& plans_;
   const ViewRequests asked_;
   ViewMaker maker_;
+  absl::InlinedVector<std::optional<Plan>, 16> answers_;  // By request.
 };
 
 }  // namespace
 
 void PlanViews(const Module& module, Layouts& layouts, Allocation& allocation,
                std::vector<Plan>& plans) {
-  ViewPlanner(module, layouts, allocation, plans).Run();
+  ViewPlanner(module, layouts, allocation, plans).Run(plans);
 }
 
 }  // namespace qptr::ir

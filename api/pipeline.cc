@@ -250,6 +250,7 @@ bool Pipeline::RunPasses(absl::FunctionRef<void()> run) {
   Statistics& statistics = result_.statistics;
   Attempt(statistics.legalize, [&] {
     if (!passes_) passes_ = std::make_unique<ir::PassContext>(module_, target_, legalized_);
+    if (!options_.statistics) passes_->analyses.StopTiming();
     run();
     return passes_->Finish();
   });

@@ -37,16 +37,19 @@ bool IsReflectionImport(const Instruction& import) {
   return IsImportOf(import, "NonSemantic.ClspvReflection.");
 }
 
-bool IsReflection(const Module& module, const Instruction& at) {
-  return at.op == Op::ExtInst && IsReflectionImport(module.Def(ir::as::ExtInst(at).set()));
-}
-
 std::vector<Instruction> ReflectionInstructions(const Module& module) {
   std::vector<Instruction> found;
   if (std::ranges::none_of(module.imports, IsReflectionImport)) return found;
+  constexpr size_t kUsualCount = 24;
+  found.reserve(kUsualCount);
+  Id known_set = 0;  // Spares the comparison of its name.
   for (const std::vector<Instruction>* section : {&module.globals, &module.code}) {
     for (const Instruction& at : *section) {
-      if (IsReflection(module, at)) found.push_back(at);
+      if (at.op != Op::ExtInst) continue;
+      const Id set = ir::as::ExtInst(at).set();
+      if (set != known_set && !IsReflectionImport(module.Def(set))) continue;
+      known_set = set;
+      found.push_back(at);
     }
   }
   return found;
@@ -147,7 +150,9 @@ class Reader {
   explicit Reader(const Module& module) : module_(module) {}
 
   Reflection Read() && {
-    for (const Instruction& at : ReflectionInstructions(module_)) {
+    const std::vector<Instruction> instructions = ReflectionInstructions(module_);
+    arguments_.reserve(instructions.size());
+    for (const Instruction& at : instructions) {
       if (text_bytes_ > kMostTextBytes || !Take(at))
         result_.unread.push_back(ir::as::ExtInst(at).number());
     }
@@ -160,6 +165,8 @@ class Reader {
  private:
   // One string may be named any number of times, so a small module could fill all memory.
   static constexpr size_t kMostTextBytes = size_t{1} << 30;
+  // A kernel may claim any number of arguments.
+  static constexpr uint32_t kMostReserved = 8;
 
   // Each of these is false if the instruction has no place in the result.
   bool Take(const Instruction& at) {
@@ -178,6 +185,7 @@ class Reader {
         operands.TakeId();  // Its function.
         kernels_[at.result] = result_.kernels.size();
         result_.kernels.push_back({.name = std::string(operands.TakeText())});
+        result_.kernels.back().arguments.reserve(std::min(operands.TakeNumber(), kMostReserved));
         return true;
       case NonSemanticClspvReflectionArgumentInfo:
         return true;  // Read with its argument.

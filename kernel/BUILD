@@ -1,9 +1,6 @@
 cc_library(
     name = "kernel",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ) + ["compiled_library.cc"],
+    srcs = glob(["*.cc"]) + ["compiled_library.cc"],
     hdrs = glob(["*.h"]),
     visibility = [
         "//api:__pkg__",

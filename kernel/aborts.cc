@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,11 +36,9 @@ std::string Demangled(const std::string& name) {
 // By function: the name of each that has no body.
 absl::flat_hash_map<Id, std::string> FindImports(const Module& module) {
   absl::flat_hash_map<Id, std::string> imports;
-  Id bodiless = 0;
-  for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function) bodiless = instruction.result;
-    if (instruction.op == Op::Label) bodiless = 0;
-    if (instruction.op != Op::FunctionEnd || bodiless == 0) continue;
+  for (size_t at = 0; at < module.code.size(); ++at) {
+    if (module.code[at].op != Op::Function || HasBody(module.code, at)) continue;
+    const Id bodiless = module.code[at].result;
     std::string& name = imports[bodiless] = "an import";
     module.ForEachOwnAnnotation(bodiless, [&](const Instruction& annotation) {
       if (annotation.op == Op::Decorate &&
@@ -110,12 +109,14 @@ Diagnostics MarkAborts(Module& module, const Target& target) {
   Reporter names(module);
   bool has_trap = false;
   for (const FunctionRange range : FunctionRanges(module)) {
-    const FunctionView function(module, range);
+    std::optional<FunctionView> function;
     for (size_t at = range.begin; at < range.end; ++at) {
       const Instruction call = module.code[at];
       if (call.op != Op::FunctionCall) continue;
       const auto import = imports.find(as::FunctionCall(call).function());
-      if (import == imports.end() || !IsDeadEnd(function, at + 1)) continue;
+      if (import == imports.end()) continue;
+      if (!function) function.emplace(module, range);
+      if (!IsDeadEnd(*function, at + 1)) continue;
       const std::string text = ConstantText(module, call[as::FunctionCall::kArguments]);
       const std::string message =
           absl::StrCat(import->second, " is called in ",

@@ -8,12 +8,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "kernel/editing.h"
 #include "kernel/image_parameters.h"
 #include "kernel/reflector.h"
-#include "qptr/call_graph.h"
 #include "qptr/named_operands.h"
-#include "qptr/shape.h"
 
 namespace qptr::ir {
 namespace {
@@ -51,8 +48,8 @@ Fact FactAbout(ImageParameter::Kind kind) {
 
 class Binder {
  public:
-  Binder(Builder& builder, const Target& target, const WorkgroupSizes& sizes, SpecIds& spec_ids,
-         Reporter& reporter)
+  Binder(Builder& builder, Shapes& shapes, const Target& target, const WorkgroupSizes& sizes,
+         SpecIds& spec_ids, Reporter& reporter)
       : builder_(builder),
         module_(builder.module()),
         target_(target),
@@ -60,31 +57,32 @@ class Binder {
         spec_ids_(spec_ids),
         reporter_(reporter),
         reflector_(builder),
-        shapes_(module_),
-        calls_(module_) {}
+        shapes_(shapes) {}
 
-  void Run() {
+  void Run(const KernelParameters& parameters) {
     for (const Instruction& name : module_.names) {
-      if (name.op == Op::Name) names_[as::Name(name).target()] = as::Name(name).name();
+      if (name.op == Op::Name && module_.Def(as::Name(name).target()).op == Op::FunctionParameter)
+        names_[as::Name(name).target()] = as::Name(name).name();
     }
-    prints_ = std::ranges::any_of(module_.globals, [&](const Instruction& global) {
-      return module_.Find(global.result, Decoration::DescriptorSet) == kSharedSet &&
-             module_.Find(global.result, Decoration::Binding) == kPrintfBinding;
-    });
+    prints_ = module_.MayHave(Decoration::Binding) &&
+              std::ranges::any_of(module_.globals, [&](const Instruction& global) {
+                return module_.Find(global.result, Decoration::DescriptorSet) == kSharedSet &&
+                       module_.Find(global.result, Decoration::Binding) == kPrintfBinding;
+              });
     for (const Instruction& entry : module_.entry_points) {
       if (entry.op != Op::EntryPoint || module_.Exhausted()) continue;
       const Id kernel = as::EntryPoint(entry).entry_point();
-      if (!kernels_.contains(kernel)) kernels_[kernel] = Bind(calls_.Find(kernel));
+      if (!kernels_.contains(kernel)) kernels_[kernel] = Bind(kernel, *parameters.Find(kernel));
       Reflect(as::EntryPoint(entry));
     }
     Id function = 0;
     RewriteFunctions(
         builder_, [&](Id started) { LoadArguments(started); },
+        [](const Instruction& at) { return IsOneOf<Op::FunctionParameter, Op::QLength>(at.op); },
         [&](const Instruction& instruction) {
           if (instruction.op == Op::Function) function = instruction.result;
-          if (instruction.op == Op::QLength && MeasureLocal(as::QLength(instruction))) return;
-          if (instruction.op != Op::FunctionParameter || !kernels_.contains(function))
-            builder_.code.push_back(instruction);
+          if (instruction.op == Op::QLength) return MeasureLocal(as::QLength(instruction));
+          return instruction.op == Op::FunctionParameter && kernels_.contains(function);
         });
     std::erase_if(module_.globals,
                   [](const Instruction& global) { return global.op == Op::QDeclared; });
@@ -243,10 +241,10 @@ class Binder {
     }
   }
 
-  std::vector<Argument> Bind(const Function& kernel) {
+  std::vector<Argument> Bind(Id kernel, Words parameters) {
     std::vector<Argument> arguments;
-    arguments.reserve(kernel.parameters.size());
-    for (const Id parameter : kernel.parameters) arguments.push_back(Classify(parameter));
+    arguments.reserve(parameters.size());
+    for (const Id parameter : parameters) arguments.push_back(Classify(parameter));
     const bool may_alias = std::ranges::count_if(arguments, [&](const Argument& argument) {
                              return argument.kind == Argument::kBuffer && !IsRestricted(argument);
                            }) > 1;
@@ -265,11 +263,11 @@ class Binder {
       }
       if (argument.kind == Argument::kLocal) BindLocal(argument);
     }
-    builder_.origin = module_.Def(kernel.id).origin;
+    builder_.origin = module_.Def(kernel).origin;
     // The words about images and samplers are always pushed.
     const size_t unpushed = PlaceValues(arguments) <= kMostPushedBytes ? 0 : own;
-    BindValues(kernel.id, std::span(arguments).first(unpushed), binding, /*is_pushed=*/false);
-    BindValues(kernel.id, std::span(arguments).subspan(unpushed), binding, /*is_pushed=*/true);
+    BindValues(kernel, std::span(arguments).first(unpushed), binding, /*is_pushed=*/false);
+    BindValues(kernel, std::span(arguments).subspan(unpushed), binding, /*is_pushed=*/true);
     return arguments;
   }
 
@@ -327,8 +325,7 @@ class Binder {
   SpecIds& spec_ids_;
   Reporter& reporter_;
   Reflector reflector_;
-  Shapes shapes_;
-  const CallGraph calls_;
+  Shapes& shapes_;
   IdMap<std::string_view> names_;
   IdMap<std::vector<Argument>> kernels_;
   absl::flat_hash_set<Id> locals_;
@@ -337,9 +334,10 @@ class Binder {
 
 }  // namespace
 
-void BindArguments(Builder& builder, const Target& target, const WorkgroupSizes& sizes,
-                   SpecIds& spec_ids, Reporter& reporter) {
-  Binder(builder, target, sizes, spec_ids, reporter).Run();
+void BindArguments(Builder& builder, Shapes& shapes, const KernelParameters& kernels,
+                   const Target& target, const WorkgroupSizes& sizes, SpecIds& spec_ids,
+                   Reporter& reporter) {
+  Binder(builder, shapes, target, sizes, spec_ids, reporter).Run(kernels);
 }
 
 }  // namespace qptr::ir

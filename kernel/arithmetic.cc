@@ -73,9 +73,9 @@ class Translator {
       case Op::BitFieldUExtract:
         return lanes_.width == 32 ? 0 : BitField();
       case Op::Select:
-        return module_.version >= kSpirv14 ? 0 : OldSelect();
+        return OldSelect();
       case Op::CopyLogical:
-        return module_.version >= kSpirv14 ? 0 : CopyParts(at_.type, a_);
+        return CopyParts(at_.type, a_);
       default:
         return 0;
     }
@@ -271,15 +271,20 @@ class Translator {
   const Lanes lanes_;
 };
 
-bool MayNeedTranslating(Op op) {
-  return ClassOf(op) == OpClass::kBit || ClassOf(op) == OpClass::kRelationalAndLogical ||
-         op == Op::SRem || op == Op::SMod || op == Op::CopyLogical;
-}
-
 }  // namespace
 
+bool IsKernelArithmetic(Op op) {
+  return IsOneOf<Op::SRem, Op::SMod, Op::IsFinite, Op::IsNormal, Op::SignBitSet, Op::LessOrGreater,
+                 Op::Unordered, Op::Ordered, Op::BitCount, Op::BitReverse, Op::BitFieldInsert,
+                 Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Select, Op::CopyLogical>(op);
+}
+
 bool TranslateArithmetic(Builder& builder, const Instruction& instruction) {
-  const Id value = MayNeedTranslating(instruction.op) ? Translator(builder, instruction).Run() : 0;
+  const bool came_with_1_4 = instruction.op == Op::Select || instruction.op == Op::CopyLogical;
+  if (!IsKernelArithmetic(instruction.op) ||
+      (came_with_1_4 && builder.module().version >= kSpirv14))
+    return false;
+  const Id value = Translator(builder, instruction).Run();
   if (value != 0) builder.DefineAs(instruction.result, value);
   return value != 0;
 }

@@ -7,6 +7,9 @@
 
 namespace qptr::ir {
 
+// Whether any instruction with this opcode may have to be translated.
+bool IsKernelArithmetic(Op op);
+
 // Emits what takes the instruction's place. False if Vulkan has it as it is.
 bool TranslateArithmetic(Builder& builder, const Instruction& instruction);
 

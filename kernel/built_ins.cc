@@ -1,15 +1,16 @@
 #include "kernel/built_ins.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "kernel/editing.h"
 #include "kernel/reflector.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
-#include "qptr/shape.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -51,30 +52,29 @@ std::optional<uint32_t> ComponentsOf(BuiltIn built_in) {
 
 class Translator {
  public:
-  Translator(Builder& builder, const WorkgroupSizes& sizes, SpecIds& spec_ids, Reporter& reporter)
+  Translator(Builder& builder, Shapes& shapes, const WorkgroupSizes& sizes, SpecIds& spec_ids,
+             Reporter& reporter)
       : builder_(builder),
         module_(builder.module()),
         sizes_(sizes),
         spec_ids_(spec_ids),
         reporter_(reporter),
-        shapes_(module_) {}
+        shapes_(shapes) {}
 
-  void Run() {
+  void Run(const KernelParameters& kernels) {
     for (const Instruction& global : module_.globals) Adopt(global);
     if (variables_.empty() || reporter_.failed()) return;
-    for (const auto* section : {&module_.globals, &module_.code}) {
-      for (const Instruction& instruction : *section) FindOtherUses(instruction);
-    }
+    FindUses();
     common_size_ = sizes_.CommonValue(builder_);
     if (common_size_ == 0)
       size_variable_ = NewVariable(StorageClass::Private, TypeOf(BuiltIn::WorkgroupSize));
-    const std::vector<bool> is_kernel = MarkKernels(module_);
     RewriteFunctions(
         builder_,
         [&](Id function) {
-          if (is_kernel[function]) StartKernel(function);
+          if (kernels.contains(function)) StartKernel(function);
         },
-        [&](const Instruction& instruction) { Rewrite(instruction); });
+        [&](const Instruction& instruction) { return is_use_[instruction.result] != 0; },
+        [&](const Instruction& instruction) { return Rewrite(instruction); });
     for (Instruction& global : module_.globals) {
       if (!variables_.contains(global.result)) continue;
       module_.RemoveAnnotations(global.result, [](const Instruction&) { return true; });
@@ -120,6 +120,27 @@ class Translator {
     const bool is_component = shape->kind == Shape::kVector && load.type == shape->element->type &&
                               offset >= 0 && offset < shape->extent && offset % shape->stride == 0;
     return is_component ? std::optional(static_cast<int>(offset / shape->stride)) : std::nullopt;
+  }
+
+  void FindUses() {
+    std::vector<uint8_t> is_inside(module_.bound());  // The variables, and offsets from them.
+    for (const Variable& variable : variables_.values()) is_inside[variable.id] = 1;
+    // Globals may come in any order, and a phi before its values.
+    for (const auto* section : {&module_.globals, &module_.code}) {
+      for (const uint32_t at : PositionsOf<Op::QOffset>(*section)) {
+        const Id offset = (*section)[at].result;
+        is_inside[offset] = is_inside[PeelOffsets(module_, offset).base];
+      }
+    }
+    const IdScanner scanner(module_);
+    is_use_.resize(module_.bound());
+    for (const auto* section : {&module_.globals, &module_.code}) {
+      for (const Instruction& user : *section) {
+        if (!scanner.NamesAny(user, is_inside)) continue;
+        is_use_[user.result] = user.result != 0 ? 1 : 0;
+        FindOtherUses(user);
+      }
+    }
   }
 
   void FindOtherUses(const Instruction& user) {
@@ -270,13 +291,14 @@ class Translator {
     }
   }
 
-  void Rewrite(const Instruction& instruction) {
-    if (instruction.op == Op::QOffset && IsGone(instruction)) return;
+  bool Rewrite(const Instruction& instruction) {
+    if (instruction.op == Op::QOffset && IsGone(instruction)) return true;
     const std::optional<int> part = PartLoaded(instruction);
-    if (!part) return builder_.code.push_back(instruction);
+    if (!part) return false;
     Id value = Compute(variables_[PeelOffsets(module_, as::QLoad(instruction).pointer()).base]);
     if (*part >= 0) value = Component(value, *part);
     builder_.DefineAs(instruction.result, Widened(instruction.type, value));
+    return true;
   }
 
   Builder& builder_;
@@ -284,8 +306,9 @@ class Translator {
   const WorkgroupSizes& sizes_;
   SpecIds& spec_ids_;
   Reporter& reporter_;
-  Shapes shapes_;
+  Shapes& shapes_;
   IdMap<Variable> variables_;
+  std::vector<uint8_t> is_use_;  // By result: whether it names a pointer into one of them.
   absl::flat_hash_map<BuiltIn, Id> inputs_;
   Id offset_ = 0, dimensions_ = 0, common_size_ = 0;
   Id size_variable_ = 0;  // If kernels require different sizes.
@@ -293,9 +316,9 @@ class Translator {
 
 }  // namespace
 
-void TranslateBuiltIns(Builder& builder, const WorkgroupSizes& sizes, SpecIds& spec_ids,
-                       Reporter& reporter) {
-  Translator(builder, sizes, spec_ids, reporter).Run();
+void TranslateBuiltIns(Builder& builder, Shapes& shapes, const KernelParameters& kernels,
+                       const WorkgroupSizes& sizes, SpecIds& spec_ids, Reporter& reporter) {
+  Translator(builder, shapes, sizes, spec_ids, reporter).Run(kernels);
 }
 
 }  // namespace qptr::ir

@@ -114,9 +114,15 @@ class ConstantLowerer {
   Reporter& reporter_;
 };
 
+bool HasConstantExpressions(const Module& module) {
+  return std::ranges::find(module.globals, Op::SpecConstantOp, &Instruction::op) !=
+         module.globals.end();
+}
+
 }  // namespace
 
 void FoldIntegers(Module& module) {
+  if (!HasConstantExpressions(module)) return;
   std::vector<bool> is_fixed(module.bound());
   for (Instruction& global : module.globals) {
     const as::TypeInt type(module.Def(global.type));
@@ -135,8 +141,7 @@ void FoldIntegers(Module& module) {
 }
 
 void LowerConstantPointers(Module& module, Shapes& shapes, Reporter& reporter) {
-  if (std::ranges::count(module.globals, Op::SpecConstantOp, &Instruction::op) != 0)
-    ConstantLowerer(module, shapes, reporter).Run();
+  if (HasConstantExpressions(module)) ConstantLowerer(module, shapes, reporter).Run();
 }
 
 }  // namespace qptr::ir

@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "kernel/arithmetic.h"
+#include "kernel/editing.h"
 #include "kernel/mangled.h"
 #include "kernel/synchronization.h"
 #include "kernel/unsupported.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -23,8 +26,17 @@ bool ForbidsContraction(const Module& module) {
   });
 }
 
-bool MayBeContracted(Op op) {
-  return op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::VectorTimesScalar;
+void MarkUncontracted(Module& module) {
+  for (const uint32_t at :
+       PositionsOf<Op::FAdd, Op::FSub, Op::FMul, Op::VectorTimesScalar>(module.code)) {
+    const Id result = module.code[at].result;
+    if (!module.Has(result, Decoration::NoContraction))
+      module.Decorate(result, Decoration::NoContraction);
+  }
+}
+
+bool MayBeTranslated(Op op) {
+  return op == Op::FunctionCall || Synchronizes(op) || IsKernelArithmetic(op);
 }
 
 // Constants are translated as code is, and made constants again.
@@ -63,20 +75,14 @@ Diagnostics TranslateDialect(Module& module) {
   Builder builder(module);
   Reporter reporter(module);
   TranslateConstants(builder);
-  const bool forbids_contraction = ForbidsContraction(module);
-  builder.Reserve();
-  for (const Instruction& instruction : module.code) {
-    if (module.Exhausted()) break;
-    builder.origin = instruction.origin;
-    if (forbids_contraction && MayBeContracted(instruction.op) &&
-        !module.Has(instruction.result, Decoration::NoContraction))
-      module.Decorate(instruction.result, Decoration::NoContraction);
-    const Instruction plain =
-        instruction.op == Op::FunctionCall ? Unmangled(builder, instruction) : instruction;
-    if (!TranslateSynchronization(builder, plain, reporter) && !TranslateArithmetic(builder, plain))
-      builder.code.push_back(plain);
-  }
-  builder.Commit();
+  if (ForbidsContraction(module)) MarkUncontracted(module);
+  RewriteAt(
+      builder, PositionsWhere<MayBeTranslated>(module.code), [&](const Instruction& instruction) {
+        const Instruction plain =
+            instruction.op == Op::FunctionCall ? Unmangled(builder, instruction) : instruction;
+        return TranslateSynchronization(builder, plain, reporter) ||
+               TranslateArithmetic(builder, plain);
+      });
   RefuseUnsupported(module, reporter);
   return reporter.Finish();
 }

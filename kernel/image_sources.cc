@@ -161,7 +161,11 @@ void ImageSources::DeclareParameters() {
       if (variable != 0) builder_.Store(parameter, {.pointer = variable});
     }
   };
-  RewriteFunctions(builder_, store, [&](const Instruction& instruction) {
+  const auto is_of_head = [](const Instruction& at) {
+    return IsOneOf<Op::FunctionParameter, Op::Label>(at.op);
+  };
+  HoistVariables(module_);
+  RewriteFunctions(builder_, store, is_of_head, [&](const Instruction& instruction) {
     if (instruction.op == Op::Function) function = instruction.result;
     if (instruction.op == Op::Label) {
       for (const ImageSource::Input& input : inputs[std::exchange(function, 0)]) {
@@ -171,6 +175,7 @@ void ImageSources::DeclareParameters() {
     }
     const bool is_parameter = instruction.op == Op::FunctionParameter;
     builder_.code.push_back(is_parameter ? module_.Def(instruction.result) : instruction);
+    return true;
   });
   MatchFunctionTypes(builder_);
 }

@@ -25,6 +25,7 @@ class Writer {
 
   InitialData Run(int64_t size) {
     data_.bytes.resize(size);
+    scalars_.Reserve(module_.bound(), module_.globals.size());
     for (const Instruction& global : module_.globals) {
       if (std::optional<Scalar> scalar = Evaluate(global)) {
         scalar->bits &= ~uint64_t{0} >> (64 - BitsOf(global.result));

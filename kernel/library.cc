@@ -17,6 +17,7 @@
 #include "kernel/library_vectors.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace library {
@@ -35,6 +36,14 @@ bool IsReplaced(const Module& module, const Instruction& instruction) {
   if (IsOpenCl(module, instruction)) return BuiltinOf(instruction) != OpenCLLIB::Printf;
   return instruction.op == Op::FRem || instruction.op == Op::FMod ||
          IsSpecialConversion(module, instruction);
+}
+
+// The instructions that may be replaced. Conversions are, if they have a decoration.
+Positions FindSuspects(const Module& module, const std::vector<Instruction>& code) {
+  if (module.MayHave(Decoration::FPRoundingMode) || module.MayHave(Decoration::SaturatedConversion))
+    return {code, [&](const Instruction& at) { return IsReplaced(module, at); }};
+  return PositionsOf<Op::ExtInst, Op::ExtInstWithForwardRefsKHR, Op::FRem, Op::FMod,
+                     Op::SatConvertSToU, Op::SatConvertUToS>(code);
 }
 
 bool ImportsOpenCl(const Module& module) {
@@ -67,22 +76,26 @@ class Replacer {
  public:
   explicit Replacer(Module& module) : module_(module), e_(module), reporter_(module) {}
 
-  Diagnostics Run() {
+  Diagnostics Run(const Positions& suspects) {
     e_.Reserve();
-    Rewrite(module_.code);
+    Rewrite(module_.code, suspects);
     // This ends because each function of the library is taken once.
-    for (std::vector<Instruction> code; !(code = e_.linker().TakeCode()).empty();) Rewrite(code);
+    for (std::vector<Instruction> code; !(code = e_.linker().TakeCode()).empty();)
+      Rewrite(code, FindSuspects(module_, code));
     e_.Commit();
     return reporter_.Finish();
   }
 
  private:
-  void Rewrite(const std::vector<Instruction>& code) {
-    for (const Instruction& instruction : code) {
-      e_.origin = instruction.origin;
-      if (!IsReplaced(module_, instruction) || module_.Exhausted() || !Replace(instruction))
-        e_.code.push_back(instruction);
+  void Rewrite(const std::vector<Instruction>& code, const Positions& suspects) {
+    auto uncopied = code.begin();
+    for (const uint32_t at : suspects) {
+      if (!IsReplaced(module_, code[at]) || module_.Exhausted()) continue;
+      e_.code.insert(e_.code.end(), uncopied, code.begin() + at);
+      e_.origin = code[at].origin;
+      uncopied = code.begin() + at + (Replace(code[at]) ? 1 : 0);
     }
+    e_.code.insert(e_.code.end(), uncopied, code.end());
   }
 
   bool Replace(const Instruction& instruction) {
@@ -178,9 +191,10 @@ Diagnostics RefuseInShader(Module& module) {
 Diagnostics ReplaceInKernel(Module& module) {
   MendUntranslatedCalls(module);
   Diagnostics errors;
-  if (std::ranges::any_of(module.code,
-                          [&](const Instruction& at) { return IsReplaced(module, at); }))
-    errors = Replacer(module).Run();
+  const Positions suspects = FindSuspects(module, module.code);
+  if (std::ranges::any_of(suspects,
+                          [&](uint32_t at) { return IsReplaced(module, module.code[at]); }))
+    errors = Replacer(module).Run(suspects);
   DropUnusedImports(module);
   return errors;
 }

@@ -34,6 +34,7 @@ Id Emitter::IntegerOfBits(uint32_t width, absl::FunctionRef<bool(uint32_t)> is_s
 }
 
 Id Emitter::Integer(uint32_t width, int64_t value) {
+  if (width == 32) return Constant(static_cast<uint32_t>(value));
   return IntegerOfBits(width, [&](uint32_t bit) { return (value >> std::min(bit, 63U) & 1) != 0; });
 }
 

@@ -1,6 +1,5 @@
 #include "kernel/library_imports.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <string_view>
@@ -73,16 +72,11 @@ void WriteSignTest(Builder& builder, const as::Unary& test) {
 }  // namespace
 
 void MendUntranslatedCalls(Module& module) {
-  if (std::ranges::none_of(module.code, [&](const Instruction& instruction) {
-        return IsConversionCall(module, instruction) || TestsSigns(module, instruction) ||
-               ConvertsToOwnType(module, instruction);
-      })) {
-    return;
-  }
   Builder builder(module);
-  builder.Reserve();
-  for (const Instruction& instruction : module.code) {
-    builder.origin = instruction.origin;
+  const Positions suspects =
+      PositionsOf<Op::FunctionCall, Op::Any, Op::All, Op::UConvert, Op::SConvert, Op::FConvert>(
+          module.code);
+  RewriteAt(builder, suspects, [&](const Instruction& instruction) {
     if (IsConversionCall(module, instruction)) {
       WriteConversion(builder, instruction);
     } else if (TestsSigns(module, instruction)) {
@@ -90,10 +84,10 @@ void MendUntranslatedCalls(Module& module) {
     } else if (ConvertsToOwnType(module, instruction)) {
       builder.DefineAs(instruction.result, as::Unary(instruction).operand());
     } else {
-      builder.code.push_back(instruction);
+      return false;
     }
-  }
-  builder.Commit();
+    return true;
+  });
 }
 
 }  // namespace qptr::ir::library

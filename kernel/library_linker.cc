@@ -22,30 +22,51 @@ bool Rounds(const Instruction& instruction) {
          (instruction.op == Op::ExtInst && as::ExtInst(instruction).number() == OpenCLLIB::Mad);
 }
 
-}  // namespace
-
-// The library for one width, and what its ids are in the module.
-class Linker::Source {
- public:
-  Source(Builder& builder, uint32_t width)
-      : builder_(builder), module_(builder.module()), width_(width) {
-    [[maybe_unused]] const Diagnostics faults = ReadSpirv(CompiledLibrary(width), library_);
+// The library for one width. It never changes, so all modules and threads share it.
+struct Library {
+  explicit Library(uint32_t width) {
+    [[maybe_unused]] const Diagnostics faults = ReadSpirv(CompiledLibrary(width), module);
     assert(faults.empty());
-    for (size_t at = 0; at < library_.code.size(); ++at) {
-      if (library_.code[at].op == Op::Function) starts_[library_.code[at].result] = at;
+    for (size_t at = 0; at < module.code.size(); ++at) {
+      if (module.code[at].op == Op::Function) starts[module.code[at].result] = at;
     }
-    for (const Instruction& instruction : library_.names) {
+    for (const Instruction& instruction : module.names) {
       const as::Name name(instruction);
-      if (name.op != Op::Name || !starts_.contains(name.target())) continue;
-      functions_[name.name()] = name.target();
-      names_[name.target()] = name.name();
+      if (name.op != Op::Name || !starts.contains(name.target())) continue;
+      functions[name.name()] = name.target();
+      names[name.target()] = name.name();
     }
   }
 
+  Module module;
+  absl::flat_hash_map<std::string_view, Id> functions;
+  IdMap<std::string_view> names;
+  IdMap<size_t> starts;
+};
+
+// Read when it is first needed, and never destroyed, since threads may outlive `main`.
+template <uint32_t kWidth>
+const Library& LibraryFor() {
+  static const Library* const library = new Library(kWidth);
+  return *library;
+}
+
+}  // namespace
+
+// What the ids of the library for one width are in the module.
+class Linker::Source {
+ public:
+  Source(Builder& builder, uint32_t width)
+      : builder_(builder),
+        module_(builder.module()),
+        width_(width),
+        index_(width == 64 ? LibraryFor<64>() : LibraryFor<32>()),
+        library_(index_.module) {}
+
   Function Need(std::string_view name) {
-    const Id function = functions_[absl::StrCat(kExported, name)];
-    assert(function != 0);
-    return {Map(function), Map(library_.TypeOf(function))};
+    const auto found = index_.functions.find(absl::StrCat(kExported, name));
+    assert(found != index_.functions.end());
+    return {Map(found->second), Map(library_.TypeOf(found->second))};
   }
 
   std::vector<Instruction> TakeCode() {
@@ -111,8 +132,8 @@ class Linker::Source {
   }
 
   Id Declare(Id function) {
-    pending_.push_back({starts_[function], builder_.origin});
-    std::string_view name = names_[function];
+    pending_.push_back({index_.starts.ValueOr(function), builder_.origin});
+    std::string_view name = index_.names.ValueOr(function);
     if (name.starts_with(kExported)) name.remove_prefix(kExported.size());
     const Id mapped = module_.NewId();
     std::vector<uint32_t> operands = EncodeString(absl::StrCat("opencl.", name, ".f", width_));
@@ -124,10 +145,8 @@ class Linker::Source {
   Builder& builder_;
   Module& module_;
   uint32_t width_;
-  Module library_;
-  absl::flat_hash_map<std::string, Id> functions_;
-  IdMap<std::string_view> names_;
-  IdMap<size_t> starts_;
+  const Library& index_;
+  const Module& library_;
   IdMap<Id> ids_;
   std::vector<Pending> pending_;
 };

@@ -38,7 +38,7 @@ class Linker {
   class Source;
 
   Builder& builder_;
-  std::array<std::unique_ptr<Source>, 2> sources_;  // Each is read when it is first needed.
+  std::array<std::unique_ptr<Source>, 2> sources_;  // Each is made when it is first needed.
 };
 
 }  // namespace qptr::ir::library

@@ -11,9 +11,12 @@
 #include "kernel/pointer_checks.h"
 #include "kernel/small_locals.h"
 #include "qptr/builder.h"
-#include "qptr/dead_code.h"
+#include "qptr/call_graph.h"
 #include "qptr/flat_addresses.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
+#include "qptr/op_table.h"
+#include "qptr/positions.h"
 #include "qptr/scaled_index.h"
 #include "qptr/shape.h"
 
@@ -39,36 +42,52 @@ bool IsHint(Op op) {
   }
 }
 
+// Those that stand for their first operand.
+bool IsIdle(Op op) {
+  return IsOneOf<Op::QTyped, Op::CopyObject, Op::PtrCastToGeneric, Op::GenericCastToPtr,
+                 Op::PtrCastToCrossWorkgroupALTERA, Op::CrossWorkgroupCastToPtrALTERA,
+                 Op::ExpectKHR, Op::FreezeKHR, Op::ArithmeticFenceEXT>(op);
+}
+
+bool IsLoosened(Op op) {
+  return IsHint(op) || IsIdle(op) ||
+         IsOneOf<Op::QOffset, Op::QIndex, Op::QStep, Op::Bitcast, Op::SpecConstantOp, Op::PoisonKHR,
+                 Op::Function>(op);
+}
+
+bool MayBeQuery(Op op) {
+  return IsOneOf<Op::GenericCastToPtrExplicit, Op::GenericPtrMemSemantics, Op::FunctionCall,
+                 Op::SizeOf>(op);
+}
+
 class Loosener {
  public:
   explicit Loosener(Module& module)
-      : module_(module), builder_(module), shapes_(module), reporter_(module) {}
+      : module_(module), builder_(module), shapes_(module), reporter_(module), scanner_(module) {}
 
   Diagnostics Run() {
     FoldIntegers(module_);
     CheckSpecializedArrays();
-    CheckPointerUses(module_, reporter_);
+    const CallGraph calls(module_);
+    CheckPointerUses(module_, calls, reporter_);
     LowerConstantPointers(module_, shapes_, reporter_);
     if (reporter_.failed()) return reporter_.Finish();
     GrowSmallLocals(module_, shapes_);
-    WrapCalledKernels(builder_);
+    WrapCalledKernels(builder_, calls);
     CopyByValueParameters(builder_, shapes_);
 
     stand_ins_.resize(module_.bound());
     MergeTypes();
-    // The builder adds constants to the globals meanwhile, and these need no loosening.
-    size_t loosened = 0;
-    while (loosened < module_.globals.size()) Loosen(Instruction(module_.globals[loosened++]));
-    module_.globals = std::exchange(builder_.code, {});
-    builder_.Reserve();
-    for (const Instruction& instruction : module_.code) Loosen(instruction);
-    builder_.Commit();
+    Loosen(module_.globals);
+    RewriteAt(builder_, PositionsWhere<MayBeQuery>(module_.code),
+              [&](const Instruction& query) { return Answer(query); });
+    Loosen(module_.code);
+    if (module_.Has(Capability::MemoryAccessAliasingINTEL)) DropAliasScopes();
     ForgetDeclarations();
     if (asks_for_kinds_) KeepConstantsGlobal();
-    for (std::vector<Instruction>* section : {&module_.globals, &module_.code}) {
-      for (Instruction& instruction : *section) Substitute(instruction);
-    }
-    ForgetUndefined(module_);
+    stand_ins_.resize(module_.bound());
+    Substitute(module_.globals);
+    Substitute(module_.code);
     return reporter_.Finish();
   }
 
@@ -89,50 +108,55 @@ class Loosener {
   Id Resolve(Id id) const {
     return id < stand_ins_.size() && stand_ins_[id] != 0 ? stand_ins_[id] : id;
   }
-  void Replace(const Instruction& instruction, Id value) {
+  // Gives OpNop.
+  Instruction Replace(const Instruction& instruction, Id value) {
     stand_ins_[instruction.result] = Resolve(value);
+    return {};
   }
 
   void MergeTypes() {
-    const Id quasi = builder_.Pointer();
-    std::vector<bool> has_pointer(module_.bound());
-    for (const Instruction& type : module_.globals) {
+    // Most modules need nothing else of the builder, which would first list all types.
+    const auto declared = std::ranges::find(module_.globals, Op::QType, &Instruction::op);
+    const Id quasi = declared != module_.globals.end() ? declared->result : builder_.Pointer();
+    std::vector<uint8_t> has_pointer(module_.bound());
+    const Positions types = PositionsWhere<IsType>(module_.globals);
+    for (const uint32_t at : types) {
+      const Instruction& type = module_.globals[at];
       if (type.op == Op::QDeclared) stand_ins_[type.result] = quasi;
-      if (type.op == Op::QDeclared || type.op == Op::QType) has_pointer[type.result] = true;
+      if (type.op == Op::QDeclared || type.op == Op::QType) has_pointer[type.result] = 1;
     }
     absl::flat_hash_map<Operands, Id> known;
-    for (const Instruction& type : module_.globals) {
-      if (!IsType(type.op) || has_pointer[type.result]) continue;
+    for (const uint32_t at : types) {
+      const Instruction& type = module_.globals[at];
+      if (has_pointer[type.result] != 0 || !scanner_.NamesAny(type, has_pointer)) continue;
+      has_pointer[type.result] = 1;
       Operands key(type.operands().begin(), type.operands().end());
-      ForEachId(module_, type, [&](size_t operand, Id part) {
-        key[operand] = Resolve(part);
-        if (has_pointer[part]) has_pointer[type.result] = true;
-      });
-      if (!has_pointer[type.result]) continue;
+      ForEachId(module_, type, [&](size_t operand, Id part) { key[operand] = Resolve(part); });
       key.insert(key.end(), {Word(type.op), module_.Has(type.result, Decoration::CPacked)});
       const Id first = known.try_emplace(std::move(key), type.result).first->second;
       if (first != type.result) stand_ins_[type.result] = first;
     }
   }
 
-  void Move(const Instruction& old, Id base, int64_t offset) {
+  Instruction Move(const Instruction& old, Id base, int64_t offset) {
     const as::QOffset inner(module_.Def(base = Resolve(base)));
     if (inner.op == Op::QOffset) {
       base = inner.base();
       offset = static_cast<int64_t>(static_cast<uint64_t>(offset) + inner.offset());
     }
     if (offset == 0) return Replace(old, base);
-    builder_.EmitAs(old.result, Op::QOffset, old.type,
-                    {base, static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)});
+    return module_.Make(Op::QOffset, old.type, old.result,
+                        {base, static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)},
+                        old.origin);
   }
 
   // As in LLVM, only the allocation bounds an index.
-  void Step(const as::QStep& old) {
+  Instruction Step(const as::QStep& old) {
     if (const auto constant = ConstantValue(module_, old.index()))
       return Move(old, old.base(),
                   static_cast<int64_t>(static_cast<uint64_t>(*constant) * old.stride()));
     const auto [index, stride] = TakeOutFactor(module_, {old.index(), old.stride()});
-    builder_.EmitAs(old.result, Op::QStep, old.type, {old.base(), index, stride});
+    return module_.Make(Op::QStep, old.type, old.result, {old.base(), index, stride}, old.origin);
   }
 
   Id EmitKindOf(Id pointer) {
@@ -181,16 +205,7 @@ class Loosener {
     }
   }
 
-  void Call(const Instruction& call) {
-    constexpr uint32_t kFlagsInSemantics = 8;  // The first bit of OpenCL's flags of a fence.
-    const Instruction plain = UnmangledQuery(module_, call);
-    if (plain.op == Op::FunctionCall) return builder_.code.push_back(call);
-    if (plain.op == Op::GenericCastToPtrExplicit)
-      return CastIfOfClass(as::GenericCastToPtrExplicit(plain));
-    GiveSemantics(as::GenericPtrMemSemantics(plain), kFlagsInSemantics);
-  }
-
-  void GiveSemantics(const as::GenericPtrMemSemantics& query, uint32_t shift = 0) {
+  void GiveSemantics(const as::GenericPtrMemSemantics& query, uint32_t shift) {
     using enum spv::MemorySemanticsMask;
     const auto bits = [&](spv::MemorySemanticsMask mask) {
       return builder_.Constant(Word(mask) >> shift);
@@ -207,17 +222,39 @@ class Loosener {
     Replace(query, builder_.Constant(static_cast<uint32_t>(shapes_.Of(type).size)));
   }
 
+  // False if it is no query after all.
+  bool Answer(const Instruction& instruction) {
+    constexpr uint32_t kFlagsInSemantics = 8;  // The first bit of OpenCL's flags of a fence.
+    const bool is_call = instruction.op == Op::FunctionCall;
+    const Instruction query = is_call ? UnmangledQuery(module_, instruction) : instruction;
+    if (query.op == Op::GenericCastToPtrExplicit) {
+      CastIfOfClass(as::GenericCastToPtrExplicit(query));
+    } else if (query.op == Op::GenericPtrMemSemantics) {
+      GiveSemantics(as::GenericPtrMemSemantics(query), is_call ? kFlagsInSemantics : 0);
+    } else if (query.op == Op::SizeOf) {
+      GiveSize(as::SizeOf(query));
+    }
+    return query.op != Op::FunctionCall;
+  }
+
   // The translator casts between composites that differ only in their pointers' types.
-  void KeepUnlessIdle(const Instruction& cast, Id operand) {
-    if (Resolve(cast.type) == Resolve(module_.TypeOf(operand))) return Replace(cast, operand);
-    builder_.code.push_back(cast);
+  Instruction KeepUnlessIdle(const Instruction& cast, Id operand) {
+    return Resolve(cast.type) == Resolve(module_.TypeOf(operand)) ? Replace(cast, operand) : cast;
   }
 
   // The scopes of aliasing are hints too.
-  void KeepAccess(const Instruction& access, size_t first_mask) {
+  void DropAliasScopes() {
+    for (Instruction& at : module_.code) {
+      if (at.op == Op::QLoad) at = WithoutScopes(at, as::QLoad::kMemoryAccess);
+      if (at.op == Op::QStore) at = WithoutScopes(at, as::QStore::kMemoryAccess);
+      if (at.op == Op::QCopy) at = WithoutScopes(at, as::QCopy::kMemoryAccesses);
+      if (at.op == Op::QCopyBytes) at = WithoutScopes(at, as::QCopyBytes::kMemoryAccesses);
+    }
+  }
+
+  Instruction WithoutScopes(const Instruction& access, size_t first_mask) {
     using enum spv::MemoryAccessMask;
     constexpr uint32_t kScopes = Word(AliasScopeINTELMask) | Word(NoAliasINTELMask);
-    if (!module_.Has(Capability::MemoryAccessAliasingINTEL)) return builder_.code.push_back(access);
     Operands operands(access.words, access.words + first_mask);
     for (Words rest = access.operands(first_mask); !rest.empty();
          rest = rest.subspan(MemoryAccessLength(rest))) {
@@ -226,68 +263,43 @@ class Loosener {
       memory.alias_scope = memory.no_alias = 0;
       memory.AppendTo(operands, /*required=*/true);
     }
-    builder_.EmitAs(access.result, access.op, access.type, operands);
+    return module_.Make(access.op, access.type, access.result, operands, access.origin);
   }
 
-  void Loosen(const Instruction& instruction) {
-    builder_.origin = instruction.origin;
-    if (IsHint(instruction.op)) return;
-    switch (instruction.op) {
+  // OpNop if it goes.
+  Instruction Loosened(const Instruction& old) {
+    switch (old.op) {
       case Op::QOffset:
-        return Move(instruction, as::QOffset(instruction).base(), OffsetOperand(instruction));
+        return Move(old, as::QOffset(old).base(), OffsetOperand(old));
       case Op::QIndex:
       case Op::QStep:
-        return Step(as::QStep(instruction));
-      case Op::QTyped:
-      case Op::CopyObject:
-      case Op::PtrCastToGeneric:
-      case Op::GenericCastToPtr:
-      case Op::PtrCastToCrossWorkgroupALTERA:
-      case Op::CrossWorkgroupCastToPtrALTERA:
-      case Op::ExpectKHR:
-      case Op::FreezeKHR:
-      case Op::ArithmeticFenceEXT:
-        return Replace(instruction, as::Unary(instruction).operand());
+        return Step(as::QStep(old));
       case Op::Bitcast:
-        return KeepUnlessIdle(instruction, as::Unary(instruction).operand());
+        return KeepUnlessIdle(old, as::Unary(old).operand());
       case Op::SpecConstantOp:
-        if (as::SpecConstantOp(instruction).opcode() != Op::Bitcast)
-          return builder_.code.push_back(instruction);
-        return KeepUnlessIdle(instruction, instruction.operands().back());
+        if (as::SpecConstantOp(old).opcode() != Op::Bitcast) return old;
+        return KeepUnlessIdle(old, old.operands().back());
       case Op::PoisonKHR:
-        return builder_.EmitAs(instruction.result, Op::Undef, instruction.type, {});
-      case Op::GenericCastToPtrExplicit:
-        return CastIfOfClass(as::GenericCastToPtrExplicit(instruction));
-      case Op::GenericPtrMemSemantics:
-        return GiveSemantics(as::GenericPtrMemSemantics(instruction));
-      case Op::FunctionCall:
-        return Call(instruction);
-      case Op::SizeOf:
-        return GiveSize(as::SizeOf(instruction));
-      case Op::QLoad:
-        return KeepAccess(instruction, as::QLoad::kMemoryAccess);
-      case Op::QStore:
-        return KeepAccess(instruction, as::QStore::kMemoryAccess);
-      case Op::QCopy:
-        return KeepAccess(instruction, as::QCopy::kMemoryAccesses);
-      case Op::QCopyBytes:
-        return KeepAccess(instruction, as::QCopyBytes::kMemoryAccesses);
+        return module_.Make(Op::Undef, old.type, old.result, {}, old.origin);
       case Op::Function:
-        return builder_.code.push_back(
-            module_.With(instruction, as::Function::kFunctionControl, 0));
+        return module_.With(old, as::Function::kFunctionControl, 0);
       default:
-        return builder_.code.push_back(instruction);
+        return IsIdle(old.op) ? Replace(old, as::Unary(old).operand()) : Instruction();
     }
   }
 
+  void Loosen(std::vector<Instruction>& section) {
+    for (const uint32_t at : PositionsWhere<IsLoosened>(section))
+      section[at] = Loosened(section[at]);
+    std::erase_if(section, [](const Instruction& at) { return at.op == Op::Nop; });
+  }
+
   void ForgetDeclarations() {
-    const std::vector<bool> is_kernel = MarkKernels(module_);
+    const KernelParameters kernels = FindKernelParameters(module_);
     std::vector<bool> stays(module_.bound());
-    Id function = 0;
-    for (const Instruction& instruction : module_.code) {
-      if (instruction.op == Op::Function) function = instruction.result;
-      if (instruction.op != Op::FunctionParameter || !is_kernel[function]) continue;
-      stays[instruction.result] = stays[DeclaredType(module_, instruction.result)] = true;
+    for (const Operands& parameters : kernels.values()) {
+      for (const Id parameter : parameters)
+        stays[parameter] = stays[DeclaredType(module_, parameter)] = true;
     }
     const auto is_declaration = [](const Instruction& annotation) {
       return annotation.op == Op::QDeclare;
@@ -302,17 +314,22 @@ class Loosener {
     });
   }
 
-  void Substitute(Instruction& instruction) {
-    instruction = MapIds(module_, instruction, [&](Id id) { return Resolve(id); });
-    if (Resolve(instruction.type) == instruction.type) return;
-    instruction.type = Resolve(instruction.type);
-    module_.Define(instruction);
+  void Substitute(std::vector<Instruction>& section) {
+    const auto is_stale = [&](const Instruction& at) { return scanner_.NamesAny(at, stand_ins_); };
+    for (const uint32_t at : Positions(section, is_stale)) {
+      Instruction& instruction = section[at];
+      instruction = MapIds(module_, instruction, [&](Id id) { return Resolve(id); });
+      if (Resolve(instruction.type) == instruction.type) continue;
+      instruction.type = Resolve(instruction.type);
+      module_.Define(instruction);
+    }
   }
 
   Module& module_;
   Builder builder_;
   Shapes shapes_;
   Reporter reporter_;
+  IdScanner scanner_;
   std::vector<Id> stand_ins_;  // By id: what takes its place, or 0.
   bool asks_for_kinds_ = false;
 };

@@ -1,12 +1,14 @@
 #include "kernel/parameters.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "kernel/editing.h"
-#include "qptr/call_graph.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -36,22 +38,39 @@ Id Wrap(Builder& builder, const Function& kernel, const IdMap<Instruction>& name
   return wrapper;
 }
 
+// By id, or empty if no parameter is.
+std::vector<uint8_t> MarkByValue(const Module& module) {
+  std::vector<uint8_t> marks;
+  if (!module.MayHave(Decoration::FuncParamAttr)) return marks;
+  for (const Instruction& annotation : module.annotations()) {
+    const as::Decorate decorate(annotation);
+    if (decorate.op != Op::Decorate || decorate.decoration() != Decoration::FuncParamAttr ||
+        decorate.parameter() != Word(spv::FunctionParameterAttribute::ByVal) ||
+        module.Def(decorate.target()).op != Op::FunctionParameter ||
+        !IsPointer(module, decorate.target()))
+      continue;
+    marks.resize(module.bound());
+    marks[decorate.target()] = 1;
+  }
+  return marks;
+}
+
 }  // namespace
 
-void WrapCalledKernels(Builder& builder) {
+void WrapCalledKernels(Builder& builder, const CallGraph& calls) {
   Module& module = builder.module();
-  const std::vector<bool> is_kernel = MarkKernels(module);
+  absl::flat_hash_set<Id> addressed;
+  for (const Instruction& global : module.globals) {
+    if (global.op == Op::ConstantFunctionPointerINTEL)
+      addressed.insert(as::FunctionCall(global).function());
+  }
   IdMap<Id> wrappers;
-  for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& use : *section) {
-      const bool names_function =
-          use.op == Op::FunctionCall || use.op == Op::ConstantFunctionPointerINTEL;
-      if (names_function && is_kernel[as::FunctionCall(use).function()])
-        wrappers[as::FunctionCall(use).function()] = 0;
-    }
+  for (const Instruction& entry : module.entry_points) {
+    if (entry.op != Op::EntryPoint) continue;
+    const Id kernel = as::EntryPoint(entry).entry_point();
+    if (calls.Find(kernel).callers != 0 || addressed.contains(kernel)) wrappers[kernel] = 0;
   }
   if (wrappers.empty()) return;
-  const CallGraph calls(module);
   IdMap<Instruction> names;
   for (const Instruction& name : module.names) {
     if (name.op == Op::Name) names[as::Annotation(name).target()] = name;
@@ -70,11 +89,8 @@ void WrapCalledKernels(Builder& builder) {
 
 void CopyByValueParameters(Builder& builder, Shapes& shapes) {
   Module& module = builder.module();
-  const auto is_by_value = [&](const Instruction& parameter) {
-    return parameter.op == Op::FunctionParameter && IsPointer(module, parameter.result) &&
-           HasAttribute(module, parameter.result, spv::FunctionParameterAttribute::ByVal);
-  };
-  if (std::ranges::none_of(module.code, is_by_value)) return;
+  const std::vector<uint8_t> is_by_value = MarkByValue(module);
+  if (is_by_value.empty()) return;
 
   std::vector<Id> parameters;  // Of the present function.
   IdMap<Id> copies;
@@ -101,13 +117,18 @@ void CopyByValueParameters(Builder& builder, Shapes& shapes) {
       builder.Emit(Op::QCopyBytes, 0, operands);
     }
   };
-  RewriteFunctions(builder, start, [&](const Instruction& instruction) {
+  const IdScanner scanner(module);
+  const auto matters = [&](const Instruction& at) {
+    return is_by_value[at.result] != 0 || scanner.NamesAny(at, is_by_value);
+  };
+  HoistVariables(module);
+  RewriteFunctions(builder, start, matters, [&](const Instruction& instruction) {
     if (instruction.op == Op::Function) parameters.clear();
-    if (is_by_value(instruction)) parameters.push_back(instruction.result);
-    builder.code.push_back(parameters.empty() ? instruction
-                                              : MapIds(module, instruction, [&](Id id) {
-                                                  return copies.ValueOr(id, id);
-                                                }));
+    if (instruction.op == Op::FunctionParameter) parameters.push_back(instruction.result);
+    if (instruction.op == Op::Function || instruction.op == Op::FunctionParameter) return false;
+    builder.code.push_back(
+        MapIds(module, instruction, [&](Id id) { return copies.ValueOr(id, id); }));
+    return true;
   });
 }
 

@@ -4,13 +4,14 @@
 #define QPTR_KERNEL_PARAMETERS_H_
 
 #include "qptr/builder.h"
+#include "qptr/call_graph.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
 
 // A kernel may be called, and a shader's entry point may not. So each entry point that names a
 // function which is also used otherwise gets one of its own, which calls that.
-void WrapCalledKernels(Builder& builder);
+void WrapCalledKernels(Builder& builder, const CallGraph& calls);
 
 // Gives each ByVal parameter a variable, and copies its bytes there.
 void CopyByValueParameters(Builder& builder, Shapes& shapes);

@@ -3,15 +3,34 @@
 #include <cstddef>
 
 #include "absl/strings/str_cat.h"
-#include "qptr/call_graph.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
+namespace {
 
-void CheckPointerUses(const Module& module, Reporter& reporter) {
-  const CallGraph calls(module);
+bool IsChecked(Op op) {
+  return ClassOf(op) == OpClass::kAtomic ||
+         IsOneOf<Op::Function, Op::Phi, Op::Select, Op::FunctionCall, Op::ReturnValue,
+                 Op::CopyObject, Op::PtrCastToGeneric, Op::GenericCastToPtr,
+                 Op::GenericCastToPtrExplicit, Op::QToAddress, Op::GenericPtrMemSemantics,
+                 Op::QFromAddress, Op::PtrEqual, Op::PtrNotEqual, Op::QDifference>(op);
+}
+
+void ReportMisplaced(const Instruction& at, Id value, bool should_be_pointer, Reporter& reporter) {
+  reporter.Error(
+      Problem::kMalformed, at,
+      absl::StrCat(reporter.Name(value), should_be_pointer ? " is no pointer, but stands for one"
+                                                           : " is a pointer where none belongs"),
+      "declare each function with its parameters' and result's true types, and cast "
+      "between pointers and integers");
+}
+
+}  // namespace
+
+void CheckPointerUses(const Module& module, const CallGraph& calls, Reporter& reporter) {
   const auto is_pointer = [&](Id value) { return IsPointerType(module, module.TypeOf(value)); };
   const auto is_integer = [&](Id value) {
     const as::TypeVector type(module.Def(module.TypeOf(value)));
@@ -19,15 +38,11 @@ void CheckPointerUses(const Module& module, Reporter& reporter) {
            Op::TypeInt;
   };
   Id function = 0;
-  for (const Instruction& at : module.code) {
+  for (const uint32_t position : PositionsWhere<IsChecked>(module.code)) {
+    const Instruction& at = module.code[position];
     const auto expect = [&](Id value, bool should_be_pointer) {
-      if (is_pointer(value) == should_be_pointer) return;
-      reporter.Error(Problem::kMalformed, at,
-                     absl::StrCat(reporter.Name(value), should_be_pointer
-                                                            ? " is no pointer, but stands for one"
-                                                            : " is a pointer where none belongs"),
-                     "declare each function with its parameters' and result's true types, and cast "
-                     "between pointers and integers");
+      if (is_pointer(value) != should_be_pointer) [[unlikely]]
+        ReportMisplaced(at, value, should_be_pointer, reporter);
     };
     switch (at.op) {
       case Op::Function:
@@ -73,8 +88,8 @@ void CheckPointerUses(const Module& module, Reporter& reporter) {
         expect(as::Binary(at).left(), true);
         expect(as::Binary(at).right(), true);
         break;
-      default:
-        if (ClassOf(at.op) == OpClass::kAtomic) expect(as::PointerUse(at).pointer(), true);
+      default:  // An atomic.
+        expect(as::PointerUse(at).pointer(), true);
     }
   }
 }

@@ -7,37 +7,17 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "kernel/synchronization.h"
 #include "qptr/capabilities.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
 namespace {
 
 using Mode = spv::ExecutionMode;
-
-// What the code turns out to have.
-struct Usage {
-  explicit Usage(const Module& module) {
-    for (const auto* section : {&module.globals, &module.code}) {
-      for (const Instruction& at : *section) {
-        if (Word(at.op) > Word(Op::PtrDiff)) later_ops.insert(at.op);
-        if (ClassOf(at.op) == OpClass::kAtomic) {
-          const Id type =
-              at.op == Op::AtomicStore ? module.TypeOf(as::AtomicStore(at).value()) : at.type;
-          has_long_atomics |=
-              module.Def(type).op == Op::TypeInt && as::TypeInt(module.Def(type)).width() == 64;
-        }
-        if (at.op == Op::TypeFloat) float_widths |= as::TypeFloat(at).width();
-      }
-    }
-  }
-
-  absl::flat_hash_set<Op> later_ops;  // Those of extensions.
-  uint32_t float_widths = 0;          // 16, 32 and 64 are bits.
-  bool has_long_atomics = false;
-};
 
 // The capabilities of extensions that Vulkan has too, or that a later pass takes away.
 struct Extension {
@@ -61,6 +41,36 @@ constexpr Extension kExtensions[] = {
     {"SPV_KHR_float_controls", Capability::DenormPreserve, Capability::RoundingModeRTZ},
     {"SPV_INTEL_variable_length_array", Capability::VariableLengthArrayINTEL,
      Capability::VariableLengthArrayINTEL, Op::VariableLengthArrayINTEL},
+};
+
+bool ShowsUsage(Op op) {
+  return Synchronizes(op) || op == Op::TypeFloat ||
+         (op != Op::Nop && std::ranges::count(kExtensions, op, &Extension::needed_by) != 0);
+}
+
+// What the code turns out to have.
+struct Usage {
+  explicit Usage(const Module& module) {
+    for (const auto* section : {&module.globals, &module.code}) {
+      for (const uint32_t position : PositionsWhere<ShowsUsage>(*section)) {
+        const Instruction& at = (*section)[position];
+        if (Word(at.op) > Word(Op::PtrDiff)) later_ops.insert(at.op);
+        if (ClassOf(at.op) == OpClass::kAtomic) {
+          const Id type =
+              at.op == Op::AtomicStore ? module.TypeOf(as::AtomicStore(at).value()) : at.type;
+          has_long_atomics |=
+              module.Def(type).op == Op::TypeInt && as::TypeInt(module.Def(type)).width() == 64;
+        }
+        orders_buffers |= OrdersBuffers(module, at);
+        if (at.op == Op::TypeFloat) float_widths |= as::TypeFloat(at).width();
+      }
+    }
+  }
+
+  absl::flat_hash_set<Op> later_ops;  // Those of the extensions above.
+  uint32_t float_widths = 0;          // 16, 32 and 64 are bits.
+  bool has_long_atomics = false;
+  bool orders_buffers = false;
 };
 
 bool IsOnlyForKernels(Capability capability) {
@@ -205,6 +215,24 @@ bool Stays(const Module& module, const Instruction& annotation) {
   }
 }
 
+// OpenCL's barriers and fences cover all global memory, and Vulkan's only what is coherent.
+void MakeCoherent(Module& module) {
+  for (const Instruction& global : module.globals) {
+    if (global.op == Op::QVariable && VariableOp(global).storage == StorageClass::StorageBuffer &&
+        !module.Has(global.result, Decoration::NonWritable) &&
+        !module.Has(global.result, Decoration::Coherent)) {
+      module.Decorate(global.result, Decoration::Coherent);
+    }
+  }
+  if (!module.MayHaveAddresses()) return;
+  for (Instruction& access : module.code) {
+    if (access.op != Op::QLoad && access.op != Op::QStore) continue;
+    const size_t flags =
+        access.op == Op::QLoad ? as::QLoad::kAccessFlags : as::QStore::kAccessFlags;
+    access = module.With(access, flags, access[flags] | kCoherentAccess);
+  }
+}
+
 }  // namespace
 
 void DeclareShader(Module& module, const Target& target, const WorkgroupSizes& sizes) {
@@ -220,6 +248,7 @@ void DeclareShader(Module& module, const Target& target, const WorkgroupSizes& s
   const Usage usage(module);
   DeclareCapabilities(module, target, usage);
   DeclareEntryPoints(module, target, sizes, usage);
+  if (usage.orders_buffers) MakeCoherent(module);
   module.output_kind = OutputKind::kShader;
 }
 

@@ -10,7 +10,8 @@
 namespace qptr::ir {
 
 // Leaves a shader's capabilities, memory model, entry points and decorations. CPacked and the
-// Alignment of variables stay until lifting, since they say how bytes lie.
+// Alignment of variables stay until lifting, since they say how bytes lie. Buffers become coherent
+// if the code orders the accesses to them.
 void DeclareShader(Module& module, const Target& target, const WorkgroupSizes& sizes);
 
 }  // namespace qptr::ir

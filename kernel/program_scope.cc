@@ -13,7 +13,6 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
-#include "qptr/shape.h"
 #include "simplify/searches.h"
 
 namespace qptr::ir {
@@ -65,19 +64,23 @@ bool AnyPointerEscapes(const Module& module, const std::vector<Instruction>& var
 }
 
 bool CanBePrivate(const Module& module, const std::vector<Instruction>& variables) {
-  const std::vector<bool> is_addressed = MarkAddressed(module);
   int64_t size = 0;
   for (const Instruction& global : variables) {
     const VariableOp variable(global);
     const bool is_constant = variable.storage == StorageClass::UniformConstant ||
                              module.Has(global.result, Decoration::Constant);
-    if (!is_constant || is_addressed[variable.initializer]) return false;
+    if (!is_constant) return false;
     size += variable.size;
+  }
+  if (size > kMostPrivateBytes) return false;
+  const std::vector<bool> is_addressed = MarkAddressed(module);
+  for (const Instruction& global : variables) {
+    if (is_addressed[VariableOp(global).initializer]) return false;
   }
   // Another kernel could not follow a pointer to a Private variable.
   const bool is_alone =
       std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) < 2;
-  return size <= kMostPrivateBytes && (is_alone || !AnyPointerEscapes(module, variables));
+  return is_alone || !AnyPointerEscapes(module, variables);
 }
 
 void Reflect(Builder& builder, std::string_view data) {
@@ -109,6 +112,7 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
                    Reporter& reporter) {
   Module& module = builder.module();
   IdMap<ProgramScopePlace> places;
+  places.Reserve(module.bound(), variables.size());
   int64_t size = 1;  // C code expects an address that is cut to a word not to be null.
   for (const Instruction& global : variables) {
     const VariableOp variable(global);
@@ -159,9 +163,8 @@ void PlaceInBuffer(Builder& builder, Shapes& shapes, const std::vector<Instructi
 
 }  // namespace
 
-void PlaceProgramScope(Builder& builder, Reporter& reporter) {
+void PlaceProgramScope(Builder& builder, Shapes& shapes, Reporter& reporter) {
   Module& module = builder.module();
-  Shapes shapes(module);
   const auto is_program_scope = [&](const Instruction& global) {
     return IsProgramScope(module, shapes, global);
   };

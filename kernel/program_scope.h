@@ -5,13 +5,14 @@
 
 #include "qptr/builder.h"
 #include "qptr/diagnostic.h"
+#include "qptr/shape.h"
 
 namespace qptr::ir {
 
 // A few constants become Private variables. Otherwise all become places in one storage buffer,
 // whose first contents the reflection gives. Its address is known, so those hold their pointers as
 // they are, and a qptr.holds tells the analysis of each.
-void PlaceProgramScope(Builder& builder, Reporter& reporter);
+void PlaceProgramScope(Builder& builder, Shapes& shapes, Reporter& reporter);
 
 }  // namespace qptr::ir
 

@@ -1,13 +1,17 @@
 #include "kernel/reach.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "qptr/dead_code.h"
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
-#include "qptr/id_map.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
@@ -29,6 +33,15 @@ void CheckEntryPoints(const Module& module, Reporter& reporter) {
                  "one that has a kernel");
 }
 
+// A shader would take such a constant for its size, beside the one that it is given.
+void CheckBuiltIns(const Module& module, Reporter& reporter) {
+  for (const Instruction& global : module.globals) {
+    if (!IsConstant(global.op) || !module.Has(global.result, Decoration::BuiltIn)) continue;
+    reporter.Error(Problem::kMalformed, global, "a Kernel's built-in is a constant",
+                   "make it an Input variable, and fix a size with the LocalSize execution mode");
+  }
+}
+
 void DropDescriptions(Module& module) {
   const auto describes = [&](Id set) {
     return SetOf(module, set) == ExtSet::kDebugInfo || SetOf(module, set) == ExtSet::kNonSemantic;
@@ -47,9 +60,11 @@ void DropDescriptions(Module& module) {
 // LLVM lists them in a variable, of which its back end puts a copy in each function. Gives the
 // lists, and leaves the variables empty.
 std::vector<Id> TakeConstructors(Module& module) {
+  constexpr std::string_view kName = "llvm.global_ctors";
+  constexpr size_t kNameEnd = as::Name::kName + kName.size() / 4 + 1;
   absl::flat_hash_set<Id> variables;
   for (const Instruction& name : module.names) {
-    if (name.op == Op::Name && as::Name(name).name() == "llvm.global_ctors")
+    if (name.op == Op::Name && name.count == kNameEnd && as::Name(name).name() == kName)
       variables.insert(as::Name(name).target());
   }
   if (variables.empty()) return {};
@@ -64,63 +79,100 @@ std::vector<Id> TakeConstructors(Module& module) {
   return lists;
 }
 
-// What the kernels name, and what stays whether or not they do.
-std::vector<Id> FindStarts(const Module& module, const std::vector<FunctionRange>& ranges) {
-  std::vector<Id> starts;
-  const auto reach = [&](size_t, Id id) { starts.push_back(id); };
+// Follows what functions and globals name. Each of them is visited once.
+class Reach {
+ public:
+  Reach(const Module& module, const std::vector<FunctionRange>& ranges)
+      : module_(module), ranges_(ranges), is_reached_(module.bound()), unvisited_(module.bound()) {
+    for (const Instruction& global : module.globals) {
+      const bool names_nothing =
+          IsOneOf<Op::Constant, Op::ConstantNull, Op::TypeInt, Op::TypeFloat>(global.op);
+      unvisited_[global.result] = names_nothing ? 0 : kGlobal;
+    }
+    for (uint32_t number = 0; number < ranges.size(); ++number)
+      unvisited_[module.code[ranges[number].begin].result] = kFirstFunction + number;
+    unvisited_[0] = 0;
+    pending_.reserve(module.globals.size() + ranges.size());
+  }
+
+  bool contains(Id id) const { return is_reached_[id] != 0; }
+
+  void Add(Id id) { Add(id, is_reached_.data(), unvisited_.data()); }
+  void AddNamed(std::span<const Instruction> users) {
+    uint8_t* const is_reached = is_reached_.data();
+    uint32_t* const unvisited = unvisited_.data();
+    const IdScanner scanner(module_);
+    for (const Instruction& user : users)
+      scanner.ForEachIdOrZero(user, [=, this](Id id) { Add(id, is_reached, unvisited); });
+  }
+
+  // Adds all that those lead to.
+  void Close() {
+    while (!pending_.empty()) {
+      const auto [id, kind] = pending_.back();
+      pending_.pop_back();
+      if (kind == kGlobal) {
+        ForEachId(module_, module_.Def(id), [&](size_t, Id named) { Add(named); });
+      } else {
+        const FunctionRange range = ranges_[kind - kFirstFunction];
+        AddNamed(std::span(module_.code).first(range.end).subspan(range.begin));
+      }
+    }
+  }
+
+ private:
+  static constexpr uint32_t kGlobal = 1, kFirstFunction = 2;
+
+  // The tables are given, or each store of a byte would have them fetched again.
+  void Add(Id id, uint8_t* is_reached, uint32_t* unvisited) {
+    is_reached[id] = 1;
+    if (unvisited[id] != 0) [[unlikely]]
+      pending_.emplace_back(id, std::exchange(unvisited[id], 0));
+  }
+
+  const Module& module_;
+  const std::vector<FunctionRange>& ranges_;
+  std::vector<uint8_t> is_reached_;  // By id.
+  std::vector<uint32_t> unvisited_;  // By id: what it is, or 0 if there is nothing to follow.
+  std::vector<std::pair<Id, uint32_t>> pending_;
+};
+
+// From what the kernels name, and what stays whether or not they do.
+Reach ReachOfKernels(const Module& module, const std::vector<FunctionRange>& ranges) {
+  Reach reach(module, ranges);
   for (const Instruction& entry : module.entry_points) {
     // A variable that is only listed is not used.
-    entry.op == Op::EntryPoint ? reach(0, as::EntryPoint(entry).entry_point())
-                               : ForEachId(module, entry, reach);
+    entry.op == Op::EntryPoint ? reach.Add(as::EntryPoint(entry).entry_point())
+                               : reach.AddNamed({&entry, 1});
   }
   for (const Instruction& global : module.globals) {
-    if (IsType(global.op) || module.Has(global.result, Decoration::SpecId)) reach(0, global.result);
+    if (IsType(global.op) || module.Has(global.result, Decoration::SpecId))
+      reach.Add(global.result);
   }
   for (const Instruction& annotation : module.annotations()) {
     if (annotation.op != Op::DecorateId) continue;
-    for (const Id id : as::DecorateId(annotation).parameters()) reach(0, id);
+    for (const Id id : as::DecorateId(annotation).parameters()) reach.Add(id);
   }
+  const std::span code(module.code);
   uint32_t outside = 0;
   for (const FunctionRange range : ranges) {
-    for (; outside < range.begin; ++outside) ForEachId(module, module.code[outside], reach);
+    reach.AddNamed(code.first(range.begin).subspan(outside));
     outside = range.end;
   }
-  for (; outside < module.code.size(); ++outside) ForEachId(module, module.code[outside], reach);
-  return starts;
-}
-
-// Each function and global is visited once.
-std::vector<bool> MarkReached(const Module& module, const std::vector<FunctionRange>& ranges,
-                              const std::vector<Id>& starts) {
-  IdMap<FunctionRange> functions;
-  for (const FunctionRange range : ranges) functions[module.code[range.begin].result] = range;
-  std::vector<bool> is_global(module.bound()), is_reached(module.bound());
-  for (const Instruction& global : module.globals) is_global[global.result] = true;
-
-  std::vector<Id> pending;
-  const auto reach = [&](size_t, Id id) {
-    if (is_reached[id] || !(is_global[id] || functions.contains(id))) return;
-    is_reached[id] = true;
-    pending.push_back(id);
-  };
-  for (const Id start : starts) reach(0, start);
-
-  while (!pending.empty()) {
-    const Id id = pending.back();
-    pending.pop_back();
-    const FunctionRange range = functions.ValueOr(id);
-    if (range.end == 0) ForEachId(module, module.Def(id), reach);
-    for (uint32_t at = range.begin; at < range.end; ++at) ForEachId(module, module.code[at], reach);
-  }
-  return is_reached;
+  reach.AddNamed(code.subspan(outside));
+  reach.Close();
+  return reach;
 }
 
 // Nothing runs a constructor, so no kernel may depend on one.
-void RefuseConstructed(const Module& module, const std::vector<bool>& by_kernels,
-                       const std::vector<bool>& by_constructors, Reporter& reporter) {
+void RefuseConstructed(const Module& module, const std::vector<FunctionRange>& ranges,
+                       const Reach& by_kernels, Words constructors, Reporter& reporter) {
+  Reach by_constructors(module, ranges);
+  for (const Id list : constructors) by_constructors.Add(list);
+  by_constructors.Close();
   for (const Instruction& global : module.globals) {
-    if (global.op != Op::QVariable || !by_kernels[global.result] ||
-        !by_constructors[global.result] ||
+    if (global.op != Op::QVariable || !by_kernels.contains(global.result) ||
+        !by_constructors.contains(global.result) ||
         VariableOp(global).storage != StorageClass::CrossWorkgroup ||
         module.Has(global.result, Decoration::Constant))
       continue;
@@ -131,34 +183,50 @@ void RefuseConstructed(const Module& module, const std::vector<bool>& by_kernels
   }
 }
 
+// Says whether any went.
+bool DropFunctions(std::vector<Instruction>& code, const std::vector<FunctionRange>& ranges,
+                   const Reach& reach) {
+  size_t dropped = 0, moved = 0;
+  const auto close_up = [&](size_t end) {
+    if (dropped != 0)
+      std::copy(code.data() + moved, code.data() + end, code.data() + moved - dropped);
+  };
+  for (const FunctionRange range : ranges) {
+    if (reach.contains(code[range.begin].result)) continue;
+    close_up(range.begin);
+    dropped += range.end - range.begin;
+    moved = range.end;
+  }
+  close_up(code.size());
+  code.resize(code.size() - dropped);
+  return dropped != 0;
+}
+
 }  // namespace
 
 Diagnostics DropUnreached(Module& module) {
   Reporter reporter(module);
   CheckEntryPoints(module, reporter);
-  if (reporter.failed()) return reporter.Finish();
   // Later, what describes the module is qptr's own.
-  if (module.HasPhysicalPointers()) DropDescriptions(module);
+  if (module.HasPhysicalPointers()) {
+    CheckBuiltIns(module, reporter);
+    DropDescriptions(module);
+  }
+  if (reporter.failed()) return reporter.Finish();
 
   const std::vector<Id> constructors = TakeConstructors(module);
   const std::vector<FunctionRange> ranges = FunctionRanges(module);
-  const std::vector<bool> is_reached = MarkReached(module, ranges, FindStarts(module, ranges));
-  if (!constructors.empty())
-    RefuseConstructed(module, is_reached, MarkReached(module, ranges, constructors), reporter);
+  const Reach reach = ReachOfKernels(module, ranges);
+  if (!constructors.empty()) RefuseConstructed(module, ranges, reach, constructors, reporter);
   if (reporter.failed()) return reporter.Finish();
+  bool drops_variable = false;
   std::erase_if(module.globals, [&](const Instruction& global) {
-    return global.result != 0 && !is_reached[global.result];
+    const bool goes = global.result != 0 && !reach.contains(global.result);
+    drops_variable |= goes && global.op == Op::QVariable;
+    return goes;
   });
-  bool is_dropping = false;
-  size_t kept = 0;
-  for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function) is_dropping = !is_reached[instruction.result];
-    const bool stays = !is_dropping;
-    if (instruction.op == Op::FunctionEnd) is_dropping = false;
-    if (stays) module.code[kept++] = instruction;
-  }
-  module.code.resize(kept);
-  ForgetUndefined(module);
+  // What is said of constants misleads no pass, and can wait for a later one.
+  if (DropFunctions(module.code, ranges, reach) || drops_variable) ForgetUndefined(module);
   return {};
 }
 

@@ -14,10 +14,13 @@ Id Reflector::Import() {
 }
 
 Id Reflector::Add(NonSemanticClspvReflectionInstructions what, Words operands) {
-  Operands all = {Import(), Word(what)};
+  if (import_ == 0) {
+    import_ = Import();
+    void_ = builder_.Void();
+  }
+  Operands all = {import_, Word(what)};
   all.insert(all.end(), operands.begin(), operands.end());
-  const Id type = builder_.Void();
-  return builder_.generated.emplace_back(module_.Make(Op::ExtInst, type, module_.NewId(), all))
+  return builder_.generated.emplace_back(module_.Make(Op::ExtInst, void_, module_.NewId(), all))
       .result;
 }
 

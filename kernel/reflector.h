@@ -33,6 +33,7 @@ class Reflector {
 
   Builder& builder_;
   Module& module_;
+  Id import_ = 0, void_ = 0;
 };
 
 // Declares a variable with its descriptor set and binding. A buffer needs no type.

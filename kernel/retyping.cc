@@ -5,6 +5,8 @@
 
 #include "qptr/dead_code.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
@@ -31,8 +33,16 @@ Retyping::Retyping(Builder& builder, absl::FunctionRef<Id(const Instruction&)> r
     if (!std::ranges::equal(types, global.operands()))
       signatures_[global.result] = builder_.Global(Op::TypeFunction, 0, types);
   }
+  is_changed_.resize(module_.bound());
+  for (const Instruction& global : globals) {
+    if (IsType(global.op) &&
+        (New(global.result) != global.result || padded_.contains(global.result)))
+      is_changed_[global.result] = 1;
+  }
   for (const auto* section : {&module_.globals, &module_.code}) {
-    for (Instruction value : *section) {
+    for (const uint32_t at : Positions(
+             *section, [&](const Instruction& value) { return is_changed_[value.type] != 0; })) {
+      Instruction value = (*section)[at];
       if (!IsReplaced(value.type)) continue;
       old_types_[value.result] = value.type;
       value.type = New(value.type);
@@ -98,7 +108,7 @@ bool Retyping::IsOnReplaced(const Instruction& instruction) const {
   // The size of a switch's literals goes by the type that its selector no longer has.
   if (instruction.op == Op::Switch) return old_types_.contains(as::Switch(instruction).selector());
   bool found = IsReplaced(instruction.type);
-  ForEachId(module_, instruction, [&](size_t, Id id) { found |= old_types_.contains(id); });
+  IdScanner(module_).ForEachIdOrZero(instruction, [&](Id id) { found |= old_types_.contains(id); });
   return found;
 }
 
@@ -129,10 +139,13 @@ void Retyping::Rewrite(absl::FunctionRef<Instruction(const Instruction&)> global
     module_.globals[at] = rewritten;
   }
   builder_.Reserve();
+  const IdScanner scanner(module_);
   for (const Instruction& instruction : module_.code) {
     if (module_.Exhausted()) return;
     builder_.origin = instruction.origin;
-    if (!code(instruction)) builder_.code.push_back(Retyped(instruction));
+    if (code(instruction)) continue;
+    builder_.code.push_back(scanner.NamesAny(instruction, is_changed_) ? Retyped(instruction)
+                                                                       : instruction);
   }
   builder_.Commit();
   std::erase_if(module_.globals,
@@ -142,7 +155,6 @@ void Retyping::Rewrite(absl::FunctionRef<Instruction(const Instruction&)> global
            (value.result >= old_bound_ && value.op != Op::FunctionParameter &&
             value.op != Op::Function && value.op != Op::QVariable);
   });
-  ForgetUndefined(module_);
 }
 
 bool OnlyMovesValues(const Module& module, const Instruction& instruction) {

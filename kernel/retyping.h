@@ -60,6 +60,7 @@ class Retyping {
   std::vector<Id> inner_first_;  // The holders.
   absl::flat_hash_set<Id> padded_;
   IdMap<Id> old_types_;
+  std::vector<uint8_t> is_changed_;  // By id: the types that are replaced or padded.
 };
 
 // Whether the instruction only passes values on, whatever their types.

@@ -2,36 +2,46 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
 
-// The pointer that a few casts were applied to.
-Id WithoutCasts(const Module& module, Id pointer) {
-  constexpr int kMostCasts = 4;
-  for (int cast = 0; cast < kMostCasts; ++cast) {
-    const as::Unary definition(module.Def(pointer));
-    if (definition.op != Op::CopyObject && definition.op != Op::QTyped &&
-        definition.op != Op::PtrCastToGeneric)
-      break;
-    pointer = definition.operand();
+// By id: the local variable that it is or is a cast of, and 0 for the rest.
+std::vector<Id> FindLocals(const Module& module) {
+  std::vector<Id> locals(module.bound());
+  for (const uint32_t at :
+       PositionsOf<Op::QVariable, Op::CopyObject, Op::QTyped, Op::PtrCastToGeneric>(module.code)) {
+    const Instruction& pointer = module.code[at];
+    locals[pointer.result] =
+        pointer.op == Op::QVariable ? pointer.result : locals[as::Unary(pointer).operand()];
   }
-  return pointer;
+  return locals;
+}
+
+// What a load, a store or the start of a lifetime covers at most.
+int64_t MostBytes(const Module& module, Shapes& shapes, const Instruction& use) {
+  if (use.op == Op::LifetimeStart) return as::LifetimeStart(use).size();
+  // A store has no type, and zero has no definition.
+  const Id stored = as::QStore(use).value() * (use.op == Op::QStore ? 1 : 0);
+  return shapes.Of(use.type | module.TypeOf(stored)).extent;
 }
 
 }  // namespace
 
 void GrowSmallLocals(Module& module, Shapes& shapes) {
   IdMap<uint32_t> sizes;
-  for (const Instruction& use : module.code) {
-    if (use.op != Op::QLoad && use.op != Op::QStore && use.op != Op::LifetimeStart) continue;
-    const as::QVariable variable(module.Def(WithoutCasts(module, as::PointerUse(use).pointer())));
-    if (variable.op != Op::QVariable || variable.storage_class() != StorageClass::Function ||
-        variable.initializer() != 0)
+  const std::vector<Id> locals = FindLocals(module);
+  for (const uint32_t at : PositionsOf<Op::QLoad, Op::QStore, Op::LifetimeStart>(module.code)) {
+    const Instruction& use = module.code[at];
+    const as::QVariable variable(module.Def(locals[as::PointerUse(use).pointer()]));
+    if (variable.op != Op::QVariable || MostBytes(module, shapes, use) <= variable.size() ||
+        variable.storage_class() != StorageClass::Function || variable.initializer() != 0)
       continue;
     const int64_t size = use.op == Op::LifetimeStart ? as::LifetimeStart(use).size()
                                                      : shapes.Of(AsAccess(module, use)).extent;

@@ -130,6 +130,10 @@ void TranslateAtomic(Builder& builder, const Instruction& atomic) {
 
 }  // namespace
 
+bool Synchronizes(Op op) {
+  return ClassOf(op) == OpClass::kAtomic || op == Op::ControlBarrier || op == Op::MemoryBarrier;
+}
+
 bool TranslateSynchronization(Builder& builder, const Instruction& instruction,
                               Reporter& reporter) {
   if (ClassOf(instruction.op) == OpClass::kAtomic) {

@@ -8,6 +8,9 @@
 
 namespace qptr::ir {
 
+// Whether it is an atomic, a barrier or a fence.
+bool Synchronizes(Op op);
+
 // Emits what takes the instruction's place. False if it is none of those.
 bool TranslateSynchronization(Builder& builder, const Instruction& instruction, Reporter& reporter);
 

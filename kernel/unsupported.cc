@@ -1,5 +1,6 @@
 #include "kernel/unsupported.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 #include "kernel/editing.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -69,27 +72,47 @@ std::optional<Construct> ConstructOf(Op op) {
   return OpName(op).find("CooperativeMatrix") != std::string_view::npos ? kMatrices : kOther;
 }
 
+bool IsChecked(Op op) {
+  return ConstructOf(op).has_value() ||
+         IsOneOf<Op::Function, Op::FunctionCall, Op::ConstantFunctionPointerINTEL, Op::QVariable,
+                 Op::ExtInst>(op);
+}
+
 class Refuser {
  public:
   Refuser(const Module& module, Reporter& reporter)
       : module_(module), reporter_(reporter), has_body_(module.bound()) {}
 
   void Run() {
-    Id function = 0;
-    for (const Instruction& instruction : module_.code) {
-      if (instruction.op == Op::Function) function = instruction.result;
-      if (instruction.op == Op::Label) has_body_[function] = true;
-    }
+    const Positions code = PositionsWhere<IsChecked>(module_.code);
+    MarkBodies(code);
     for (const Instruction& entry : module_.entry_points) CheckEntryPoint(entry);
+    const Positions globals = PositionsWhere<IsChecked>(module_.globals);
+    // A value of such a type is refused whatever makes it.
+    const bool has_refused_type =
+        std::ranges::any_of(globals, [&](uint32_t at) { return IsType(module_.globals[at].op); });
+    const auto check = [&](const std::vector<Instruction>& section, const Positions& suspects) {
+      if (!has_refused_type) {
+        for (const uint32_t at : suspects) Check(section[at]);
+        return;
+      }
+      for (const Instruction& at : section) {
+        if (!IsType(at.op)) Check(at);
+      }
+    };
     // Code has source lines, and what is global is reported only if no code is at fault.
-    for (const Instruction& instruction : module_.code) Check(instruction);
-    if (reporter_.failed()) return;
-    for (const Instruction& global : module_.globals) {
-      if (!IsType(global.op)) Check(global);
-    }
+    check(module_.code, code);
+    if (!reporter_.failed()) check(module_.globals, globals);
   }
 
  private:
+  void MarkBodies(const Positions& positions) {
+    const std::vector<Instruction>& code = module_.code;
+    for (const uint32_t at : positions) {
+      if (code[at].op == Op::Function) has_body_[code[at].result] = HasBody(code, at);
+    }
+  }
+
   void Refuse(const Instruction& at, std::string message, std::string_view hint) {
     reporter_.Error(Problem::kInexpressible, at, std::move(message), std::string(hint));
   }
@@ -140,7 +163,9 @@ class Refuser {
         RefuseImport(at, at.result);
     } else if (at.op == Op::ExtInst) {
       const Id set = as::ExtInst(at).set();
-      if (SetOf(module_, set) != ExtSet::kOpenCl && SetOf(module_, set) != ExtSet::kOther) return;
+      if (const ExtSet kind = SetOf(module_, set);
+          kind != ExtSet::kOpenCl && kind != ExtSet::kOther)
+        return;
       Refuse(at,
              absl::StrCat("this instruction of '", DecodeString(module_.Def(set).operands()),
                           "' has no Vulkan form"),

@@ -30,6 +30,7 @@ std::optional<Extent> ExtentOf(const Module& module, const as::ExecutionMode& mo
 }  // namespace
 
 SpecIds::SpecIds(const Module& module) {
+  if (!module.MayHave(Decoration::SpecId)) return;
   for (const Instruction& annotation : module.annotations()) {
     const as::Decorate decorate(annotation);
     if (decorate.op == Op::Decorate && decorate.decoration() == Decoration::SpecId)

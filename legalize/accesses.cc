@@ -12,8 +12,10 @@
 #include "legalize/outline.h"
 #include "legalize/pieces.h"
 #include "legalize/search.h"
+#include "legalize/use_marks.h"
 #include "legalize/words.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -54,16 +56,59 @@ class AccessRewriter {
       : module_(module),
         layouts_(layouts),
         shapes_(layouts.shapes()),
+        first_new_(module.bound()),
         builder_(module),
+        uses_(module),
         pieces_(builder_, layouts),
         search_(builder_, layouts, pieces_) {}
 
   void Run() {
-    const Id first_new = module_.bound();
+    const std::vector<Body> bodies = MoveInitializers();
+    constexpr size_t kUsualForPlan = 8;
+    builder_.code.reserve(module_.code.size() + kUsualForPlan * layouts_.plans().size());
+    auto body = bodies.begin();
+    const auto initialize_up_to = [&](size_t position) {
+      for (; body != bodies.end() && body->start <= position && !module_.Exhausted(); ++body) {
+        EmitAt(body->start, [&] {
+          if (body->is_entry_point) Initialize(0);
+          Initialize(body->function);
+        });
+      }
+    };
+    for (const Plan& plan : layouts_.plans()) {
+      initialize_up_to(plan.position);
+      if (module_.Exhausted()) break;
+      EmitAt(plan.position, [&] {
+        const Instruction& access = module_.code[plan.position];
+        Carry(plan, access);
+        // The result may have become a copy, whose operand will replace it in the old code.
+        const as::Unary copy(module_.Def(access.result));
+        if (copy.op == Op::CopyObject) uses_.Add(copy.operand());
+      });
+      copied_ = plan.position + 1;
+    }
+    initialize_up_to(module_.code.size());
+    builder_.Copy(copied_, module_.code.size());
+    uses_.Sweep(builder_.generated, 0, [](Id) { return true; });
+    builder_.Commit();
+    layouts_.Refresh();
+  }
+
+ private:
+  // Where a function's own code starts.
+  struct Body {
+    size_t start;
+    Id function;
+    bool is_entry_point;
+  };
+
+  // Takes the initializers that become stores off their variables. Gives the places for the stores.
+  std::vector<Body> MoveInitializers() {
     for (const Root& root : layouts_.roots().all()) {
       if (LosesInitializer(module_, layouts_, root))
         initialized_[root.function].push_back(module_.Def(root.id));
     }
+    if (initialized_.empty()) return {};
     const std::vector<bool> is_entry_point = PlanSharedPrologue(module_, initialized_);
     const auto strip_initializer = [&](Instruction& variable) {
       const Root* root =
@@ -72,36 +117,31 @@ class AccessRewriter {
         variable = WithoutInitializer(module_, variable);
     };
     for (Instruction& global : module_.globals) strip_initializer(global);
-
-    auto plan = layouts_.plans().begin();
-    builder_.Reserve();
-    Id function = 0;  // Until the body of its first block is reached.
-    size_t body_start = module_.code.size();
-    for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
-      Instruction instruction = module_.code[at];
+    std::vector<Body> bodies;
+    Id function = 0;  // Until its first block is reached.
+    for (const uint32_t at : PositionsOf<Op::Function, Op::Label, Op::QVariable>(module_.code)) {
+      Instruction& instruction = module_.code[at];
+      strip_initializer(instruction);
       if (instruction.op == Op::Function) function = instruction.result;
-      if (at == body_start && function != 0) {
-        if (is_entry_point[function]) Initialize(0);
-        Initialize(std::exchange(function, 0));
-      }
-      if (instruction.op == Op::Label) body_start = BodyStart(module_.code, at);
-      builder_.origin = instruction.origin;
-      if (plan != layouts_.plans().end() && plan->position == at) {
-        Carry(*plan++, instruction);
-      } else {
-        strip_initializer(instruction);
-        builder_.code.push_back(instruction);
-      }
+      if (instruction.op != Op::Label || function == 0) continue;
+      bodies.push_back({BodyStart(module_.code, at), function, is_entry_point[function]});
+      function = 0;
     }
-    builder_.Commit();
-    RemoveUnused(module_, [&](Id id) { return id >= first_new; });
-    layouts_.Refresh();
+    return bodies;
   }
 
- private:
+  // Passes on the code before `position`, and adds what matters of all that `emit` makes.
+  template <typename Emit>
+  void EmitAt(size_t position, Emit emit) {
+    builder_.Copy(std::exchange(copied_, position), position);
+    const size_t first = builder_.code.size();
+    emit();
+    uses_.Sweep(builder_.code, first, [&](Id id) { return id >= first_new_; });
+  }
+
   Cursor CursorAt(const Access& access) {
     Cursor cursor{.access = access};
-    const Place place = pieces_.PlaceOf(cursor);
+    const Place& place = pieces_.PlaceOf(cursor);
     if (const Allocation* allocation = layouts_.AllocationOf(place.base)) {
       cursor.allocation = allocation;
       const Site site(place.offset, place.terms, access.type != 0 ? shapes_.Of(access).extent : 1,
@@ -127,6 +167,7 @@ class AccessRewriter {
   }
 
   void Carry(const Plan& plan, const Instruction& instruction) {
+    builder_.origin = instruction.origin;
     if (plan.action == Plan::kDrop) return EmitNoAccess(builder_, instruction);
     const Access access = AsAccess(module_, instruction);
     Cursor cursor = CursorAt(access);
@@ -216,7 +257,7 @@ class AccessRewriter {
     return std::nullopt;
   }
 
-  Id Transfer(Cursor cursor, const Shape& shape, Direction direction) {
+  Id Transfer(const Cursor& cursor, const Shape& shape, Direction direction) {
     if (shape.extent == 0 || module_.Exhausted())
       return direction.loads() ? builder_.Emit(Op::Undef, ValueType(builder_, shape), {}) : 0;
     if (const auto whole = TransferWhole(cursor, shape, direction)) return *whole;
@@ -234,7 +275,7 @@ class AccessRewriter {
               Fitting::kPieces))) {
       return TransferByLoop(cursor, shape, direction);
     }
-    std::vector<Id> parts;
+    Operands parts;
     for (uint32_t number = 0; number < shape.parts() && !module_.Exhausted(); ++number) {
       const auto [offset, part] = shape.Part(number);
       if (!direction.loads() && part->extent == 0) continue;
@@ -348,9 +389,12 @@ class AccessRewriter {
   Module& module_;
   Layouts& layouts_;
   Shapes& shapes_;
+  const Id first_new_;
   Builder builder_;
+  UseMarks uses_;
   Pieces pieces_;
   Search search_;
+  size_t copied_ = 0;      // How much of the old code has been passed on.
   Prologues initialized_;  // The variables that each function has to initialize.
 };
 

@@ -1,14 +1,19 @@
 #include "legalize/constants.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -37,6 +42,18 @@ bool IsOnlyForKernels(const Module& module, const Instruction& constant) {
   }
 }
 
+// Whether a global surely stays as it is, which nearly all of a shader's do.
+bool IsPlain(const Module& module, const Instruction& global) {
+  if (global.type == 0 || global.op == Op::Constant || global.op == Op::ExtInst) return true;
+  if (global.op == Op::QVariable) return !IsPointer(module, VariableOp(global).initializer);
+  const as::TypeVector type(module.Def(global.type));
+  const Op scalar = type.op == Op::TypeVector ? module.Def(type.component_type()).op : type.op;
+  return IsOneOf<Op::TypeBool, Op::TypeInt, Op::TypeFloat>(scalar) &&
+         IsOneOf<Op::ConstantTrue, Op::ConstantFalse, Op::ConstantComposite, Op::ConstantNull,
+                 Op::SpecConstant, Op::Undef>(global.op) &&
+         std::ranges::none_of(global.operands(), [&](Id id) { return IsPointer(module, id); });
+}
+
 class ConstantSinker {
  public:
   explicit ConstantSinker(Module& module)
@@ -54,14 +71,21 @@ class ConstantSinker {
     };
     for (Instruction& global : module_.globals) move_initializer(global, 0);
     Id function = 0;
-    for (Instruction& instruction : module_.code) {
+    for (const uint32_t at : PositionsOf<Op::Function, Op::QVariable>(module_.code)) {
+      Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;
       move_initializer(instruction, function);
     }
     InsertPrologues(module_, initializers);
 
     Prologues constants;
-    for (Instruction& instruction : module_.code) {
+    const Positions users(module_.code,
+                          [marked = std::span<const uint8_t>(marked_)](const Instruction& at) {
+                            const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
+                            return MayName(at, marked) || is_boundary;
+                          });
+    for (const uint32_t at : FetchedAhead(module_.code, users)) {
+      Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;
       instruction = MapIds(module_, instruction, [&](Id id) {
         return IsSunk(id) && !module_.Exhausted() ? Sink(id) : id;
@@ -78,13 +102,15 @@ class ConstantSinker {
   }
 
  private:
-  bool IsMarked(Id id) const { return id < marked_.size() && marked_[id]; }
+  bool IsMarked(Id id) const { return id < marked_.size() && marked_[id] != 0; }
   bool IsSunk(Id id) const { return IsMarked(id) && module_.TypeOf(id) != 0; }
 
   // Marks the types that hold a pointer, and the constants that have to go.
   bool Mark() {
+    std::vector<uint8_t> is_pointer(marked_.size());
     for (const Instruction& global : module_.globals) {
-      if (global.op == Op::QType || global.op == Op::QDeclared) marked_[global.result] = true;
+      marked_[global.result] = IsOneOf<Op::QType, Op::QDeclared>(global.op) ? 1 : 0;
+      is_pointer[global.result] = module_.Def(global.type).op == Op::QType ? 1 : 0;
     }
     bool has_work = false;
     for (const Instruction& global : module_.globals) {
@@ -92,15 +118,16 @@ class ConstantSinker {
         has_work |= IsPointer(module_, VariableOp(global).initializer);
       if (global.op == Op::QVariable || global.op == Op::Constant || global.op == Op::ExtInst ||
           global.op == Op::ExtInstWithForwardRefsKHR || global.result == 0 ||
-          marked_[global.result]) {
+          IsMarked(global.result)) {
         continue;
       }
       bool involves =
           IsMarked(global.type) || (module_.HasFlatPointers() && IsOnlyForKernels(module_, global));
-      ForEachId(module_, global,
-                [&](size_t, Id id) { involves |= IsMarked(id) || IsPointer(module_, id); });
+      ForEachId(module_, global, [&](size_t, Id id) {
+        involves |= id < marked_.size() && (marked_[id] | is_pointer[id]) != 0;
+      });
       if (!involves) continue;
-      marked_[global.result] = true;
+      marked_[global.result] = 1;
       has_work |= global.type != 0;
     }
     return has_work;
@@ -141,7 +168,8 @@ class ConstantSinker {
 
   // Constants refer only to earlier ones, so the stack empties.
   Id Sink(Id constant) {
-    std::vector<std::pair<Id, bool>> stack = {{constant, false}};
+    if (const auto found = copies_.find(constant); found != copies_.end()) return found->second;
+    absl::InlinedVector<std::pair<Id, bool>, 8> stack = {{constant, false}};
     while (!stack.empty()) {
       const auto [id, is_ready] = stack.back();
       stack.pop_back();
@@ -160,12 +188,15 @@ class ConstantSinker {
 
   Module& module_;
   Builder builder_;
-  std::vector<bool> marked_;
+  std::vector<uint8_t> marked_;
   absl::flat_hash_map<Id, Id> copies_;  // In this function: of constants, and nulls by type.
 };
 
 }  // namespace
 
-void SinkPointerConstants(Module& module) { ConstantSinker(module).Run(); }
+void SinkPointerConstants(Module& module) {
+  const auto is_plain = [&](const Instruction& global) { return IsPlain(module, global); };
+  if (!std::ranges::all_of(module.globals, is_plain)) ConstantSinker(module).Run();
+}
 
 }  // namespace qptr::ir

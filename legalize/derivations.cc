@@ -7,6 +7,7 @@
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -18,7 +19,7 @@ struct Run {
   uint32_t steps = 0;
 };
 
-bool IsDynamic(Op op) { return op == Op::QIndex || op == Op::QStep || op == Op::QElement; }
+bool IsDynamic(Op op) { return IsOneOf<Op::QIndex, Op::QStep, Op::QElement>(op); }
 
 }  // namespace
 
@@ -36,11 +37,13 @@ bool ForgetViews(Module& module) {
 bool CutLongDerivations(Module& module) {
   if (std::ranges::count_if(module.code, IsDynamic, &Instruction::op) <= kMostSteps) return false;
   Builder builder(module);
+  const Positions derivations(module.code,
+                              [](const Instruction& at) { return IsDerivation(at.op); });
   IdMap<Run> runs;
+  runs.Reserve(module.bound(), derivations.size());
   size_t copied = 0;
-  for (size_t position = 0; position < module.code.size(); ++position) {
+  for (const size_t position : derivations) {
     const Instruction& derived = module.code[position];
-    if (!IsDerivation(derived.op)) continue;
     const Id from = as::PointerUse(derived).pointer();
     Run run = runs.ValueOr(from, {.base = from});
     if (IsDynamic(derived.op) && ++run.steps > kMostSteps) {

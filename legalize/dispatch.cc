@@ -161,20 +161,20 @@ Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
 void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
   const Origins& origins = pointer.origins;
   const as::QTyped typed(module_.Def(user[pointer.operand]));
-  std::vector<int64_t> key = {Word(user.op),
-                              user.type,
-                              user.count,
-                              pointer.unit,
-                              origins.MayBeAddress(),
-                              origins.Has(Origins::kChosen)};
-  const size_t first_operand = key.size();
-  key.insert(key.end(), user.operands().begin(), user.operands().end());
-  key[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed.pointee() : 0;
+  key_ = {Word(user.op),
+          user.type,
+          user.count,
+          pointer.unit,
+          origins.MayBeAddress(),
+          origins.Has(Origins::kChosen)};
+  const size_t first_operand = key_.size();
+  key_.insert(key_.end(), user.operands().begin(), user.operands().end());
+  key_[first_operand + pointer.operand] = typed.op == Op::QTyped ? typed.pointee() : 0;
   Operands call = {0, pointer.words};
   ForEachId(module_, user, [&](size_t number, Id id) {
     const bool is_value = number == 1 && user.op == Op::QStore;
     if (number == pointer.operand || (!is_value && IsGlobalValue(module_, id))) return;
-    key[first_operand + number] = -int64_t{module_.TypeOf(id)};
+    key_[first_operand + number] = -int64_t{module_.TypeOf(id)};
     call.push_back(id);
     if (module_.Def(id).op != Op::QTyped) return;
     reporter_.Error(
@@ -186,16 +186,16 @@ void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
   const bool is_long =
       origins.Has(Origins::kCrowd) && crowds_.MembersOf(origins.crowd).size() > kMostTargets;
   if (is_long) {
-    key.push_back(origins.crowd);
+    key_.push_back(origins.crowd);
   } else {
     for (const auto& [root, offsets] :
          origins.Has(Origins::kCrowd) ? crowds_.MembersOf(origins.crowd) : origins.targets) {
-      key.insert(key.end(),
-                 {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
+      key_.insert(key_.end(),
+                  {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
     }
   }
 
-  Id& function = functions_[std::move(key)];
+  Id& function = functions_[key_];
   if (function == 0) function = Generate(user, pointer);
   call[as::FunctionCall::kFunction] = function;
   const Id result = EmitGeneratedCall(builder_, user.type != 0 ? user.type : builder_.Void(), call);

@@ -61,6 +61,7 @@ class Dispatcher {
   Reporter& reporter_;
   Shapes shapes_;
   absl::flat_hash_map<std::vector<int64_t>, Id> functions_;
+  std::vector<int64_t> key_;  // The latest, kept for its room.
 };
 
 // Emits what stands for an access that never runs: nothing, or some value for its result.

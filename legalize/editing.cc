@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <ranges>
 #include <utility>
 
-#include "qptr/effects.h"
-#include "qptr/grammar.h"
+#include "legalize/use_marks.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -162,20 +160,7 @@ Instruction WithoutInitializer(Module& module, const Instruction& variable) {
 }
 
 void RemoveUnused(Module& module, absl::FunctionRef<bool(Id)> may_go) {
-  std::vector<uint32_t> uses(module.bound());
-  const auto count = [&](const Instruction& user, uint32_t change) {
-    ForEachId(module, user, [&](size_t, Id id) {
-      if (id < uses.size()) uses[id] += change;
-    });
-  };
-  for (const Instruction& instruction : module.code) count(instruction, 1);
-  for (Instruction& at : std::views::reverse(module.code)) {
-    if (at.result == 0 || uses[at.result] != 0 || !IsPure(at.op) || !may_go(at.result)) continue;
-    count(at, -1U);
-    at = {};
-  }
-  std::erase_if(module.code,
-                [](const Instruction& instruction) { return instruction.op == Op::Nop; });
+  UseMarks(module).Sweep(module.code, 0, may_go);
 }
 
 }  // namespace qptr::ir

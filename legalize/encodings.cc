@@ -22,8 +22,9 @@ bool IsAtBase(const Place& place) {
 
 }  // namespace
 
-void Encodings::AddRoot(Id root) {
-  encodings_[root] = {.target = homes_.TargetsOf({.targets = {{root, {}}}}).front()};
+void Encodings::AddRoots(const Roots& roots) {
+  encodings_.Reserve(module_.bound(), 2 * roots.all().size());
+  for (const Root& root : roots.all()) encodings_[root.id].target = homes_.AtHome({root.id, {}});
 }
 
 std::optional<PointerTarget> Encodings::SoleTarget(const Origins& origins) const {

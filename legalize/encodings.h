@@ -52,7 +52,7 @@ class Encodings {
         arrays_(arrays),
         tags_(tags) {}
 
-  void AddRoot(Id root);
+  void AddRoots(const Roots& roots);
   // Chooses the cheapest one that is exact, for a pointer that has targets.
   const Encoding& Choose(const Instruction& definition);
 

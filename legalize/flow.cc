@@ -10,11 +10,13 @@
 #include "legalize/distances.h"
 #include "legalize/editing.h"
 #include "legalize/encodings.h"
+#include "legalize/flow_sites.h"
 #include "legalize/homes.h"
 #include "legalize/tags.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -31,7 +33,10 @@ bool RestartStepsOnNull(Module& module, const Provenance& provenance) {
     return (result.Has(Origins::kBlurred) && provenance.Of(as::QStep(step).index()).IsLogical()) ||
            result.Has(Origins::kNumber) != base.Has(Origins::kNumber);
   };
-  if (std::ranges::none_of(module.code, leaves_base)) return false;
+  if (std::ranges::none_of(PositionsOf<Op::QStep, Op::QIndex>(module.code), leaves_base,
+                           [&](uint32_t at) { return module.code[at]; })) {
+    return false;
+  }
   Builder builder(module);
   builder.Reserve();
   for (const Instruction& step : module.code) {
@@ -74,20 +79,21 @@ class FlowRemover {
         dispatcher_(builder_, provenance.crowds(), homes_, arrays_, tags_, reporter) {}
 
   FlowResult Run() {
-    for (const Root& root : roots_.all()) encodings_.AddRoot(root.id);
-    for (const Instruction& instruction : module_.code) Choose(instruction);
+    encodings_.AddRoots(roots_);
+    const Positions sites = FindFlowSites(module_, roots_, provenance_);
+    for (const uint32_t at : sites) Choose(module_.code[at]);
 
     builder_.Reserve();
-    size_t body_start = 0;
-    for (size_t at = 0; at < module_.code.size() && !module_.Exhausted(); ++at) {
-      const Instruction& instruction = module_.code[at];
-      if (at == body_start) DefinePending();
-      if (instruction.op == Op::Label) body_start = BodyStart(module_.code, at);
+    for (const uint32_t at : sites) {
+      if (module_.Exhausted()) break;
+      CopyUpTo(at);
+      const Instruction& instruction = module_.code[copied_++];
       builder_.origin = instruction.origin;
       phis_.Visit(instruction,
                   [&](Id value, Id phi) { return encodings_.As(value, *encodings_.Of(phi)); });
       Rewrite(instruction);
     }
+    if (!module_.Exhausted()) CopyUpTo(module_.code.size());
     phis_.Patch(builder_);
     builder_.Commit();
     homes_.Finish();
@@ -145,9 +151,27 @@ class FlowRemover {
     builder_.EmitAs(definition.result, Op::QOffset, definition.type, {pointer, 0, 0});
   }
 
-  void DefinePending() {
-    for (const Instruction& definition : pending_) Define(definition);
-    pending_.clear();
+  // For a phi or a parameter that has just been passed.
+  void DefineLater(const Instruction& definition) {
+    if (pending_.empty()) {
+      const std::vector<Instruction>& code = module_.code;
+      size_t head = copied_ - 1;
+      while (head < code.size() && !IsOneOf<Op::Phi, Op::Label, Op::FunctionEnd>(code[head].op))
+        ++head;
+      const bool has_body = head < code.size() && code[head].op != Op::FunctionEnd;
+      body_start_ = has_body ? BodyStart(code, head) : code.size() + 1;
+    }
+    pending_.push_back(definition);
+  }
+
+  void CopyUpTo(size_t end) {
+    if (!pending_.empty() && body_start_ <= end) {
+      builder_.Copy(std::exchange(copied_, body_start_), body_start_);
+      builder_.origin = module_.code[body_start_ - 1].origin;
+      for (const Instruction& definition : pending_) Define(definition);
+      pending_.clear();
+    }
+    builder_.Copy(std::exchange(copied_, end), end);
   }
 
   // Other calls of the function give logical pointers, but this one is known to give a number.
@@ -209,10 +233,11 @@ class FlowRemover {
   // only as bytes, so the access starts from their sum.
   Instruction FromSumOfOffsets(const Instruction& access) {
     const Id pointer = as::PointerUse(access).pointer();
+    if (!provenance_.Of(places_.Base(pointer)).IsWild()) return access;
     const Place place = places_.Of(pointer);
     const bool may_be_long = std::ranges::any_of(place.terms, &Term::is_step) ||
                              place.offset != static_cast<int32_t>(place.offset);
-    if (!may_be_long || !provenance_.Of(place.base).IsWild()) return access;
+    if (!may_be_long) return access;
     const Origins& origins = provenance_.Of(pointer);
     const auto [root, offsets] = homes_.TargetsOf(origins).front();
     const Id words = encodings_.Flat(pointer);
@@ -226,11 +251,17 @@ class FlowRemover {
   void EmitUser(const Instruction& user) {
     std::optional<size_t> dispatched;
     const bool is_access = IsAccess(module_, user);
-    ForEachId(module_, user, [&](size_t operand, Id id) {
-      if (is_access ? operand != 0 : module_.Def(id).op != Op::QTyped) return;
-      const Encoding* base = encodings_.Behind(id);
+    const auto reach = [&](size_t operand) {
+      const Encoding* base = encodings_.Behind(user[operand]);
       if (base != nullptr && !base->target) dispatched = operand;
-    });
+    };
+    if (is_access) {
+      reach(as::PointerUse::kPointer);
+    } else {
+      ForEachId(module_, user, [&](size_t operand, Id id) {
+        if (module_.Def(id).op == Op::QTyped) reach(operand);
+      });
+    }
     if (dispatched) {
       uint32_t unit = 1;
       const Id words = encodings_.ForAccess(user[*dispatched], unit);
@@ -279,7 +310,7 @@ class FlowRemover {
         if (encoding == nullptr) break;
         if (encoding->type != 0)
           builder_.EmitAs(encoding->value, instruction.op, encoding->type, instruction.operands());
-        return pending_.push_back(instruction);
+        return DefineLater(instruction);
       case Op::Select:
       case Op::CopyObject:
         if (encoding == nullptr) break;
@@ -309,9 +340,8 @@ class FlowRemover {
   }
 
   void UpdateFunctionTypes() {
-    for (size_t at = 0; at < module_.code.size(); ++at) {
+    for (const uint32_t at : PositionsOf<Op::Function>(module_.code)) {
       Instruction& function = module_.code[at];
-      if (function.op != Op::Function) continue;
       Operands signature = {function.type};
       for (size_t next = at + 1; next < module_.code.size() && module_.code[next].op != Op::Label &&
                                  module_.code[next].op != Op::FunctionEnd;
@@ -341,6 +371,8 @@ class FlowRemover {
   PhiEdges phis_;
   FlowResult result_;
   std::vector<Instruction> pending_;  // Phis and parameters, to be defined where code may stand.
+  size_t body_start_ = 0;             // Where that is.
+  size_t copied_ = 0;                 // How much of the old code has been passed.
   Id function_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "legalize/editing.h"
 #include "qptr/builder.h"
+#include "qptr/entry_interface.h"
 #include "qptr/named_operands.h"
 #include "simplify/searches.h"
 #include "simplify/stack.h"
@@ -19,7 +20,7 @@ constexpr uint32_t kMostPadding = 64;  // A root that has to be aligned further 
 // A variable that has moved into the pool is no variable any more. Lifting lists the pool.
 void UnlistPooled(Module& module, Instruction& entry) {
   if (entry.op != Op::EntryPoint) return;
-  const size_t header = as::EntryPoint::kName + as::EntryPoint(entry).name().size() / 4 + 1;
+  const size_t header = InterfaceStart(entry);
   Operands kept(entry.words, entry.words + header);
   for (const Id listed : entry.operands(header)) {
     if (module.Def(listed).op != Op::QOffset) kept.push_back(listed);
@@ -99,12 +100,15 @@ void Homes::Pool(const Places& places) {
                    {Word(pool_.storage), 0, static_cast<uint32_t>(RoundUp(size, 4)), 0, 0}));
 }
 
+PointerTarget Homes::AtHome(const PointerTarget& target) const {
+  const int64_t* offset = offsets_.Find(target.root);
+  return offset != nullptr ? PointerTarget{pool_.id, target.offsets + Offsets::Exactly(*offset)}
+                           : target;
+}
+
 Targets Homes::Pooled(Targets targets) const {
   if (offsets_.empty()) return targets;
-  for (PointerTarget& target : targets) {
-    if (const int64_t* offset = offsets_.Find(target.root))
-      target = {pool_.id, target.offsets + Offsets::Exactly(*offset)};
-  }
+  for (PointerTarget& target : targets) target = AtHome(target);
   SortAndJoin(targets);
   return targets;
 }
@@ -172,6 +176,7 @@ bool Homes::Moves(Id root) const {
 }
 
 void Homes::Finish() {
+  if (offsets_.empty() && promoted_groups_.empty()) return;
   Prologues initializers;
   std::vector<Instruction> moved;
   Shapes shapes(module_);
@@ -195,9 +200,10 @@ void Homes::Finish() {
     }
     moved.push_back(variable);
   }
-  std::erase_if(module_.globals, [&](const Instruction& global) { return Moves(global.result); });
-  std::erase_if(module_.code,
-                [&](const Instruction& instruction) { return Moves(instruction.result); });
+  std::vector<bool> has_moved(module_.bound());
+  for (const Instruction& variable : moved) has_moved[variable.result] = true;
+  for (std::vector<Instruction>* section : {&module_.globals, &module_.code})
+    std::erase_if(*section, [&](const Instruction& at) { return has_moved[at.result]; });
   module_.globals.insert(module_.globals.end(), moved.begin(), moved.end());
   for (Instruction& entry : module_.entry_points) UnlistPooled(module_, entry);
   InsertPrologues(module_, initializers);

@@ -32,6 +32,8 @@ class Homes {
   std::optional<Targets> FewTargetsOf(const Origins& origins) const;
   bool MayPrecedeTarget(const Origins& origins) const;
 
+  // The target, or its place in the pool.
+  PointerTarget AtHome(const PointerTarget& target) const;
   // The root that has the bytes of `root`.
   Id HomeOf(Id root) const { return offsets_.contains(root) ? pool_.id : root; }
   const Root& RootOf(Id id) const { return id == pool_.id ? pool_ : *roots_.Find(id); }

@@ -23,6 +23,7 @@
 #include "legalize/refusals.h"
 #include "legalize/runs.h"
 #include "legalize/unread_tags.h"
+#include "legalize/unrotate.h"
 #include "legalize/warnings.h"
 #include "legalize/whole_words.h"
 #include "simplify/arguments.h"
@@ -191,6 +192,8 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
     {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
      [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
+    {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",
+     [](PassContext& c) { return UnrotateLoops(c.module); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
      [](PassContext& c) { return RemoveLocalAtomics(c.module, c.pointers()); }, "flow"},
     {"realign", "Make indices count in units of their accesses' alignment",

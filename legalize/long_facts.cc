@@ -5,8 +5,11 @@
 #include <cstdlib>
 #include <utility>
 
+#include "analyze/range_rules.h"
 #include "qptr/named_operands.h"
+#include "qptr/op_table.h"
 #include "qptr/operations.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -27,6 +30,20 @@ std::pair<Id, int64_t> TakeOffConstant(const Module& module, Id value) {
   const int64_t constant = ConstantValue(module, sum.right()).value_or(0);
   if (constant == 0 || constant < -kLongestStep || constant > kLongestStep) return {value, 0};
   return {sum.left(), sum.op == Op::IAdd ? constant : -constant};
+}
+
+bool MayGainFromBounds(Op op) {
+  return ComparesIntegers(op) ||
+         IsOneOf<Op::Function, Op::FunctionCall, Op::UDiv, Op::UMod, Op::SDiv, Op::ShiftLeftLogical,
+                 Op::ShiftRightLogical, Op::ShiftRightArithmetic>(op);
+}
+
+// Whether it is loaded from a local variable, or is arithmetic that may be of one.
+bool MayBeOfLocal(const Module& module, Id value) {
+  const as::QLoad load(module.Def(value));
+  if (load.op != Op::QLoad) return ClassOf(load.op) == OpClass::kArithmetic;
+  const Instruction pointer = module.Def(load.pointer());
+  return pointer.op == Op::QVariable && VariableOp(pointer).storage == StorageClass::Function;
 }
 
 // A converted Kernel has the mode on every entry point or on none.
@@ -52,13 +69,27 @@ LongFacts::LongFacts(const Module& module) : module_(module) {
   if (types.size() != 1 || as::TypeInt(module.Def(types[0])).signedness() != 0) return;
   facts_.resize(module.bound());
   size_mode_ = CommonLocalSize(module);
+  const auto is_long = [type = types[0]](const Instruction& value) { return value.type == type; };
   for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) {
-      if (instruction.type != types[0] || instruction.op == Op::Function) continue;
+    for (const uint32_t at : Positions(*section, is_long)) {
+      const Instruction& instruction = (*section)[at];
+      if (instruction.op == Op::Function) continue;
       Define(instruction);
       any_ |= section == &module.code;
     }
   }
+}
+
+Positions LongFacts::FindMentions() const {
+  const auto is_wanted = [this](uint32_t word) {
+    const Fact fact = facts_[word < facts_.size() ? word : 0];
+    return (int{fact.is_long} | int{fact.is_extended_vector}) != 0;
+  };
+  return {module_.code, [&](const Instruction& instruction) {
+            bool may = is_wanted(instruction.result);
+            may |= AnyWord(instruction, is_wanted);
+            return may;
+          }};
 }
 
 Instruction LongFacts::ExtensionBehind(Id value) const {
@@ -177,31 +208,68 @@ void LongFacts::Define(const Instruction& instruction) {
   fact.is_opaque = is_opaque && fit == 0;
   fact.fit = fit;
   facts_[instruction.result] = fact;
+  if (op == Op::CompositeExtract && fit != 0) facts_[instruction[0]].is_extended_vector = true;
 }
 
 Fit LongFacts::Known(Id value) const {
-  return Plain(value) | (ranges_ ? FitOfRange(ranges_->Of(value)) : 0);
+  const IntegerRange* range = ranges_ ? ranges_->Solved(value) : nullptr;
+  return Plain(value) | (range != nullptr ? FitOfRange(*range) : 0);
+}
+
+// Unoptimized code keeps its narrower integers in variables, which are costly to follow. Their
+// bounds matter to a division or shift, to the callers of a function that divides, and to a
+// comparison of a counter or sum.
+std::vector<uint32_t> LongFacts::FindWhereLocalsMatter() const {
+  const auto is_hopeful = [&](Id value) { return IsLong(value) && !facts_[value].is_opaque; };
+  const auto is_sum = [&](Id value) {
+    return is_hopeful(value) && Plain(value) == 0 &&
+           IsOneOf<Op::Phi, Op::IAdd, Op::ISub, Op::IMul>(module_.Def(value).op);
+  };
+  const auto may_gain = [&](Id argument) {
+    const as::Unary extension(module_.Def(argument));
+    return is_sum(argument) ||
+           (extension.op == Op::SConvert && MayBeOfLocal(module_, extension.operand()));
+  };
+  std::vector<uint32_t> found, calls;
+  std::vector<bool> divides(facts_.size());
+  Id function = 0;
+  for (const uint32_t at : PositionsWhere<MayGainFromBounds>(module_.code)) {
+    const as::Binary user(module_.code[at]);
+    if (user.op == Op::Function) {
+      function = user.result;
+    } else if (user.op == Op::FunctionCall) {
+      calls.push_back(at);
+    } else if (IsLong(user.result) ? is_hopeful(user.left())
+                                   : is_sum(user.left()) || is_sum(user.right())) {
+      found.push_back(at);
+      if (user.op == Op::UDiv || user.op == Op::UMod) divides[function] = true;
+    }
+  }
+  for (const uint32_t at : calls) {
+    const Instruction& call = module_.code[at];
+    const Id callee = call[as::FunctionCall::kFunction];
+    if (callee < divides.size() && divides[callee] &&
+        std::ranges::any_of(call.operands(as::FunctionCall::kArguments), may_gain))
+      found.push_back(at);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+RangeSlices& LongFacts::ranges() {
+  return ranges_ ? *ranges_ : ranges_.emplace(module_, FindWhereLocalsMatter());
 }
 
 IntegerRange LongFacts::RangeAt(Id value, uint32_t position) {
   if (const auto constant = ConstantValue(module_, value))
     return IntegerRange::Exactly(64, *constant);
   if (IsLong(value) && facts_[value].is_opaque) return IntegerRange::Any(64);
-  if (!ranges_) ranges_.emplace(module_);
-  const IntegerRange range = ranges_->At(value, position);
+  const IntegerRange range = ranges().At(value, position);
   return range.IsEmpty() ? IntegerRange::Any(64) : range;
 }
 
 Fit LongFacts::At(Id value, uint32_t position) {
   return Plain(value) | FitOfRange(RangeAt(value, position));
-}
-
-// Positions are asked for in order, so each view is made once.
-const FunctionView& LongFacts::FunctionAt(uint32_t position) {
-  if (view_ && view_->range().begin <= position && position < view_->range().end) return *view_;
-  if (functions_.empty()) functions_ = FunctionRanges(module_);
-  return view_.emplace(module_,
-                       *std::ranges::upper_bound(functions_, position, {}, &FunctionRange::end));
 }
 
 bool LongFacts::EndsShortCount(uint32_t position) {
@@ -219,13 +287,15 @@ bool LongFacts::EndsShortCount(uint32_t position, Id counter, Id limit) {
   if (stepped != current || step == 0) return false;
 
   // The limit is the same in each round, and another round follows only if the test has failed.
-  const FunctionView& view = FunctionAt(position);
-  const DominatorTree& tree = view.dominators();
-  const Node header = view.uses().HomeOf(current), latch = view.Find(phi[back + 1]);
-  const Node home = view.uses().HomeOf(limit);
   const as::Binary test(module_.code[position]);
-  const Node block = view.uses().HomeOf(test.result);
-  if (header == kNoNode || latch == kNoNode || !tree.IsReached(latch) || home == header ||
+  const FlowSite site = ranges().HomeOf(test.result), limit_site = ranges().HomeOf(limit);
+  const FlowSite phi_site = ranges().HomeOf(current);
+  if (site.function == nullptr || phi_site.function != site.function) return false;
+  const FunctionView& view = *site.function;
+  const DominatorTree& tree = view.dominators();
+  const Node block = site.block, header = phi_site.block, latch = view.Find(phi[back + 1]);
+  const Node home = limit_site.function == &view ? limit_site.block : kNoNode;
+  if (latch == kNoNode || !tree.IsReached(latch) || home == header ||
       (home != kNoNode && !tree.Dominates(home, header)))
     return false;
   const as::BranchConditional branch(view.terminator(block));

@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
-#include "analyze/ranges.h"
-#include "qptr/function_view.h"
+#include "analyze/range_slices.h"
 #include "qptr/module.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
@@ -17,15 +17,21 @@ namespace qptr::ir {
 using Fit = uint8_t;
 inline constexpr Fit kFitsUnsigned = 1, kFitsSigned = 2;
 
-// One pass over the code answers for most values. `Ranges` is solved only when a value is asked
-// about that this pass leaves open, and that is not computed from 64 bits out of memory.
+// One pass over the code answers for most values. A range is solved only for a value that this
+// pass leaves open, and that is not computed from 64 bits out of memory.
 class LongFacts {
  public:
   explicit LongFacts(const Module& module);
 
   // Whether the value is a scalar integer of 64 bits.
   bool IsLong(Id value) const { return value < facts_.size() && facts_[value].is_long; }
-  // Whether the code has any.
+  // Whether it is a vector that is extended to 64 bits, and has a component taken.
+  bool IsExtendedVector(Id value) const {
+    return value < facts_.size() && facts_[value].is_extended_vector;
+  }
+  // The instructions that define or name either kind, and a few others.
+  Positions FindMentions() const;
+  // Whether the code has any scalar.
   bool any() const { return any_; }
   // What an extension, or a component of one, has extended. OpNop for any other value.
   Instruction ExtensionBehind(Id value) const;
@@ -34,7 +40,7 @@ class LongFacts {
   Fit Plain(Id value) const { return facts_[value].fit; }
   // With what has been solved by now.
   Fit Known(Id value) const;
-  // Where `module.code[position]` runs. These may solve the ranges.
+  // Where `module.code[position]` runs. These may solve ranges.
   Fit At(Id value, uint32_t position);
   IntegerRange RangeAt(Id value, uint32_t position);
 
@@ -48,6 +54,7 @@ class LongFacts {
   enum Role : uint8_t { kNoRole, kGroup, kSize, kGroupStart, kLocal, kGlobal };
   struct Fact {
     bool is_long : 1 = false;
+    bool is_extended_vector : 1 = false;
     bool is_opaque : 1 = false;  // No analysis is likely to bound it.
     Fit fit : 2 = 0;
     uint8_t axis : 2 = 0;
@@ -59,15 +66,14 @@ class LongFacts {
   std::optional<int64_t> SizeAlong(uint32_t axis) const;
   Fit FitOf(const Instruction& instruction) const;
   bool EndsShortCount(uint32_t position, Id counter, Id limit);
-  const FunctionView& FunctionAt(uint32_t position);
+  std::vector<uint32_t> FindWhereLocalsMatter() const;
+  RangeSlices& ranges();
 
   const Module& module_;
   std::vector<Fact> facts_;
   bool any_ = false;
   std::optional<Instruction> size_mode_;  // The LocalSize of all entry points, if they share one.
-  std::optional<Ranges> ranges_;
-  std::vector<FunctionRange> functions_;
-  std::optional<FunctionView> view_;
+  std::optional<RangeSlices> ranges_;
 };
 
 }  // namespace qptr::ir

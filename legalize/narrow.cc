@@ -12,6 +12,7 @@
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -26,24 +27,17 @@ class Narrower {
   bool Run(Analyses& analyses) {
     if (!Plan(analyses)) return false;
     builder_.Reserve();
-    size_t body_start = 0;
-    for (size_t at = 0; at < module_.code.size(); ++at) {
+    for (const uint32_t at : users_) {
+      CopyUpTo(at);
       const Instruction& instruction = module_.code[at];
-      if (at == body_start) ConvertPending();
-      if (instruction.op == Op::Label) body_start = BodyStart(module_.code, at);
-      if (instruction.op == Op::Function) {
-        pending_.clear();
-        body_start = module_.code.size();
-      }
       builder_.origin = instruction.origin;
+      const bool had_pending = !pending_.empty();
       Rewrite(instruction);
-      if (at >= body_start) ConvertPending();
+      copied_ = at + 1;
+      if (!had_pending && !pending_.empty()) FindPlaceForPending(at);
     }
+    CopyUpTo(module_.code.size());
     builder_.Commit();
-    // The vectors whose components were extended.
-    RemoveUnused(module_, [&](Id id) {
-      return module_.Def(id).op == Op::UConvert || module_.Def(id).op == Op::SConvert;
-    });
     return true;
   }
 
@@ -79,19 +73,24 @@ class Narrower {
   bool Plan(Analyses& analyses) {
     // A specialization constant has no place at which to take its low word.
     const auto is_specialized = [&](Id id) {
-      return IsConstant(module_.Def(id).op) && !ConstantValue(module_, id);
+      const Op op = module_.Def(id).op;
+      return IsConstant(op) && op != Op::Constant && op != Op::ConstantNull;
     };
-    std::vector<uint32_t> users;
-    for (uint32_t at = 0; at < module_.code.size(); ++at) {
+    const Positions mentions = facts_.FindMentions();
+    users_.reserve(mentions.size());
+    for (const uint32_t at : FetchedAhead(module_.code, mentions)) {
       const Instruction& instruction = module_.code[at];
       bool is_user = facts_.IsLong(instruction.result), may_narrow = instruction.result != 0;
-      ForEachLong(instruction, [&](Id id) {
+      const bool is_component = is_user && instruction.op == Op::CompositeExtract &&
+                                facts_.Plain(instruction.result) != 0;
+      ForEachId(module_, instruction, [&](size_t, Id id) {
+        if (facts_.IsExtendedVector(id) && !is_component) Require(id, kWhole);
+        if (!facts_.IsLong(id)) return;
         is_user = true;
         may_narrow &= !is_specialized(id);
       });
-      if (!is_user) continue;
-      users.push_back(at);
-      if (!may_narrow) continue;
+      if (is_user || facts_.IsExtendedVector(instruction.result)) users_.push_back(at);
+      if (!is_user || !may_narrow) continue;
       NarrowForm form = FindNarrowForm(module_, at, facts_, analyses);
       if (form.kind == kHighShift) {
         const HighWord word = FindHighWord(module_, instruction[0]);
@@ -100,7 +99,7 @@ class Narrower {
       }
       values_[instruction.result].form = form;
     }
-    for (const uint32_t at : users) {
+    for (const uint32_t at : users_) {
       const Instruction& user = module_.code[at];
       const NarrowForm& form = values_[user.result].form;
       // A form with a 64-bit result waits until that is needed.
@@ -114,7 +113,7 @@ class Narrower {
       if ((value.needs & kWhole) != 0 && value.form.fit == 0) value.form = {};
       RequireOperands(module_.Def(id), value.form);
     }
-    return std::ranges::any_of(users, [&](uint32_t at) {
+    return std::ranges::any_of(users_, [&](uint32_t at) {
       const Value& value = values_[module_.code[at].result];
       return value.form.kind != kNone && (value.form.kind != kExtension || value.needs != kWhole);
     });
@@ -202,10 +201,34 @@ class Narrower {
     pending_.clear();
   }
 
+  // That is after the phis of the block, or for a parameter, at the start of the function's body.
+  void FindPlaceForPending(size_t at) {
+    const std::vector<Instruction>& code = module_.code;
+    pending_place_ = at + 1;
+    if (code[at].op == Op::Phi) {
+      pending_place_ = BodyStart(code, at);
+    } else if (code[at].op == Op::FunctionParameter) {
+      while (at + 1 < code.size() && code[at].op != Op::Label && code[at].op != Op::FunctionEnd)
+        ++at;
+      pending_place_ = BodyStart(code, at);
+      if (code[at].op != Op::Label) pending_.clear();
+    }
+  }
+
+  void CopyUpTo(size_t end) {
+    if (!pending_.empty() && pending_place_ <= end) {
+      builder_.Copy(std::exchange(copied_, pending_place_), pending_place_);
+      builder_.origin = module_.code[pending_place_ - 1].origin;
+      ConvertPending();
+    }
+    builder_.Copy(std::exchange(copied_, end), end);
+  }
+
   void Rewrite(const Instruction& instruction) {
     const Id id = instruction.result;
     const NarrowForm form = values_[id].form;
     const uint8_t needs = values_[id].needs;
+    if (facts_.IsExtendedVector(id) && needs == 0) return;
     if (form.kind == kNone) {
       builder_.code.push_back(instruction);
       if ((needs & kLow) != 0 && instruction.op != Op::Undef) pending_.push_back(id);
@@ -228,9 +251,12 @@ class Narrower {
   LongFacts& facts_;
   Builder builder_;
   std::vector<Value> values_;
-  IdMap<HighWord> high_words_;  // By the shift.
-  std::vector<Id> required_;    // Their needs have grown.
-  std::vector<Id> pending_;     // To be converted where code may stand.
+  std::vector<uint32_t> users_;  // Where values of 64 bits are defined or used.
+  IdMap<HighWord> high_words_;   // By the shift.
+  std::vector<Id> required_;     // Their needs have grown.
+  std::vector<Id> pending_;      // To be converted where code may stand,
+  size_t pending_place_ = 0;     // which is before this instruction.
+  size_t copied_ = 0;            // How much of the code the builder has.
 };
 
 }  // namespace

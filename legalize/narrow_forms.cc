@@ -86,7 +86,7 @@ class FormFinder {
         return {kSame, 0, at_.op};
       case Op::QIndex:
       case Op::QStep:
-        return OfIndex(analyses.pointers());
+        return OfIndex(analyses);
       case Op::IEqual:
       case Op::INotEqual:
         if (CommonFit(at_.left(), at_.right()) == 0 && !facts_.EndsShortCount(position_)) return {};
@@ -166,11 +166,21 @@ class FormFinder {
     return fit != 0 ? NarrowForm{kSame, fit, at_.op} : NarrowForm{};
   }
 
+  // Most pointers are a few steps from their variable, which spares the analysis.
+  bool HasRoot(Analyses& analyses) const {
+    constexpr int kFewSteps = 8;
+    Instruction pointer = at_;
+    for (int step = 0; step < kFewSteps && IsDerivation(pointer.op); ++step)
+      pointer = module_.Def(as::PointerUse(pointer).pointer());
+    if (pointer.op == Op::QVariable) return true;
+    const Pointers& pointers = analyses.pointers();
+    return pointers.roots.Find(pointers.places.Base(at_.result)) != nullptr;
+  }
+
   // An index has a sign, so a word reaches only half of the bytes that a buffer may have.
-  NarrowForm OfIndex(const Pointers& pointers) {
+  NarrowForm OfIndex(Analyses& analyses) {
     const as::QStep step(at_);
-    if (ConstantValue(module_, step.index()) ||
-        pointers.roots.Find(pointers.places.Base(at_.result)) == nullptr ||
+    if (ConstantValue(module_, step.index()) || !HasRoot(analyses) ||
         (step.stride() == 1 && module_.Has(Capability::StorageBuffer8BitAccess) &&
          facts_.Plain(step.index()) == 0))
       return {};

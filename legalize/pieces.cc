@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "analyze/contention.h"
 #include "legalize/atomics.h"
@@ -35,18 +36,31 @@ Id InsertBytes(Builder& builder, Id word, Id piece, uint32_t within, uint32_t si
                       {word, piece, builder.Constant(8 * within), builder.Constant(8 * size)});
 }
 
+const Place& Pieces::PlaceOf(const Cursor& cursor) {
+  if (std::exchange(placed_, cursor.access.pointer) != cursor.access.pointer)
+    place_ = layouts_.places().Of(layouts_.places().Learn(placed_));
+  return place_;
+}
+
 Site Pieces::SiteOf(const Cursor& cursor) {
-  Place place = PlaceOf(cursor);
+  const Place& place = PlaceOf(cursor);
   Site site;
   site.offset = place.offset;
-  site.terms = std::move(place.terms);
+  for (const Term& term : place.terms) site.terms.push_back(term);
   site.first = cursor.first;
   site.last = cursor.last;
   return site;
 }
 
 Cursor Pieces::Advance(Cursor cursor, int64_t bytes) {
-  cursor.access.pointer = builder_.Offset(cursor.access.pointer, bytes);
+  if (bytes == 0) return cursor;
+  const Id before = cursor.access.pointer;
+  cursor.access.pointer = builder_.Offset(before, bytes);
+  if (before == placed_) {
+    placed_ = cursor.access.pointer;
+    const int64_t start = std::exchange(place_.offset, Saturate(place_.offset + Saturate(bytes)));
+    for (Term& term : place_.terms) term.lead += place_.offset - start;
+  }
   cursor.access.memory = cursor.access.memory.At(bytes);
   cursor.first = Saturate(cursor.first + bytes);
   cursor.last = Saturate(cursor.last + bytes);
@@ -54,11 +68,14 @@ Cursor Pieces::Advance(Cursor cursor, int64_t bytes) {
 }
 
 Id Pieces::PointerAlong(const Cursor& cursor, const Path& path) {
-  Place start = PlaceOf(cursor);
-  start.offset = 0;
-  start.terms.clear();
-  start.view = cursor.plan.view;
-  Id pointer = Rederive(builder_, start, start.base, [](Id same) { return same; });
+  const Place& place = PlaceOf(cursor);
+  Id pointer = place.base;
+  if (!place.descriptors.empty()) {
+    const Place buffer{.descriptors = place.descriptors, .non_uniform = place.non_uniform};
+    pointer = Rederive(builder_, buffer, pointer, [](Id same) { return same; });
+  }
+  if (cursor.plan.view != 0)
+    pointer = builder_.Emit(Op::QView, builder_.Pointer(), {pointer, cursor.plan.view});
   int64_t offset = 0;
   for (const PathStep& step : path.steps) {
     const Shape& container = *step.container;

@@ -39,9 +39,8 @@ class Pieces {
  public:
   Pieces(Builder& builder, Layouts& layouts) : builder_(builder), layouts_(layouts) {}
 
-  Place PlaceOf(const Cursor& cursor) {
-    return layouts_.places().Of(layouts_.places().Learn(cursor.access.pointer));
-  }
+  // It holds until another cursor is asked about, or made.
+  const Place& PlaceOf(const Cursor& cursor);
   Site SiteOf(const Cursor& cursor);
   Cursor Advance(Cursor cursor, int64_t bytes);
   // Emits the pointer to the end of `path`, with one index for each array on the way.
@@ -89,6 +88,9 @@ class Pieces {
 
   Builder& builder_;
   Layouts& layouts_;
+  // Each step in making an access asks for the same place.
+  Id placed_ = 0;
+  Place place_;
 };
 
 }  // namespace qptr::ir

@@ -15,11 +15,12 @@ class Reviser {
 
   void Run() {
     for (const Plan& plan : layouts_.plans()) {
-      const Access access = AsAccess(module_, module_.code[plan.position]);
-      const Allocation* allocation = AllocationBehind(access.pointer);
+      const as::PointerUse access(module_.code[plan.position]);
+      const Allocation* allocation = AllocationBehind(access.pointer());
       converts_addresses_ |= allocation == nullptr;
-      if (allocation != nullptr && plan.cut != 0 && (access.writes || plan.loads_atomically))
-        KeepVolatile(*allocation, access);
+      if (allocation != nullptr && plan.cut != 0 &&
+          (access.op != Op::QLoad || plan.loads_atomically))
+        KeepVolatile(*allocation, AsAccess(module_, access));
     }
     bool converts = converts_addresses_;
     for (const Allocation& allocation : layouts_.allocations()) {
@@ -29,7 +30,7 @@ class Reviser {
       if (allocation.is_reinterpreted) Drop(allocation, Decoration::Restrict);
     }
     if (converts_addresses_) ReviseAddresses();
-    if (converts) DropRelaxedPointers();
+    if (converts && module_.MayHave(Decoration::RelaxedPrecision)) DropRelaxedPointers();
   }
 
  private:
@@ -51,13 +52,15 @@ class Reviser {
 
   // Other memory of the same type loses the promise too, which costs it no more than speed.
   void DropFromMembers(const Shape& shape, Decoration decoration) {
-    if (shape.kind < Shape::kArray || !seen_.emplace(&shape, decoration).second) return;
+    if (shape.InsideArrays().kind != Shape::kStruct || !seen_.emplace(&shape, decoration).second)
+      return;
     if (shape.kind == Shape::kArray) return DropFromMembers(*shape.element, decoration);
     Drop(shape.type, Op::MemberDecorate, decoration);
     for (const Field& field : shape.fields) DropFromMembers(*field.shape, decoration);
   }
 
   void Drop(const Allocation& allocation, Decoration decoration) {
+    if (!module_.MayHave(decoration)) return;
     Drop(allocation.root.id, Op::Decorate, decoration);
     for (const Shape* view : allocation.views) DropFromMembers(*view, decoration);
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -62,9 +63,11 @@ class StoreChecker {
   void Check(const Instruction& instruction, bool may_run) {
     if (instruction.op == Op::QLength) return CheckLength(instruction);
     if (instruction.op != Op::QStore && !IsAtomic(instruction.op)) return;
-    const Access access = AsAccess(module_, instruction);
+    const Root* root = roots_.Find(places_.Base(as::PointerUse(instruction).pointer()));
     // In code that never runs, the facts miss what the parameters would have been.
-    if (!may_run && roots_.Find(places_.Base(access.pointer)) == nullptr) return;
+    if (!may_run && root == nullptr) return;
+    if (provenance_ == nullptr && (root == nullptr || root->IsWritable())) return;
+    const Access access = AsAccess(module_, instruction);
     if (OnlyPointsTo(access.pointer, access.writes ? IsReadOnly : LacksAtomicLoads,
                      /*or_addresses=*/false)) {
       return reporter_.Error(
@@ -180,7 +183,12 @@ bool StoresNeedProvenance(const Module& module, const Pointers& pointers) {
                      return root.IsStorageBuffer() && IsReadOnly(root);
                    });
   for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& user : *section) {
+    const Positions users(*section, [](const Instruction& at) {
+      const bool asks_or_holds = IsOneOf<Op::QLength, Op::QHolds>(at.op);
+      return MayUsePointerValue(at.op) || asks_or_holds;
+    });
+    for (const uint32_t at : users) {
+      const Instruction& user = (*section)[at];
       is_needed |= user.op == Op::QLength ||
                    (user.op == Op::QHolds && is_read_only(as::QHolds(user).target()));
       ForEachPointerValue(module, user,
@@ -194,7 +202,8 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
                   Reporter& reporter) {
   StoreChecker checker(module, pointers, provenance, reporter);
   if (provenance == nullptr) {
-    for (const uint32_t position : pointers.accesses) checker.Check(module.code[position], true);
+    for (const uint32_t position : FetchedAhead(module.code, pointers.accesses))
+      checker.Check(module.code[position], true);
     return;
   }
   const std::vector<bool> may_run = FunctionsThatMayRun(module, pointers.order);

@@ -4,48 +4,61 @@
 #include <bitset>
 #include <cstdint>
 #include <numeric>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "analyze/layouts.h"
 #include "legalize/editing.h"
+#include "legalize/use_marks.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
 
 constexpr int64_t kLongestPeriod = 480;  // It has the usual sizes of structs as factors.
 
-bool MovesPointer(const Module& module, const Instruction& instruction) {
-  return (instruction.op == Op::QLoad && IsPointer(module, instruction.result)) ||
-         (instruction.op == Op::QStore && IsPointer(module, as::QStore(instruction).value()));
+bool MovesPointer(const Module& module, const Instruction& access) {
+  const Id value = access.op == Op::QStore ? as::QStore(access).value() : access.result;
+  return IsPointer(module, value) && IsOneOf<Op::QLoad, Op::QStore>(access.op);
 }
 
 class TagDropper {
  public:
   TagDropper(Module& module, const Pointers& pointers)
-      : module_(module), pointers_(pointers), builder_(module), shapes_(module) {}
+      : module_(module),
+        pointers_(pointers),
+        builder_(module),
+        shapes_(module),
+        tag_uses_(module) {}
 
   bool Run() {
     for (const uint32_t position : pointers_.accesses) {
       const Instruction& access = module_.code[position];
       if (!MovesPointer(module_, access)) continue;
       const Root* root = RootOf(as::PointerUse(access).pointer());
-      if (root != nullptr &&
-          (IsLocalClass(root->storage) || root->storage == StorageClass::Workgroup))
-        variables_[pointers_.roots.Group(root->id)] = {};
+      if (root == nullptr ||
+          (!IsLocalClass(root->storage) && root->storage != StorageClass::Workgroup))
+        continue;
+      variables_[pointers_.roots.Group(root->id)] = {};
+      moves_.push_back(position);
     }
-    if (variables_.empty()) return false;
-    FindUses();
+    if (moves_.empty()) return false;
+    FindArguments();
+    FindTagUses();
     FindReads();
-    return Rewrite();
+    std::erase_if(moves_, [&](uint32_t position) { return !LosesTag(module_.code[position]); });
+    if (!moves_.empty()) Rewrite();
+    return !moves_.empty();
   }
 
  private:
   // For a group of roots.
   struct Variable {
-    int64_t period = 0;
+    int64_t period = kLongestPeriod;
     std::bitset<kLongestPeriod> is_read;  // By the byte, modulo the period.
     bool is_opaque = false;
   };
@@ -55,8 +68,7 @@ class TagDropper {
   }
 
   Variable* VariableOf(Id pointer) {
-    const Root* root = RootOf(pointer);
-    return root != nullptr ? variables_.Find(pointers_.roots.Group(root->id)) : nullptr;
+    return variables_.Find(pointers_.roots.Group(pointers_.places.Base(pointer)));
   }
 
   // The load whose words `id` is, or `id` itself.
@@ -66,32 +78,51 @@ class TagDropper {
     return is_pair ? words.operand() : id;
   }
 
-  void FindUses() {
-    needs_tag_.resize(module_.bound());
-    for (const Instruction& user : module_.code) {
-      if (user.op == Op::QToAddress && LoadBehind(user.result) != user.result) continue;
-      const bool takes_low_word = user.op == Op::CompositeExtract && user[1] == 0;
-      ForEachId(module_, user, [&](size_t, Id id) {
-        if (!takes_low_word && id < needs_tag_.size()) needs_tag_[LoadBehind(id)] = true;
-        // The callee would count its offsets from there.
-        if (user.op != Op::FunctionCall || pointers_.places.IsBase(id)) return;
-        if (Variable* variable = VariableOf(id)) variable->is_opaque = true;
-      });
+  // A callee would count its offsets from where its argument points.
+  void FindArguments() {
+    for (const Function& function : pointers_.calls.functions()) {
+      for (const Instruction& call : function.calls) {
+        for (const Id argument : call.operands()) {
+          Variable* variable = pointers_.places.IsBase(argument) ? nullptr : VariableOf(argument);
+          if (variable != nullptr) variable->is_opaque = true;
+        }
+      }
+    }
+  }
+
+  // Only the functions that load a pointer are searched.
+  void FindTagUses() {
+    const std::span<const Instruction> code = module_.code;
+    size_t end = 0;
+    for (const uint32_t position : moves_) {
+      if (position < end || code[position].op != Op::QLoad) continue;
+      size_t begin = position;
+      while (begin > end && code[begin].op != Op::Function) --begin;
+      for (end = position; end < code.size() && code[end].op != Op::Function;) ++end;
+      FindTagUses(code.subspan(begin, end - begin));
+    }
+  }
+
+  void FindTagUses(std::span<const Instruction> function) {
+    const Positions parts = PositionsOf<Op::QToAddress, Op::CompositeExtract>(function);
+    size_t marked = 0;
+    for (const uint32_t at : parts) {
+      const Instruction& part = function[at];
+      if (part.op == Op::QToAddress ? LoadBehind(part.result) == part.result : part[1] != 0)
+        continue;
+      tag_uses_.AddOperands(function.subspan(marked, at - marked));
+      marked = at + 1;
+      parts_.push_back(static_cast<uint32_t>(&part - module_.code.data()));
+    }
+    tag_uses_.AddOperands(function.subspan(marked));
+    for (const uint32_t at : parts) {
+      const Id part = function[at].result;
+      if (tag_uses_.Has(part)) tag_uses_.Add(LoadBehind(part));
     }
   }
 
   bool IsLowLoad(const Instruction& access) const {
-    return access.op == Op::QLoad && MovesPointer(module_, access) && !needs_tag_[access.result];
-  }
-
-  template <typename Visit>
-  void ForEachAccess(Visit visit) {
-    for (const uint32_t position : pointers_.accesses) {
-      const Instruction& access = module_.code[position];
-      const Id pointer = as::PointerUse(access).pointer();
-      if (Variable* variable = VariableOf(pointer))
-        visit(access, pointers_.places.Of(pointer), *variable);
-    }
+    return access.op == Op::QLoad && MovesPointer(module_, access) && !tag_uses_.Has(access.result);
   }
 
   static bool IsTagRead(const Variable& variable, int64_t offset) {
@@ -102,17 +133,28 @@ class TagDropper {
   }
 
   void FindReads() {
-    ForEachAccess([&](const Instruction& access, const Place& place, Variable& variable) {
-      variable.is_opaque |= access.op == Op::QTyped || access.op == Op::QLength;
-      variable.period = std::gcd(variable.period, kLongestPeriod);
-      for (const Term& term : place.terms) variable.period = std::gcd(variable.period, term.stride);
-    });
-    ForEachAccess([&](const Instruction& access, const Place& place, Variable& variable) {
-      if (access.op == Op::QStore || variable.is_opaque) return;
-      const int64_t size = IsLowLoad(access) ? 4 : shapes_.Of(AsAccess(module_, access)).extent;
-      for (int64_t byte = 0; byte < std::min(size, variable.period); ++byte)
-        variable.is_read.set(FloorMod(place.offset + byte, variable.period));
-    });
+    struct Read {
+      Variable* variable;
+      int64_t offset, size;
+    };
+    std::vector<Read> reads;
+    for (const uint32_t position : pointers_.accesses) {
+      const Instruction& access = module_.code[position];
+      const Id pointer = as::PointerUse(access).pointer();
+      Variable* variable = VariableOf(pointer);
+      if (variable == nullptr) continue;
+      variable->is_opaque |= access.op == Op::QTyped || access.op == Op::QLength;
+      const Place place = pointers_.places.Of(pointer);
+      for (const Term& term : place.terms)
+        variable->period = std::gcd(variable->period, term.stride);
+      if (access.op == Op::QStore || variable->is_opaque) continue;
+      reads.push_back({variable, place.offset,
+                       IsLowLoad(access) ? 4 : shapes_.Of(AsAccess(module_, access)).extent});
+    }
+    for (const auto& [variable, offset, size] : reads) {
+      for (int64_t byte = 0; byte < std::min(size, variable->period); ++byte)
+        variable->is_read.set(FloorMod(offset + byte, variable->period));
+    }
   }
 
   Id LowWordOf(Id pointer) {
@@ -128,37 +170,35 @@ class TagDropper {
 
   // Where a tag is read, its variable keeps whole pointers, and a layout that suits them.
   bool LosesTag(const Instruction& access) {
-    if (!MovesPointer(module_, access)) return false;
     const Id pointer = as::PointerUse(access).pointer();
-    const Variable* variable = VariableOf(pointer);
-    return variable != nullptr && !IsTagRead(*variable, pointers_.places.Of(pointer).offset);
+    return !IsTagRead(*VariableOf(pointer), pointers_.places.Of(pointer).offset);
   }
 
-  bool Rewrite() {
-    if (std::ranges::none_of(pointers_.accesses,
-                             [&](uint32_t position) { return LosesTag(module_.code[position]); }))
-      return false;
+  void Rewrite() {
+    std::vector<uint32_t> positions(moves_.size() + parts_.size());
+    std::ranges::merge(moves_, parts_, positions.begin());
     builder_.Reserve();
     IdMap<Id> low_words;  // By the load.
-    for (const Instruction& instruction : module_.code) {
+    size_t copied = 0;
+    for (const uint32_t position : positions) {
+      const Instruction& instruction = module_.code[position];
+      const bool moves = instruction.op == Op::QLoad || instruction.op == Op::QStore;
+      const Id low = moves ? 0 : low_words.ValueOr(LoadBehind(instruction[0]));
+      if (!moves && low == 0) continue;
+      builder_.Copy(std::exchange(copied, position + 1), position);
       builder_.origin = instruction.origin;
-      const bool extracts = instruction.op == Op::CompositeExtract;
-      if (LosesTag(instruction)) {
-        const Access access = AsAccess(module_, instruction);
-        if (access.writes) {
-          builder_.Store(LowWordOf(as::QStore(instruction).value()), access);
-        } else {
-          low_words[instruction.result] = builder_.Pin(builder_.Load(builder_.Uint(), access));
-        }
-      } else if (const Id low = extracts ? low_words.ValueOr(LoadBehind(instruction[0])) : 0) {
+      if (instruction.op == Op::QStore) {
+        builder_.Store(LowWordOf(as::QStore(instruction).value()), AsAccess(module_, instruction));
+      } else if (instruction.op == Op::QLoad) {
+        low_words[instruction.result] =
+            builder_.Pin(builder_.Load(builder_.Uint(), AsAccess(module_, instruction)));
+      } else if (instruction.op == Op::CompositeExtract) {
         builder_.DefineAs(instruction.result, builder_.Bitcast(instruction.type, low));
-      } else if (instruction.op != Op::QToAddress || !low_words.contains(instruction[0])) {
-        builder_.code.push_back(instruction);
       }
     }
+    builder_.Copy(copied, module_.code.size());
     builder_.Commit();
     RemoveUnused(module_, [&](Id id) { return RootOf(id) == nullptr; });
-    return true;
   }
 
   Module& module_;
@@ -166,7 +206,10 @@ class TagDropper {
   Builder builder_;
   Shapes shapes_;
   IdMap<Variable> variables_;
-  std::vector<bool> needs_tag_;
+  UseMarks tag_uses_;
+  // Positions in the code.
+  std::vector<uint32_t> moves_;  // The loads and stores of pointers in those variables.
+  std::vector<uint32_t> parts_;  // What takes the words of a pointer, or a low word.
 };
 
 }  // namespace

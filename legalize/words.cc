@@ -42,7 +42,8 @@ Id WordToNarrowFloat(Builder& builder, Id word, const Shape& shape) {
 
 Id ValueType(Builder& builder, const Shape& leaf) {
   if (leaf.kind == Shape::kPointer) return builder.Pointer();
-  return leaf.type != 0 ? leaf.type : builder.Uint(leaf.byte ? 32 : 8 * leaf.scalar_size);
+  if (leaf.type != 0) return leaf.type;
+  return leaf.byte || leaf.scalar_size == 4 ? builder.Uint() : builder.Uint(8 * leaf.scalar_size);
 }
 
 WordValues ToWords(Builder& builder, Id value, const Shape& shape) {

@@ -16,13 +16,6 @@ bool IsAtBase(const Place& place) { return place.offset == 0 && place.terms.empt
 
 }  // namespace
 
-void AppendIndices(Builder& builder, const Path& path, Operands& indices) {
-  for (const PathStep& step : path.steps) {
-    indices.push_back(step.term_count == 0 ? builder.Index(step.constant)
-                                           : path.terms[step.first_term].index);
-  }
-}
-
 void Addresses::Bind(Id base, Value value, const AddressType& type) {
   const Id lifted = types_.OfAddress(type);
   const Id cast = builder_.Pin(types_.Cast(value, lifted));
@@ -50,7 +43,7 @@ bool Addresses::CanStep(const Shape& pointee, int64_t stride) const {
 }
 
 Id Addresses::Number(int64_t value) {
-  return FitsInWord(value) ? builder_.Index(value) : builder_.Constant(builder_.Uint(64), value);
+  return FitsInWord(value) ? indices_.Constant(value) : builder_.Constant(builder_.Uint(64), value);
 }
 
 Value Addresses::Chain(Id type, Value base, Id base_pointee, Id element, Words indices) {
@@ -113,7 +106,7 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
   for (size_t number = 1; number < before.size(); ++number)
     pointer = Chain(pointer.type, pointer, pointee, before[number], {});
   Operands indices;
-  AppendIndices(builder_, path, indices);
+  indices_.Append(path, indices);
   const Id type =
       indices.empty() && after.empty()
           ? pointer.type
@@ -204,8 +197,9 @@ Reached Addresses::Reach(Id pointer, const Shape& wanted) {
   const Id wrapper =
       types_.Of({&layouts_.shapes().AsBlock(wanted, Shape::kBlock), node.flavor, true});
   const Id outer = types_.PointerTo(StorageOf(base), wrapper);
-  return {Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{builder_.Index(0)}),
-          node};
+  return {
+      Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{indices_.Constant(0)}),
+      node};
 }
 
 Id Addresses::As(Id pointer, const AddressType& type) {

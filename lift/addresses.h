@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "analyze/layouts.h"
+#include "lift/indices.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
@@ -25,8 +26,12 @@ struct Reached {
 
 class Addresses {
  public:
-  Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types)
-      : builder_(builder), module_(builder.module()), layouts_(layouts), types_(types) {}
+  Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices)
+      : builder_(builder),
+        module_(builder.module()),
+        layouts_(layouts),
+        types_(types),
+        indices_(indices) {}
 
   // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
   void Bind(Id base, Value value, const AddressType& type);
@@ -67,12 +72,10 @@ class Addresses {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
+  Indices& indices_;
   IdMap<Base> bases_;
   std::optional<MemberQualifiers> qualifiers_;
 };
-
-// Appends the indices of a direct path.
-void AppendIndices(Builder& builder, const Path& path, Operands& indices);
 
 }  // namespace qptr::ir
 

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <ranges>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "lift/order.h"
 #include "qptr/capabilities.h"
+#include "qptr/entry_interface.h"
 #include "qptr/grammar.h"
-#include "qptr/id_map.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -21,94 +24,144 @@ bool IsVariable(Op op) { return op == Op::Variable || op == Op::UntypedVariableK
 class Finisher {
  public:
   explicit Finisher(Module& module)
-      : module_(module), marks_(module.bound()), visits_(module.bound()) {}
+      : module_(module), bound_(module.bound()), marks_(size_t{bound_} + 1) {}
 
   void Run() {
-    int variables = 0;
+    size_t variables = 0, listable = 0;
     for (const Instruction& global : module_.globals) {
-      marks_[global.result] = IsVariable(global.op) ? kGlobal | kVariable : kGlobal;
-      variables += IsVariable(global.op) ? 1 : 0;
+      if (!IsVariable(global.op)) continue;
+      Marks& marks = marks_[global.result];
+      marks.is_variable = true;
+      marks.is_listable = IsListable(as::Variable(global).storage_class());
+      ++variables;
+      listable += marks.is_listable ? 1 : 0;
     }
-    constexpr int kMostVariables = 65535;
+    constexpr size_t kMostVariables = 65535;
     if (variables > kMostVariables) return module_.Overflow("65535 global variables");
-    ScanCode();
-    for (Instruction& entry : module_.entry_points) {
-      if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
+    if (std::ranges::all_of(module_.entry_points, [&](const Instruction& entry) {
+          return entry.op != Op::EntryPoint || ListsAll(entry, listable);
+        })) {
+      for (const Instruction& instruction : module_.code) MarkUses(instruction, [](Id, Marks&) {});
+    } else {
+      ScanCodeForReferences();
+      for (Instruction& entry : module_.entry_points) {
+        if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
+      }
     }
-    DropUnusedGlobals();
-    module_.globals = OrderGlobals(module_, module_.globals);
+    ScanPreamble();
+    const bool is_in_order = ScanGlobals();
+    EraseWhere(module_.globals,
+               [&](const Instruction& global) { return !marks_[global.result].is_used; });
+    OrderGlobals(module_, is_in_order);
     DropAnnotationsOfTheUndefined();
     DeclareFeatures();
     DropSpareCapabilities(module_);
   }
 
  private:
-  using Marks = uint16_t;  // Not a byte, which the compiler would have to take for any object.
-  static constexpr Marks kGlobal = 1, kVariable = 2, kUsed = 4, kDefined = 8, kNamed = 16;
+  // Each has a byte of its own, so that setting it waits for no load.
+  struct Marks {
+    bool is_variable = false;  // A global one.
+    bool is_listable = false;  // One that the version lists in interfaces.
+    bool is_used = false;
+    bool is_defined = false;
+    bool is_named = false;
+    bool is_scanned = false;  // A global that ScanGlobals has passed.
+    uint16_t visit = 0;       // The last entry point that reached it, from 1.
+  };
 
   // The functions and global variables that one function names, as a range of `references_`.
   struct References {
+    Id function = 0;
     uint32_t begin = 0;
     uint32_t end = 0;
   };
 
-  void Use(Id id) {
-    if (id >= marks_.size() || (marks_[id] & kUsed) != 0) return;
-    marks_[id] |= kUsed;
-    if ((marks_[id] & kGlobal) != 0) newly_used_.push_back(id);
+  // The last stands for all that are past the bound.
+  Marks& MarksOf(Id id) { return marks_[std::min(id, bound_)]; }
+
+  // Calls `visit(id, marks)` for the operands that are ids, and at times for 0.
+  template <typename Visit>
+  [[gnu::always_inline]] void MarkUses(const Instruction& instruction, Visit visit) {
+    Marks* const marks = marks_.data();
+    const Id bound = bound_;
+    marks[instruction.result].is_defined = true;
+    marks[instruction.type].is_used = true;
+    scanner_.ForEachIdOrZero(instruction, [&](Id id) {
+      Marks& of_id = marks[std::min(id, bound)];
+      visit(id, of_id);
+      of_id.is_used = true;
+    });
   }
 
-  void UseOperands(const Instruction& instruction) {
-    Use(instruction.type);
-    ForEachId(module_, instruction, [&](size_t, Id id) { Use(id); });
-  }
-
-  // Marks what the code uses without a branch for each id, and queues the globals afterwards.
-  void ScanCode() {
-    const std::span<Marks> marks = marks_;
-    Id function = 0;
+  void ScanCodeForReferences() {
+    size_t size = 0;
     for (const Instruction& instruction : module_.code) {
-      marks[instruction.result] |= kDefined;
-      marks[instruction.type] |= kUsed;
-      if (instruction.op == Op::Function)
-        by_function_[function = instruction.result].begin =
-            static_cast<uint32_t>(references_.size());
-      if (instruction.op == Op::FunctionCall)
-        references_.push_back(as::FunctionCall(instruction).function());
-      ForEachId(module_, instruction, [&](size_t, Id id) {
-        if (id >= marks.size()) return;
-        marks[id] |= kUsed;
-        if ((marks[id] & kVariable) != 0) references_.push_back(id);
+      // Each id is written down, and stays if it is a variable.
+      const size_t room = size + instruction.count + LeadingWords::kCount;
+      if (room > references_.size()) [[unlikely]]
+        references_.resize(std::max(2 * room, references_.capacity()));
+      Id* const references = references_.data();
+      if (IsOneOf<Op::Function, Op::FunctionCall, Op::FunctionEnd>(instruction.op)) {
+        if (instruction.op == Op::Function) {
+          functions_.push_back({instruction.result, static_cast<uint32_t>(size)});
+        } else if (instruction.op == Op::FunctionCall) {
+          references[size++] = as::FunctionCall(instruction).function();
+        } else if (!functions_.empty()) {
+          functions_.back().end = static_cast<uint32_t>(size);
+        }
+      }
+      MarkUses(instruction, [&](Id id, const Marks& marks) {
+        references[size] = id;
+        size += marks.is_variable ? 1 : 0;
       });
-      if (instruction.op == Op::FunctionEnd)
-        by_function_[function].end = static_cast<uint32_t>(references_.size());
     }
-    for (const Instruction& global : module_.globals) {
-      if ((marks[global.result] & kUsed) != 0) newly_used_.push_back(global.result);
-    }
+    std::ranges::sort(functions_, {}, &References::function);
+  }
+
+  References ReferencesOf(Id function) const {
+    const auto* found = std::ranges::lower_bound(functions_, function, {}, &References::function);
+    return found != functions_.end() && found->function == function ? *found : References{};
+  }
+
+  bool IsListable(StorageClass storage) const {
+    return module_.version >= kSpirv14 || storage == StorageClass::Input ||
+           storage == StorageClass::Output;
+  }
+
+  uint16_t NextVisit() {
+    if (++latest_visit_ != 0) return latest_visit_;
+    for (Marks& marks : marks_) marks.visit = 0;
+    return ++latest_visit_;
+  }
+
+  // Whether it lists each of the `listable` variables once, and so needs no search of what it
+  // reaches.
+  bool ListsAll(const Instruction& entry, size_t listable) {
+    const Words listed = entry.operands(InterfaceStart(entry));
+    const uint16_t visit = NextVisit();
+    return listed.size() == listable && std::ranges::all_of(listed, [&](Id id) {
+             return MarksOf(id).is_listable && std::exchange(MarksOf(id).visit, visit) != visit;
+           });
   }
 
   // Lists stay as they are, less what the version does not list, and gain what the calls reach.
   void CompleteInterface(Instruction& entry) {
-    const uint32_t visit = ++latest_visit_;
-    const size_t header =
-        std::min<size_t>(2 + as::EntryPoint(entry).name().size() / 4 + 1, entry.count);
+    const uint16_t visit = NextVisit();
+    const size_t header = InterfaceStart(entry);
     absl::InlinedVector<uint32_t, 32> operands(entry.words, entry.words + header);
     absl::InlinedVector<Id, 16> pending;
     const auto reach = [&](Id id) {
-      if (id >= marks_.size() || std::exchange(visits_[id], visit) == visit) return;
-      if ((marks_[id] & kVariable) == 0) return pending.push_back(id);
-      const auto storage = static_cast<StorageClass>(module_.Def(id)[0]);
-      if (module_.version >= kSpirv14 || storage == StorageClass::Input ||
-          storage == StorageClass::Output)
-        operands.push_back(id);
+      if (id >= bound_ || std::exchange(marks_[id].visit, visit) == visit) return;
+      if (!marks_[id].is_variable) return pending.push_back(id);
+      if (marks_[id].is_listable) operands.push_back(id);
     };
     for (const Id listed : entry.operands(header)) reach(listed);
     // Each entry point goes through all that it reaches, which the limit on growth has to bound.
     constexpr uint32_t kStepsPerInstruction = 2;
     uint64_t steps = 0;
     for (reach(as::EntryPoint(entry).entry_point()); !pending.empty();) {
-      const References function = by_function_.ValueOr(pending.back());
+      const References function = ReferencesOf(pending.back());
       pending.pop_back();
       for (uint32_t at = function.begin; at < function.end; ++at) reach(references_[at]);
       steps += function.end - function.begin;
@@ -118,45 +171,66 @@ class Finisher {
       entry = module_.Make(entry.op, 0, 0, operands, entry.origin);
   }
 
+  void ScanPreamble() {
+    for (const Instruction& name : module_.names)
+      MarksOf(as::Annotation(name).target()).is_named |= name.op == Op::Name;
+    for (const Instruction& entry : module_.entry_points)
+      ForEachId(module_, entry, [&](size_t, Id id) { MarksOf(id).is_used = true; });
+    for (const Instruction& annotation : module_.annotations()) {
+      if (!IsOneOf<Op::DecorateId, Op::MemberDecorateIdEXT>(annotation.op)) continue;
+      ForEachId(module_, annotation,
+                [&](size_t operand, Id id) { MarksOf(id).is_used |= operand != 0; });
+    }
+  }
+
   bool IsDroppable(const Instruction& global) const {
     if (IsType(global.op) || global.op == Op::Undef || global.op == Op::ConstantNull) return true;
     const bool is_plain = global.op == Op::Constant || global.op == Op::ConstantComposite;
-    return is_plain && (marks_[global.result] & kNamed) == 0 &&
+    return is_plain && !marks_[global.result].is_named &&
            !module_.Has(global.result, Decoration::BuiltIn);
   }
 
-  void DropUnusedGlobals() {
-    for (const Instruction& name : module_.names) {
-      if (name.op == Op::Name && as::Annotation(name).target() < marks_.size())
-        marks_[as::Annotation(name).target()] |= kNamed;
+  // Marks the globals that stay, from the last to the first. Returns whether they refer only to
+  // earlier ones.
+  bool ScanGlobals() {
+    absl::InlinedVector<Id, 16> late;  // They stay, but were passed before that was known.
+    const auto find_late = [&](const Instruction& global) {
+      const auto check = [&](Id id) {
+        Marks& marks = MarksOf(id);
+        if (marks.is_scanned && !std::exchange(marks.is_defined, true)) late.push_back(id);
+      };
+      check(global.type);
+      ForEachId(module_, global, [&](size_t, Id id) { check(id); });
+    };
+    bool is_in_order = true;
+    marks_[0].is_used = true;
+    for (const Instruction& global : std::views::reverse(module_.globals)) {
+      Marks& own = marks_[global.result];
+      own.is_scanned = global.result != 0;
+      if (!own.is_used && IsDroppable(global)) continue;
+      own.is_used = true;
+      bool refers_forward = marks_[global.type].is_scanned;
+      MarkUses(global, [&](Id, const Marks& marks) { refers_forward |= marks.is_scanned; });
+      if (!refers_forward) continue;
+      is_in_order = false;
+      find_late(global);
     }
-    for (const Instruction& entry : module_.entry_points) UseOperands(entry);
-    for (const Instruction& annotation : module_.annotations()) {
-      if (annotation.op != Op::DecorateId && annotation.op != Op::MemberDecorateIdEXT) continue;
-      ForEachId(module_, annotation, [&](size_t operand, Id id) { Use(operand == 0 ? 0 : id); });
+    while (!late.empty()) {
+      const Instruction global = module_.Def(late.back());
+      late.pop_back();
+      MarkUses(global, [](Id, Marks&) {});
+      find_late(global);
     }
-    for (const Instruction& global : module_.globals) {
-      if (!IsDroppable(global)) global.result != 0 ? Use(global.result) : UseOperands(global);
-    }
-    while (!newly_used_.empty()) {
-      const Id id = newly_used_.back();
-      newly_used_.pop_back();
-      UseOperands(module_.Def(id));
-    }
-    std::erase_if(module_.globals, [&](const Instruction& global) {
-      return global.result != 0 && (marks_[global.result] & kUsed) == 0;
-    });
+    return is_in_order;
   }
 
   void DropAnnotationsOfTheUndefined() {
-    for (const auto* section : {&module_.globals, &module_.imports, &module_.strings}) {
-      for (const Instruction& instruction : *section) marks_[instruction.result] |= kDefined;
+    for (const auto* section : {&module_.imports, &module_.strings}) {
+      for (const Instruction& instruction : *section) marks_[instruction.result].is_defined = true;
     }
-    const auto is_undefined = [&](Id id) {
-      return id >= marks_.size() || (marks_[id] & kDefined) == 0;
-    };
+    const auto is_undefined = [&](Id id) { return !MarksOf(id).is_defined; };
     std::erase_if(module_.names, [&](const Instruction& name) {
-      return name.op != Op::ModuleProcessed && is_undefined(as::Annotation(name).target());
+      return is_undefined(as::Annotation(name).target()) && name.op != Op::ModuleProcessed;
     });
     const auto goes = [&](const Instruction& annotation) {
       return IsOnlyForIr(annotation) || is_undefined(as::Annotation(annotation).target());
@@ -176,18 +250,22 @@ class Finisher {
              decorate.decoration() == Decoration::Alignment));
   }
 
+  bool PassesBuffers() const {
+    const auto is_buffer = [&](Id part) {
+      const as::TypePointer pointer(module_.Def(part));
+      return pointer.op == Op::TypePointer &&
+             pointer.storage_class() == StorageClass::StorageBuffer;
+    };
+    return std::ranges::any_of(module_.globals, [&](const Instruction& type) {
+      return type.op == Op::TypeFunction && std::ranges::any_of(type.operands(), is_buffer);
+    });
+  }
+
   void DeclareFeatures() {
     bool has_addresses = false;
     bool has_storage_buffers = false;
     bool has_untyped = false;
-    bool passes_buffers = false;
     for (const Instruction& type : module_.globals) {
-      if (type.op == Op::TypeFunction) {
-        passes_buffers |= std::ranges::any_of(type.operands(), [&](Id part) {
-          return module_.Def(part).op == Op::TypePointer &&
-                 module_.Def(part)[0] == Word(StorageClass::StorageBuffer);
-        });
-      }
       if (type.op != Op::TypePointer && type.op != Op::TypeUntypedPointerKHR) continue;
       has_untyped |= type.op == Op::TypeUntypedPointerKHR;
       has_addresses |= as::TypePointer(type).storage_class() == StorageClass::PhysicalStorageBuffer;
@@ -216,20 +294,20 @@ class Finisher {
       std::erase(module_.extensions, "SPV_KHR_untyped_pointers");
     }
     // No variable pointer is left, unless a linked function or a descriptor heap has one.
-    if (!has_heaps && !passes_buffers && !module_.Has(Capability::Linkage) &&
-        module_.Has(Capability::Shader)) {
+    if (!has_heaps && !module_.Has(Capability::Linkage) && module_.Has(Capability::Shader) &&
+        !(has_storage_buffers && PassesBuffers())) {
       std::erase(module_.capabilities, Capability::VariablePointers);
       std::erase(module_.capabilities, Capability::VariablePointersStorageBuffer);
     }
   }
 
   Module& module_;
-  std::vector<Marks> marks_;  // By id.
-  absl::InlinedVector<Id, 64> newly_used_;
-  IdMap<References> by_function_;
-  absl::InlinedVector<Id, 64> references_;
-  std::vector<uint32_t> visits_;  // By id: the last entry point that reached it, from 1.
-  uint32_t latest_visit_ = 0;
+  const IdScanner scanner_{module_};
+  const Id bound_;
+  std::vector<Marks> marks_;                      // By id.
+  absl::InlinedVector<References, 8> functions_;  // Sorted by id.
+  absl::InlinedVector<Id, 128> references_;
+  uint16_t latest_visit_ = 0;
 };
 
 }  // namespace

@@ -4,14 +4,17 @@
 #include <utility>
 #include <vector>
 
+#include "lift/accesses.h"
 #include "lift/addresses.h"
 #include "lift/finish.h"
+#include "lift/indices.h"
 #include "lift/types.h"
 #include "lift/variables.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -26,22 +29,25 @@ class Lifter {
         calls_(layouts.calls()),
         builder_(module),
         types_(builder_, target, layouts),
-        addresses_(builder_, layouts, types_),
-        variables_(builder_, layouts, types_),
+        indices_(builder_),
+        addresses_(builder_, layouts, types_, indices_),
+        variables_(builder_, layouts, types_, indices_),
+        accesses_(builder_, layouts, types_, addresses_, variables_, reporter_),
         is_named_(module.bound()) {}
 
   Diagnostics Run() {
-    // The builder adds types and constants to the globals meanwhile, and these need no lifting.
-    builder_.code.reserve(module_.globals.size() + kSpareGlobals);
-    size_t lifted = 0;
-    while (lifted < module_.globals.size()) LiftGlobal(module_.globals[lifted++]);
-    module_.globals = std::exchange(builder_.code, {});
+    LiftGlobals();
     for (const Instruction& instruction : module_.code) {
-      if (instruction.op == Op::Phi && IsPointer(module_, instruction.result))
-        phis_.Add(instruction, instruction.result);
+      if (instruction.op != Op::Phi || !IsPointer(module_, instruction.result)) continue;
+      phis_.Add(instruction, instruction.result);
+      has_pointer_phis_ = true;
     }
-    builder_.code.reserve(module_.code.size());
+    builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
+      if (IsUntouched(instruction)) {
+        builder_.code.push_back(instruction);
+        continue;
+      }
       if (module_.Exhausted()) return reporter_.Finish();
       builder_.origin = instruction.origin;
       phis_.Visit(instruction,
@@ -56,8 +62,14 @@ class Lifter {
   }
 
  private:
-  const Allocation* AllocationBehind(Id pointer) {
-    return layouts_.AllocationOf(layouts_.places().Base(pointer));
+  // Whether it is arithmetic or a branch that stays as it is, as about half of all code does.
+  bool IsUntouched(const Instruction& instruction) const {
+    const Op op = instruction.op;
+    if (IsOneOf<Op::LoopMerge, Op::SelectionMerge, Op::Branch, Op::BranchConditional, Op::Return>(
+            op))
+      return !has_pointer_phis_ && !has_typed_uses_;
+    return op >= Op::CompositeExtract && op <= Op::FwidthCoarse && op != Op::CompositeInsert &&
+           !has_typed_uses_ && !IsPointerType(module_, instruction.type);
   }
 
   // Passes on an instruction whose result may be a pointer that is derived from no other.
@@ -67,7 +79,7 @@ class Lifter {
     builder_.code.push_back(instruction);
   }
 
-  void KeepPointer(Instruction pointer) {
+  [[gnu::noinline]] void KeepPointer(Instruction pointer) {
     pointer.type = TypeOfBase(pointer.result);
     is_named_[pointer.result] = true;
     builder_.code.push_back(pointer);
@@ -101,6 +113,31 @@ class Lifter {
            IsDebugInfo(module_, instruction);
   }
 
+  // The builder adds types and constants to the globals meanwhile, and these need no lifting.
+  void LiftGlobals() {
+    std::vector<Instruction>& globals = module_.globals;
+    std::vector<Instruction>& lifted = builder_.code;
+    lifted.reserve(globals.size() + kSpareGlobals);
+    for (size_t at = 0; at < globals.size(); ++at) {
+      const Instruction& global = globals[at];
+      if (!IsPointerType(module_, global.type) && global.op != Op::ExtInst &&
+          global.op != Op::QHolds) {
+        lifted.push_back(global);
+        continue;
+      }
+      const size_t before = globals.size();
+      LiftGlobal(global);
+      // A variable's new type goes straight before it, so that most modules need no ordering.
+      if (globals.size() > before && !lifted.empty() && lifted.back().op == Op::Variable &&
+          lifted.back().type == globals.back().result &&
+          as::Variable(lifted.back()).initializer() == 0) {
+        lifted.insert(lifted.end() - 1, globals.back());
+        globals.pop_back();
+      }
+    }
+    globals = std::exchange(lifted, {});
+  }
+
   void LiftGlobal(Instruction global) {
     builder_.origin = global.origin;
     if (global.op == Op::QVariable) return LiftVariable(global);
@@ -120,89 +157,6 @@ class Lifter {
                                      {as::ExtInst(global).set(), kDebugInfoNone})
                      : id;
     }));
-  }
-
-  Reached Reach(const Instruction& user, Id pointer, const Shape& wanted) {
-    const Allocation* allocation = AllocationBehind(pointer);
-    if (allocation == nullptr) return addresses_.Reach(pointer, wanted);
-    if (const auto reached = variables_.Reach(pointer, *allocation, wanted)) return *reached;
-    reporter_.Error(
-        Problem::kMalformed, user,
-        "the instruction does not agree with the type of " + reporter_.Name(allocation->root.id));
-    return {{pointer, 0}, {&wanted}};
-  }
-
-  MemoryOperands MemoryOperandsOf(const Access& access, const Shape& shape, uint32_t qualifiers) {
-    MemoryOperands memory = access.memory;
-    if (const Allocation* allocation = AllocationBehind(access.pointer)) {
-      // Where the driver chooses the layout, the input's alignments say nothing.
-      if (allocation->flavor != Flavor::kExplicit) memory.alignment = 0;
-      return allocation->is_shared && allocation->root.storage != StorageClass::PushConstant
-                 ? memory
-                 : memory.ForPrivate();
-    }
-    if (module_.TargetsKernel()) return memory;
-    if (memory.alignment == 0) memory.alignment = shape.scalar_size;
-    // A cast or a recovered member has no qualifiers, and volatile accesses are coherent too.
-    if ((access.flags & (kCoherentAccess | kVolatileAccess) & ~qualifiers) != 0) {
-      memory.mask |= Word(spv::MemoryAccessMask::Volatile);
-    }
-    return memory;
-  }
-
-  // If the access has to cast, a pointer is best loaded or stored with the type that it has.
-  const Shape& ShapeOf(const Access& access, Id value) {
-    const Shape& shape = shapes_.Of(access);
-    if (shape.kind != Shape::kPointer || !module_.HasPhysicalPointers()) return shape;
-    return shapes_.Of(DeclaredType(module_, layouts_.places().Base(value)));
-  }
-
-  void BindResult(Id result, Value value, const Shape& leaf) {
-    const AddressType own = addresses_.TypeOf(result);
-    addresses_.Bind(result, value, own.pointee != nullptr ? own : layouts_.regions().TypeOf(leaf));
-    is_named_[result] = true;
-  }
-
-  void LiftLoad(const Instruction& load) {
-    const Access access = AsAccess(module_, load);
-    const Shape& shape = ShapeOf(access, load.result);
-    const auto [pointer, node, qualifiers] = Reach(load, access.pointer, shape);
-    Operands operands = {pointer.id};
-    MemoryOperandsOf(access, shape, qualifiers).AppendTo(operands);
-    const Id type = types_.Of(node);
-    if (type != load.type && shape.kind != Shape::kPointer) {
-      return builder_.DefineAs(
-          load.result, types_.Convert(builder_.Emit(Op::Load, type, operands), node, {&shape}));
-    }
-    EmitLifted(builder_, load.result, Op::Load, type, operands);
-    if (shape.kind == Shape::kPointer) BindResult(load.result, {load.result, type}, *node.shape);
-  }
-
-  void LiftStore(const Instruction& store) {
-    const Access access = AsAccess(module_, store);
-    const Shape& shape = ShapeOf(access, as::QStore(store).value());
-    const auto [pointer, node, qualifiers] = Reach(store, access.pointer, shape);
-    Operands operands = {
-        pointer.id,
-        shape.kind == Shape::kPointer
-            ? addresses_.As(as::QStore(store).value(), layouts_.regions().TypeOf(*node.shape))
-            : types_.Convert(as::QStore(store).value(), {&shape}, node)};
-    MemoryOperandsOf(access, shape, qualifiers).AppendTo(operands);
-    builder_.Emit(Op::Store, 0, operands);
-  }
-
-  void LiftKernelCopy(const Instruction& copy) {
-    const Id target = addresses_.AsAny(as::QCopyBytes(copy).target()).id;
-    Operands operands = {target, addresses_.AsAny(as::QCopyBytes(copy).source()).id,
-                         as::QCopyBytes(copy).size()};
-    const Words masks = as::QCopyBytes(copy).memory_accesses();
-    const MemoryOperands written = MemoryOperands::Parse(masks);
-    const MemoryOperands read = MemoryOperands::Parse(masks.subspan(MemoryAccessLength(masks)));
-    const bool has_two = module_.version >= kSpirv14 &&
-                         (read.mask != written.mask || read.alignment != written.alignment);
-    written.AppendTo(operands, has_two);
-    if (has_two) read.AppendTo(operands, true);
-    builder_.Emit(Op::CopyMemorySized, 0, operands);
   }
 
   Id TypeOfParameter(Id parameter) {
@@ -236,6 +190,9 @@ class Lifter {
   }
 
   void LiftCall(const Instruction& call) {
+    if (!IsPointer(module_, call.result) &&
+        !AnyWord(call, [&](uint32_t word) { return IsPointer(module_, word); }))
+      return Keep(call);
     Operands operands(call.operands().begin(), call.operands().end());
     for (size_t operand = 1; operand < call.count; ++operand) {
       if (!IsPointer(module_, call[operand])) continue;
@@ -243,11 +200,11 @@ class Lifter {
       const Allocation* bound = layouts_.AllocationOf(parameter);
       if (bound == nullptr) {
         operands[operand] = addresses_.As(call[operand], addresses_.TypeOf(parameter));
-      } else if (bound == AllocationBehind(call[operand]) &&
+      } else if (bound == accesses_.AllocationBehind(call[operand]) &&
                  layouts_.places().IsBase(call[operand])) {
         operands[operand] = layouts_.places().Base(call[operand]);
       } else {
-        operands[operand] = Reach(call, call[operand], *bound->views[0]).pointer.id;
+        operands[operand] = accesses_.Reach(call, call[operand], *bound->views[0]).pointer.id;
       }
     }
     if (!IsPointer(module_, call.result)) return KeepWith(call, operands);
@@ -271,6 +228,8 @@ class Lifter {
 
   // An instruction that wants typed pointers, or none.
   void LiftForeign(const Instruction& instruction) {
+    if (!AnyWord(instruction, [&](uint32_t word) { return IsPointer(module_, word); }))
+      return Keep(instruction);
     Operands operands;
     bool is_lost = false;
     ForEachId(module_, instruction, [&](size_t operand, Id id) {
@@ -280,8 +239,8 @@ class Lifter {
       if (operands.empty())
         operands.assign(instruction.operands().begin(), instruction.operands().end());
       const Shape& shape = shapes_.Of(typed.pointee());
-      const Allocation* allocation = AllocationBehind(id);
-      const Reached reached = Reach(instruction, id, shape);
+      const Allocation* allocation = accesses_.AllocationBehind(id);
+      const Reached reached = accesses_.Reach(instruction, id, shape);
       operands[operand] = reached.pointer.id;
       if (module_.HasPhysicalPointers() && types_.Of(reached.node) != types_.Of({&shape}))
         operands[operand] = addresses_.Retype(id, reached.pointer, shape);
@@ -312,13 +271,15 @@ class Lifter {
       case Op::QHeapBuffer:
         return LiftVariable(instruction);
       case Op::QLoad:
-        return LiftLoad(instruction);
+        if (accesses_.LiftLoad(instruction)) is_named_[result] = true;
+        return;
       case Op::QStore:
-        return LiftStore(instruction);
+        return accesses_.LiftStore(instruction);
       case Op::QCopyBytes:
-        return LiftKernelCopy(instruction);
+        return accesses_.LiftKernelCopy(instruction);
       case Op::QLength:
-        if (const Allocation* allocation = AllocationBehind(as::PointerUse(instruction).pointer()))
+        if (const Allocation* allocation =
+                accesses_.AllocationBehind(as::PointerUse(instruction).pointer()))
           return variables_.LiftLength(instruction, *allocation);
         return reporter_.Error(Problem::kInexpressible, instruction,
                                "only a storage buffer has a length");
@@ -361,7 +322,8 @@ class Lifter {
             shapes_.Of(module_.TypeOf(as::CompositeExtract(instruction).composite()))
                 .PartAt(as::CompositeExtract(instruction).indexes());
         EmitLifted(builder_, result, instruction.op, types_.Of({&slot}), instruction.operands());
-        return BindResult(result, {result, types_.Of({&slot})}, slot);
+        is_named_[result] = true;
+        return accesses_.BindResult(result, {result, types_.Of({&slot})}, slot);
       }
       case Op::CompositeConstruct:
       case Op::CompositeConstructReplicateEXT:
@@ -375,7 +337,8 @@ class Lifter {
                                    {&shapes_.Of(instruction.type)}));
       default:
         if (const auto atomic = DecodeAccess(module_, instruction)) {
-          const Id pointer = Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;
+          const Id pointer =
+              accesses_.Reach(instruction, atomic->pointer, shapes_.Of(*atomic)).pointer.id;
           return Keep(module_.With(instruction, as::PointerUse::kPointer, pointer));
         }
         return has_typed_uses_ || instruction.op == Op::ExtInst ? LiftForeign(instruction)
@@ -400,11 +363,14 @@ class Lifter {
   const CallGraph& calls_;
   Builder builder_;
   LiftedTypes types_;
+  Indices indices_;
   Addresses addresses_;
   Variables variables_;
+  Accesses accesses_;
   PhiEdges phis_;
   std::vector<bool> is_named_;  // The pointers that the output defines under their own ids.
   Id function_ = 0;
+  bool has_pointer_phis_ = false;
   bool has_typed_uses_ = false;
 };
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <span>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "qptr/grammar.h"
-#include "qptr/id_map.h"
+#include "qptr/graph.h"
 #include "qptr/layout_rules.h"
 #include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
@@ -19,9 +20,13 @@ class GlobalOrder {
  public:
   GlobalOrder(Module& module, const std::vector<Instruction>& globals)
       : module_(module), globals_(globals), state_(module.bound()) {
-    for (const Instruction& global : globals) state_[global.result] = kWaiting;
+    size_t pointers = 0;  // Each may have to be declared forward.
+    for (const Instruction& global : globals) {
+      state_[global.result] = kWaiting;
+      pointers += global.op == Op::TypePointer ? 1 : 0;
+    }
     state_[0] = kDone;
-    ordered_.reserve(globals.size());
+    ordered_.reserve(globals.size() + pointers);
   }
 
   std::vector<Instruction> Run() {
@@ -39,12 +44,7 @@ class GlobalOrder {
   struct Frame {
     Id id;
     uint32_t lowest;
-    size_t first_operand;
-  };
-
-  struct Cyclic {
-    uint32_t missing = 0;  // Operands that are not yet declared.
-    absl::InlinedVector<Id, 4> users;
+    uint32_t first_operand;
   };
 
   // Debug instructions may refer forward to one another.
@@ -62,7 +62,7 @@ class GlobalOrder {
   void Open(Id id) {
     state_[id] = kOpen + static_cast<uint32_t>(stack_.size());
     stack_.push_back(id);
-    frames_.push_back({id, state_[id], operands_.size()});
+    frames_.push_back({id, state_[id], static_cast<uint32_t>(operands_.size())});
     ForEachPending(id, [&](Id operand) { operands_.push_back(operand); });
   }
 
@@ -101,34 +101,44 @@ class GlobalOrder {
 
   // Emits whatever is ready, and declares one more pointer forward each time that nothing is.
   void EmitCycle(std::span<const Id> component) {
-    for (const Id id : component) {
-      ForEachPending(id, [&](Id operand) {
-        ++cyclic_[id].missing;
-        cyclic_[operand].users.push_back(id);
+    // They go by their numbers in the component, which is all that they still wait for.
+    const uint32_t first = state_[component.front()];
+    const auto size = static_cast<uint32_t>(component.size());
+    std::vector<uint32_t> missing(size);  // How many operands are not yet declared.
+    std::vector<Edge> uses;
+    uses.reserve(size);
+    for (uint32_t user = 0; user < size; ++user) {
+      ForEachPending(component[user], [&](Id operand) {
+        ++missing[user];
+        uses.push_back({state_[operand] - first, user});
       });
     }
-    std::vector<Id> ready;
-    const auto provide = [&](Id id) {
-      for (const Id user : std::exchange(cyclic_[id].users, {})) {
-        if (--cyclic_[user].missing == 0) ready.push_back(user);
+    const Lists users(size, uses);
+    std::vector<bool> is_provided(size);
+    std::vector<uint32_t> ready;
+    const auto provide = [&](uint32_t number) {
+      if (is_provided[number]) return;
+      is_provided[number] = true;
+      for (const uint32_t user : users[number]) {
+        if (--missing[user] == 0) ready.push_back(user);
       }
     };
-    for (const Id id : component) {
-      const as::TypePointer pointer(module_.Def(id));
+    for (uint32_t number = 0; number < size; ++number) {
+      const as::TypePointer pointer(module_.Def(component[number]));
       if (pointer.op != Op::TypePointer || module_.Def(pointer.pointee()).op != Op::TypeStruct ||
-          cyclic_[id].missing == 0)
+          missing[number] == 0)
         continue;
-      ordered_.push_back(
-          module_.Make(Op::TypeForwardPointer, 0, 0, {id, Word(pointer.storage_class())}));
-      for (provide(id); !ready.empty();) {
-        const Id next = ready.back();
+      ordered_.push_back(module_.Make(Op::TypeForwardPointer, 0, 0,
+                                      {pointer.result, Word(pointer.storage_class())}));
+      for (provide(number); !ready.empty();) {
+        const uint32_t next = ready.back();
         ready.pop_back();
-        ordered_.push_back(module_.Def(next));
+        ordered_.push_back(module_.Def(component[next]));
         provide(next);
       }
     }
-    for (const Id id : component) {
-      if (cyclic_[id].missing != 0) ordered_.push_back(module_.Def(id));
+    for (uint32_t number = 0; number < size; ++number) {
+      if (missing[number] != 0) ordered_.push_back(module_.Def(component[number]));
     }
   }
 
@@ -136,7 +146,6 @@ class GlobalOrder {
   const std::vector<Instruction>& globals_;
   std::vector<uint32_t> state_;  // By id.
   std::vector<Instruction> ordered_;
-  IdMap<Cyclic> cyclic_;
   absl::InlinedVector<Id, 16> stack_;
   absl::InlinedVector<Frame, 8> frames_;
   absl::InlinedVector<Id, 16> operands_;  // That the open frames have yet to visit.
@@ -192,10 +201,9 @@ std::vector<Instruction> HideStorageOnlyTypes(Module& module,
 
 }  // namespace
 
-std::vector<Instruction> OrderGlobals(Module& module, const std::vector<Instruction>& globals) {
-  std::vector<Instruction> ordered = GlobalOrder(module, globals).Run();
-  if (HasStorageOnlyTypes(module)) return HideStorageOnlyTypes(module, ordered);
-  return ordered;
+void OrderGlobals(Module& module, bool is_in_order) {
+  if (!is_in_order) module.globals = GlobalOrder(module, module.globals).Run();
+  if (HasStorageOnlyTypes(module)) module.globals = HideStorageOnlyTypes(module, module.globals);
 }
 
 }  // namespace qptr::ir

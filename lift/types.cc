@@ -4,6 +4,7 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -39,14 +40,12 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
           std::ranges::count(module_.globals, Op::TypeMatrix, &Instruction::op) == 0),
       casts_through_integers_(HasStorageOnlyTypes(module_) && module_.Has(Capability::Int64) &&
                               !has_untyped_addresses_) {
-  constexpr size_t kUsualPointerTypes = 24;
-  interned_.reserve(kUsualPointerTypes);
   if (!module_.HasPhysicalPointers()) return;
   // A kernel keeps all its pointer types.
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::QDeclared) continue;
-    Id& type = Interned(Op::TypePointer, Word(as::QDeclared(global).storage_class()),
-                        as::QDeclared(global).pointee(), 0);
+    const as::QDeclared declared(global);
+    Id& type = InternedPointer(declared.storage_class(), declared.pointee(), 0);
     if (type == 0) type = global.result;
     OfAddress(layouts.regions().TypeOf(layouts.shapes().Of(global.result)));
   }
@@ -54,6 +53,15 @@ LiftedTypes::LiftedTypes(Builder& builder, const Target& target, Layouts& layout
 
 Id& LiftedTypes::Interned(Op op, uint32_t first, uint32_t second, uint32_t stride) {
   return interned_[{uint64_t{Word(op)} << 32 | stride, uint64_t{first} << 32 | second}];
+}
+
+Id& LiftedTypes::InternedPointer(StorageClass storage, Id pointee, uint32_t stride) {
+  if (stride != 0) return Interned(Op::TypePointer, Word(storage), pointee, stride);
+  auto& pointers = plain_pointers_[pointee];
+  for (auto& [its_storage, type] : pointers) {
+    if (its_storage == storage) return type;
+  }
+  return pointers.emplace_back(storage, 0).second;
 }
 
 Id LiftedTypes::Of(Held held) {
@@ -137,7 +145,7 @@ Id LiftedTypes::Array(Id element, Id length, uint32_t stride) {
 Id LiftedTypes::PointerTo(StorageClass storage, Id pointee, uint32_t stride) {
   if (storage == kAddressClass && has_untyped_addresses_) return UntypedPointer(storage, stride);
   if (module_.TargetsKernel()) stride = 0;
-  Id& type = Interned(Op::TypePointer, Word(storage), pointee, stride);
+  Id& type = InternedPointer(storage, pointee, stride);
   if (type != 0) return type;
   type = builder_.NewGlobal(Op::TypePointer, 0, Operands{Word(storage), pointee});
   if (stride != 0) module_.Decorate(type, Decoration::ArrayStride, stride);
@@ -272,13 +280,10 @@ void LiftedTypes::PatchMembers(Instruction& type) {
 void LiftedTypes::Finish() {
   const size_t declared = module_.HasPhysicalPointers() ? 0 : module_.globals.size();
   for (size_t at = 0; at < declared; ++at) {
-    Instruction type = module_.globals[at];
-    const bool is_composite =
-        type.op == Op::TypeStruct || type.op == Op::TypeArray || type.op == Op::TypeRuntimeArray;
-    if (!is_composite || std::ranges::none_of(type.operands(), [&](Id part) {
-          return IsPointerType(module_, part);
-        }))
+    if (!IsOneOf<Op::TypeStruct, Op::TypeArray, Op::TypeRuntimeArray>(module_.globals[at].op))
       continue;
+    Instruction type = module_.globals[at];
+    if (!AnyWord(type, [&](Id part) { return IsPointerType(module_, part); })) continue;
     PatchMembers(type);
     module_.globals[at] = type;
   }
@@ -288,8 +293,8 @@ void LiftedTypes::Finish() {
     const auto [id, address] = promised_[defined++];
     DefinePointer(id, address);
   }
-  std::erase_if(module_.globals, [](const Instruction& global) {
-    return global.op == Op::QType || global.op == Op::QDeclared;
+  EraseWhere(module_.globals, [](const Instruction& global) {
+    return IsOneOf<Op::QType, Op::QDeclared>(global.op);
   });
   for (const Instruction& global : module_.globals) module_.Define(global);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "analyze/layouts.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
@@ -58,6 +59,7 @@ class LiftedTypes {
 
  private:
   Id& Interned(Op op, uint32_t first, uint32_t second, uint32_t stride);  // Zero if it is new.
+  Id& InternedPointer(StorageClass storage, Id pointee, uint32_t stride);
   Id Build(Held held);
   Id BuildStruct(Held held);
   Id LengthOf(const Shape& array);
@@ -72,6 +74,8 @@ class LiftedTypes {
   const bool casts_through_integers_;
   IdMap<std::array<Id, 3>> built_;  // By shape, and then by flavor.
 
+  // Nearly all pointer types have no stride. These are by pointee, with one for each class.
+  IdMap<absl::InlinedVector<std::pair<StorageClass, Id>, 2>> plain_pointers_;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Id> interned_;
   absl::flat_hash_map<uint32_t, Id> closed_lengths_;  // By shape.
   IdMap<Id> declared_addresses_;

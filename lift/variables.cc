@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "qptr/named_operands.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -19,12 +20,17 @@ void RemoveDecoration(Module& module, Id target, Decoration decoration) {
 }  // namespace
 
 void EmitLifted(Builder& builder, Id result, Op op, Id type, Words operands) {
-  builder.code.push_back(builder.module().Make(op, type, 0, operands, builder.origin));
-  builder.code.back().result = result;
+  const Instruction made = builder.module().Make(op, type, 0, operands);
+  Append(builder.code, {op, made.count, type, result, builder.origin, made.words});
 }
 
-Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types)
-    : builder_(builder), module_(builder.module()), layouts_(layouts), types_(types) {
+Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices)
+    : builder_(builder),
+      module_(builder.module()),
+      layouts_(layouts),
+      types_(types),
+      indices_(indices),
+      whole_types_(module_.bound()) {
   bool adds_shared_block = false;
   for (const Allocation& allocation : layouts.allocations()) {
     const Root& root = allocation.root;
@@ -136,6 +142,10 @@ void Variables::Lift(const Instruction& variable) {
     LiftView(variable, allocation, view, views_[{variable.result, view}]);
   }
   DecorateAliasing(variable.result);
+  const Shape& whole = *allocation.views[0];
+  if (allocation.flavor != Flavor::kExplicit && whole.kind != Shape::kPointer && whole.type != 0 &&
+      &whole == &layouts_.shapes().Of(whole.type) && Layouts::KeepsType(whole, allocation.flavor))
+    whole_types_[variable.result] = whole.type;
 }
 
 void Variables::Mention(Id root) {
@@ -161,7 +171,7 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
   Operands operands = {place.base};
   if (!allocation.is_untyped && place.view != 0) operands[0] = views_[{place.base, place.view}];
   if (place.descriptors.empty() && indices.empty()) return {operands[0], type};
-  operands.insert(operands.end(), place.descriptors.begin(), place.descriptors.end());
+  for (const Id index : place.descriptors) operands.push_back(index);
   if (allocation.is_untyped) {
     operands.insert(operands.begin(), DataType(module_.Def(place.base), allocation, 0));
     if (place.view != 0) {
@@ -170,7 +180,7 @@ Value Variables::EmitChain(const Place& place, const Allocation& allocation,
       operands = {types_.Of({allocation.views[place.view], allocation.flavor, true}), buffer};
     }
   }
-  operands.insert(operands.end(), indices.begin(), indices.end());
+  for (const Id index : indices) operands.push_back(index);
   return {
       emit(result, allocation.is_untyped ? Op::UntypedAccessChainKHR : Op::AccessChain, operands),
       type};
@@ -213,7 +223,7 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
               Site(place.offset, place.terms, wanted.extent, allocation.size), wanted);
   if (!path.is_exact || !path.IsDirect()) return std::nullopt;
   Operands indices;
-  AppendIndices(builder_, path, indices);
+  indices_.Append(path, indices);
   const Held node{path.node, allocation.flavor, path.steps.empty()};
   // The first chain takes the pointer's id, and with it the name.
   const Id result = latest == nullptr && pointer != place.base ? pointer : 0;

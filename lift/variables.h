@@ -4,11 +4,13 @@
 #define QPTR_LIFT_VARIABLES_H_
 
 #include <optional>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "analyze/layouts.h"
 #include "lift/addresses.h"
+#include "lift/indices.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
@@ -17,7 +19,7 @@ namespace qptr::ir {
 
 class Variables {
  public:
-  Variables(Builder& builder, Layouts& layouts, LiftedTypes& types);
+  Variables(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices);
 
   // Emits a variable or a heap buffer, and one more for each further view.
   void Lift(const Instruction& variable);
@@ -25,6 +27,12 @@ class Variables {
   Id TypeOfRoot(Id root);
   // Says how a variable or a parameter, and the addresses in it, may alias.
   void DecorateAliasing(Id root);
+
+  // The type that a load or a store can take all of a lifted variable for with nothing changed, and
+  // with no use for an alignment. Zero if there is none, and for any other pointer.
+  Id WholeType(Id pointer) const {
+    return pointer < whole_types_.size() ? whole_types_[pointer] : 0;
+  }
 
   // Names a declared buffer that no access will, since reflection reports only those that code
   // names.
@@ -61,9 +69,11 @@ class Variables {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
+  Indices& indices_;
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
-  IdMap<Chain> chains_;  // The latest of each pointer.
+  std::vector<Id> whole_types_;  // By id.
+  IdMap<Chain> chains_;          // The latest of each pointer.
   uint32_t block_ = 0;
 };
 

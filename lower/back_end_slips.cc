@@ -7,6 +7,7 @@
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -63,11 +64,15 @@ void MendBackEndSlips(Module& module) {
   if (!module.Has(Capability::Kernel)) return;
   Builder builder(module);
   builder.Reserve();
-  for (const Instruction& instruction : module.code) {
-    builder.origin = instruction.origin;
-    const Instruction mended = Mend(builder, instruction);
+  size_t done = 0;
+  for (const uint32_t at : PositionsOf<Op::Phi, Op::BitwiseAnd, Op::ControlBarrier>(module.code)) {
+    builder.Copy(done, at);
+    builder.origin = module.code[at].origin;
+    const Instruction mended = Mend(builder, module.code[at]);
     builder.code.push_back(mended);
+    done = at + 1;
   }
+  builder.Copy(done, module.code.size());
   builder.Commit();
 }
 

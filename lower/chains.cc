@@ -45,7 +45,12 @@ Measure Chains::StepOf(const Instruction& at, Id pointer, Id pointee, bool is_ex
 }
 
 void Chains::Settle(Walk& walk) {
-  walk.pointer = builder_.Offset(walk.pointer, std::exchange(walk.offset, 0));
+  const int64_t offset = std::exchange(walk.offset, 0);
+  if (offset == 0) return;
+  // Not Builder::Offset, which would first go through all types to find the quasi-pointer's.
+  walk.pointer = builder_.Emit(
+      Op::QOffset, types_.quasi(),
+      {walk.pointer, static_cast<uint32_t>(offset), static_cast<uint32_t>(offset >> 32)});
 }
 
 void Chains::Step(Walk& walk, Id index, uint32_t stride) {

@@ -37,6 +37,7 @@ struct Contexts::Fact {
 
 Contexts::Contexts(const Module& module, Shapes& shapes, const PointerTypes& types)
     : module_(module), shapes_(shapes), types_(types), member_qualifiers_(module) {
+  if (!module.MayHave(Decoration::MatrixStride)) return;
   for (const Instruction& annotation : module.annotations()) {
     if (annotation.op != Op::MemberDecorate) continue;
     const as::MemberDecorate member(annotation);

@@ -36,6 +36,10 @@ class Contexts {
   Contexts(const Module& module, Shapes& shapes, const PointerTypes& types);
 
   PointerContext Of(Id pointer) const { return contexts_.ValueOr(pointer); }
+  // Whether an access through it takes nothing from a context or from members.
+  bool IsPlain(Id pointer) const {
+    return !contexts_.contains(pointer) && member_qualifiers_.empty();
+  }
   void Set(Id pointer, const PointerContext& context) {
     if (context != Of(pointer)) contexts_[pointer] = context;
   }

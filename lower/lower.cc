@@ -16,8 +16,8 @@
 #include "lower/raw_chains.h"
 #include "lower/transfers.h"
 #include "lower/variables.h"
-#include "qptr/call_graph.h"
 #include "qptr/grammar.h"
+#include "qptr/scans.h"
 #include "spirv/unified1/GLSL.std.450.h"
 
 namespace qptr::ir {
@@ -33,10 +33,7 @@ bool ForwardsPointers(Op op) {
     case Op::ReturnValue:
     case Op::Undef:
     case Op::ConstantNull:
-    case Op::CompositeConstruct:
     case Op::CompositeConstructReplicateEXT:
-    case Op::CompositeExtract:
-    case Op::CompositeInsert:
     case Op::PtrEqual:
     case Op::PtrNotEqual:
       return true;
@@ -48,11 +45,7 @@ bool ForwardsPointers(Op op) {
 class Lowerer : public Lowering {
  public:
   Lowerer(Module& module, Interface interface)
-      : Lowering(module, interface),
-        calls_(module),
-        uses_(*this, calls_),
-        chains_(*this),
-        raw_chains_(*this) {}
+      : Lowering(module, interface), uses_(*this), chains_(*this), raw_chains_(*this) {}
 
   Diagnostics Run() {
     CheckCalls();
@@ -62,10 +55,19 @@ class Lowerer : public Lowering {
     // The builder adds constants to the globals meanwhile, and these need no lowering.
     builder.code.reserve(module.globals.size() + kSpareGlobals);
     size_t lowered = 0;
-    while (lowered < module.globals.size()) LowerGlobal(Instruction(module.globals[lowered++]));
+    while (lowered < module.globals.size()) {
+      const Instruction& global = module.globals[lowered++];
+      const bool is_untouched =
+          !types.IsPointer(global.result) &&
+          !IsOneOf<Op::SpecConstantOp, Op::ConstantComposite, Op::SpecConstantComposite>(global.op);
+      is_untouched ? builder.code.push_back(global) : LowerGlobal(Instruction(global));
+    }
     module.globals = std::exchange(builder.code, {});
     builder.Reserve();
-    for (const Instruction& instruction : module.code) LowerInstruction(instruction);
+    for (const Instruction& instruction : module.code) {
+      IsUntouched(instruction) ? builder.code.push_back(instruction)
+                               : LowerInstruction(instruction);
+    }
     builder.Commit();
     types.Finish();
     if (!module.TargetsKernel()) DropKernelAddressing();
@@ -74,8 +76,10 @@ class Lowerer : public Lowering {
 
  private:
   void CheckCalls() {
-    if (calls_.functions().size() <= module.limits.call_depth) return;
-    const uint32_t depth = calls_.Sort().depth;
+    if (module.code.size() <= module.limits.call_depth ||
+        std::ranges::count(module.code, Op::Function, &Instruction::op) <= module.limits.call_depth)
+      return;
+    const uint32_t depth = calls().Sort().depth;
     if (depth <= module.limits.call_depth) return;
     reporter.Error(Problem::kLimit, {},
                    "calls nest " + std::to_string(depth) + " deep, past the limit of " +
@@ -89,7 +93,7 @@ class Lowerer : public Lowering {
     const bool is_specialized = HasSpecializedArrays(module, shapes);
     const bool has_raw_chains = module.Has(Capability::RawAccessChainsNV);
     if (!contexts_flow && !is_specialized && !has_raw_chains) return;
-    const PointerGraph graph(module, types, shapes, calls_);
+    const PointerGraph graph(module, types, shapes, calls());
     if (contexts_flow) contexts.Propagate(graph);
     if (has_raw_chains) raw_chains_.Choose(graph);
     if (is_specialized) {
@@ -97,8 +101,8 @@ class Lowerer : public Lowering {
       specialization.SinkInitializers();
     }
     if (!contexts.any_has_several_layouts()) return;
-    AddLayoutCodes(*this, graph, calls_);
-    calls_ = CallGraph(module);
+    AddLayoutCodes(*this, graph, calls());
+    ForgetCalls();
   }
 
   void DropKernelAddressing() {
@@ -120,7 +124,7 @@ class Lowerer : public Lowering {
       LowerInstruction(module.Make(static_cast<Op>(global[0]), global.type, global.result,
                                    global.operands(1), global.origin));
     } else {
-      if (global.type != 0 && global.op != Op::Constant) CheckUses(global);
+      CheckUses(global);
       Keep(global);
     }
   }
@@ -129,6 +133,20 @@ class Lowerer : public Lowering {
     bool involves = types.IsPointer(instruction.result);
     ForEachId(module, instruction, [&](size_t, Id id) { involves |= types.IsPointer(id); });
     return involves;
+  }
+
+  // Whether the instruction surely stays as it is: no word of it can be a pointer, and it is none
+  // of those that have to be checked or changed even then.
+  bool IsUntouched(const Instruction& instruction) const {
+    if (IsOneOf<Op::Function, Op::FunctionParameter, Op::FunctionCall, Op::ReturnValue, Op::Load,
+                Op::Store, Op::CopyMemory, Op::CopyMemorySized, Op::RawAccessChainNV,
+                Op::ArrayLength, Op::UntypedArrayLengthKHR, Op::PtrDiff, Op::ConvertPtrToU,
+                Op::ConvertUToPtr, Op::PtrCastToGeneric, Op::GenericCastToPtr,
+                Op::GenericCastToPtrExplicit, Op::CompositeExtract, Op::CompositeInsert,
+                Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op) ||
+        types.IsPointer(instruction.result))
+      return false;
+    return !AnyWord(instruction, [&](uint32_t word) { return types.IsPointer(word); });
   }
 
   void CheckUses(const Instruction& instruction) {
@@ -144,10 +162,10 @@ class Lowerer : public Lowering {
     KeepAsQuasiPointer(instruction);
   }
 
-  void KeepAsQuasiPointer(Instruction instruction) {
-    instruction.type = types.quasi();
-    module.Define(instruction);
-    builder.code.push_back(instruction);
+  void KeepAsQuasiPointer(const Instruction& old) {
+    const Instruction retyped{old.op, old.count, types.quasi(), old.result, old.origin, old.words};
+    module.Define(retyped);
+    Append(builder.code, retyped);
   }
 
   void Replace(const Instruction& old, Op op, Words operands) {
@@ -212,6 +230,11 @@ class Lowerer : public Lowering {
       case Op::CopyObject:
         CheckUses(instruction);
         return types.IsPointer(instruction[0]) ? Alias(instruction, true) : Keep(instruction);
+      case Op::CompositeExtract:
+      case Op::CompositeInsert:
+      case Op::CompositeConstruct:
+        CheckUses(instruction);
+        return Keep(instruction);
       case Op::GraphEntryPointARM:  // It lists variables, as any entry point does.
         return Keep(instruction);
       case Op::LifetimeStart:
@@ -243,7 +266,7 @@ class Lowerer : public Lowering {
     const bool is_linked = IsLinked(function_);
     const StorageClass storage = types.Storage(parameter.result);
     Id pointee = types.Pointee(parameter.result);
-    if ((!is_linked && calls_.Find(function_).callers > 0) || pointee == 0 ||
+    if ((!is_linked && calls().Find(function_).callers > 0) || pointee == 0 ||
         storage == StorageClass::PhysicalStorageBuffer) {
       return Keep(parameter, is_linked);
     }
@@ -412,7 +435,6 @@ class Lowerer : public Lowering {
     Keep(instruction, /*declares=*/true);
   }
 
-  CallGraph calls_;
   PointerUses uses_;
   Chains chains_;
   RawChains raw_chains_;

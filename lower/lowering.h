@@ -11,6 +11,7 @@
 #include "lower/pointer_types.h"
 #include "lower/specialization.h"
 #include "qptr/builder.h"
+#include "qptr/call_graph.h"
 #include "qptr/diagnostic.h"
 #include "qptr/id_map.h"
 #include "qptr/shape.h"
@@ -34,6 +35,10 @@ struct Lowering {
     return specialization.IsExact(pointer) && !contexts.Of(pointer).is_nominal;
   }
 
+  // Of the code as it is before lowering. Few shaders need it.
+  const CallGraph& calls() { return calls_ ? *calls_ : calls_.emplace(module); }
+  void ForgetCalls() { calls_.reset(); }
+
   // The size of the largest type that an untyped chain takes `variable` for. Before lowering code.
   int64_t LargestBaseType(Id variable);
 
@@ -50,6 +55,7 @@ struct Lowering {
 
  private:
   std::optional<IdMap<int64_t>> largest_base_types_;
+  std::optional<CallGraph> calls_;
 };
 
 }  // namespace qptr::ir

@@ -179,7 +179,8 @@ void PointerGraph::VisitChain(const Instruction& instruction) {
   Flow(chain.base, instruction.result, steps || !keeps_type ? kCastTrait : 0);
 }
 
-// Null plus an address, or a pointer plus its distance from another, is made from an integer too.
+// Null plus an address is made from an integer too. Any other chain stays in its allocation, as the
+// contract says, so a step that has passed through memory or a call need not be followed.
 void PointerGraph::JoinStepsByAddresses() {
   if (VariableOf(integers_) == 0) return;
   for (const auto& [step, result] : steps_) {

@@ -5,6 +5,7 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 
@@ -12,44 +13,45 @@ PointerTypes::PointerTypes(Module& module, Interface interface)
     : module_(module), interface_(interface) {
   quasi_ = module.NewId();
   of_value_.resize(module.bound());
-  kept_.resize(module.bound());
+  fates_.resize(module.bound());
   ConvertPointerTypes();
   for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) {
-      if (IsPointerType(instruction.type)) of_value_[instruction.result] = instruction.type;
-    }
+    for (const Instruction& at : *section)
+      of_value_[at.result] = at.type * Word(FateOf(at.type) != Fate::kNoPointer);
   }
-  MarkFixedTypes();
-  if (interface == Interface::kKeep && !module_.HasPhysicalPointers()) FindAddressTypes();
+  // Being fixed matters only for what holds an address.
+  if (has_addresses_) MarkFixedTypes();
+  if (has_generic_ && interface == Interface::kKeep && !module_.HasPhysicalPointers())
+    FindAddressTypes();
   RewriteMembers();
 }
 
 void PointerTypes::ConvertPointerTypes() {
-  const bool has_heaps = module_.Has(Capability::DescriptorHeapEXT);
+  bool has_forward = false;
+  module_.globals.insert(module_.globals.begin(), module_.Make(Op::QType, 0, quasi_, {}));
+  for (Instruction& type : module_.globals) {
+    has_forward |= type.op == Op::TypeForwardPointer;
+    if (!IsOneOf<Op::TypePointer, Op::TypeUntypedPointerKHR>(type.op)) continue;
+    const StorageClass storage = as::TypePointer(type).storage_class();
+    if (type.op == Op::TypePointer) {
+      type.op = Op::QDeclared;  // Its operands are the same.
+      module_.Define(type);
+    } else if (module_.Has(Capability::DescriptorHeapEXT) &&
+               (storage == StorageClass::UniformConstant || storage == StorageClass::Image)) {
+      continue;  // It points into a heap.
+    } else {
+      type = module_.Make(Op::QDeclared, 0, type.result, {Word(storage), 0}, type.origin);
+    }
+    fates_[type.result] = Fate::kDropped;
+    has_addresses_ |= storage == StorageClass::PhysicalStorageBuffer;
+    has_generic_ |= storage == StorageClass::Generic;
+  }
+  if (!has_forward) return;
   std::erase_if(module_.globals,
                 [](const Instruction& global) { return global.op == Op::TypeForwardPointer; });
-  for (Instruction& type : module_.globals) {
-    if (type.op != Op::TypePointer && type.op != Op::TypeUntypedPointerKHR) continue;
-    const bool is_heap_pointer =
-        has_heaps && type.op == Op::TypeUntypedPointerKHR &&
-        (as::TypePointer(type).storage_class() == StorageClass::UniformConstant ||
-         as::TypePointer(type).storage_class() == StorageClass::Image);
-    if (is_heap_pointer) continue;
-    type =
-        module_.Make(Op::QDeclared, 0, type.result,
-                     {Word(as::TypePointer(type).storage_class()), as::TypePointer(type).pointee()},
-                     type.origin);
-  }
-  module_.globals.insert(module_.globals.begin(), module_.Make(Op::QType, 0, quasi_, {}));
 }
 
 void PointerTypes::MarkFixedTypes() {
-  const auto is_address = [](const Instruction& type) {
-    return type.op == Op::QDeclared &&
-           as::QDeclared(type).storage_class() == StorageClass::PhysicalStorageBuffer;
-  };
-  // Being fixed matters only for what holds an address.
-  if (std::ranges::none_of(module_.globals, is_address)) return;
   std::vector<Id> pending;
   for (const Instruction& global : module_.globals) {
     if (global.op != Op::Variable) continue;
@@ -115,14 +117,16 @@ bool PointerTypes::IsAlwaysKept(Id type) const {
 
 void PointerTypes::RewriteMembers() {
   for (Instruction& type : module_.globals) {
-    if (!IsType(type.op)) continue;
+    if (!IsType(type.op) ||
+        !AnyWord(type, [&](uint32_t word) { return FateOf(word) != Fate::kNoPointer; }))
+      continue;
     type = MapIds(module_, type, [&](Id part) {
       if (!IsPointerType(part)) return part;
       const bool is_address = module_.Def(part)[0] == Word(StorageClass::PhysicalStorageBuffer);
       const bool keeps = type.op == Op::TypeFunction
                              ? module_.HasPhysicalPointers()
                              : IsAlwaysKept(part) || (is_address && IsFixed(type.result));
-      if (keeps) kept_[part] = true;
+      if (keeps) fates_[part] = Fate::kKept;
       return keeps ? part : quasi_;
     });
   }
@@ -134,23 +138,22 @@ void PointerTypes::Adopt(Id value, Id original) {
 }
 
 void PointerTypes::Declare(Id value, Id type) {
-  if (type < kept_.size()) kept_[type] = true;
+  if (FateOf(type) == Fate::kDropped) fates_[type] = Fate::kKept;
   module_.Annotate(module_.Make(Op::QDeclare, 0, 0, {value, type}));
 }
 
 void PointerTypes::Finish() {
   if (module_.HasPhysicalPointers()) return;
-  const auto is_dropped = [&](Id id) {
-    return id < kept_.size() && !kept_[id] && IsPointerType(id);
-  };
+  const auto is_dropped = [&](Id id) { return FateOf(id) == Fate::kDropped; };
   std::erase_if(module_.names, [&](const Instruction& name) {
-    return name.op == Op::Name && is_dropped(as::Annotation(name).target());
+    return is_dropped(as::Annotation(name).target()) && name.op == Op::Name;
   });
-  std::erase_if(module_.globals, [&](const Instruction& global) {
-    if (!is_dropped(global.result)) return false;
-    module_.RemoveAnnotations(global.result, [](const Instruction&) { return true; });
-    return true;
-  });
+  for (const Instruction& annotation : module_.annotations()) {
+    const Id target = as::Annotation(annotation).target();
+    if (is_dropped(target) && annotation.op != Op::Nop)
+      module_.RemoveAnnotations(target, [](const Instruction&) { return true; });
+  }
+  EraseWhere(module_.globals, [&](const Instruction& global) { return is_dropped(global.result); });
 }
 
 }  // namespace qptr::ir

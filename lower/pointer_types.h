@@ -3,6 +3,7 @@
 #ifndef QPTR_LOWER_POINTER_TYPES_H_
 #define QPTR_LOWER_POINTER_TYPES_H_
 
+#include <cstdint>
 #include <vector>
 
 #include "qptr/module.h"
@@ -21,7 +22,7 @@ class PointerTypes {
   bool IsPointerType(Id type) const { return module_.Def(type).op == Op::QDeclared; }
 
   // The type that `value` had in the input if it is a pointer, else 0.
-  Id Of(Id value) const { return value < of_value_.size() ? of_value_[value] : 0; }
+  Id Of(Id value) const { return of_value_[value < of_value_.size() ? value : 0]; }
   bool IsPointer(Id value) const { return Of(value) != 0; }
   // Zero for an untyped pointer.
   Id Pointee(Id value) const { return as::QDeclared(module_.Def(Of(value))).pointee(); }
@@ -42,6 +43,10 @@ class PointerTypes {
   void Finish();
 
  private:
+  // Of the input's types, whether it is a pointer type, and then whether anything refers to it.
+  enum class Fate : uint8_t { kNoPointer, kDropped, kKept };
+
+  Fate FateOf(Id type) const { return fates_[type < fates_.size() ? type : 0]; }
   void ConvertPointerTypes();
   void MarkFixedTypes();
   bool IsFixed(Id type) const { return type < fixed_.size() && fixed_[type]; }
@@ -54,8 +59,10 @@ class PointerTypes {
   Id quasi_ = 0;
   std::vector<Id> of_value_;
   std::vector<bool> fixed_;  // Types that another stage or module sees.
-  std::vector<bool> kept_;
+  std::vector<Fate> fates_;
   std::vector<bool> was_generic_;
+  bool has_addresses_ = false;
+  bool has_generic_ = false;
 };
 
 }  // namespace qptr::ir

@@ -52,7 +52,7 @@ void PointerUses::Check(const Instruction& instruction, Id function) {
       return Expect(result, true);
     case Op::FunctionCall:
       for (size_t operand = 1; operand < at_.count; ++operand)
-        Expect(at_[operand], types_.IsPointer(calls_.Parameter(at_, operand)));
+        Expect(at_[operand], types_.IsPointer(lowering_.calls().Parameter(at_, operand)));
       return Expect(result, types_.IsPointer(at_[0]));
     case Op::ReturnValue:
       return Expect(at_[0], types_.IsPointer(function));

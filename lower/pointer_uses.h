@@ -7,14 +7,12 @@
 #define QPTR_LOWER_POINTER_USES_H_
 
 #include "lower/lowering.h"
-#include "qptr/call_graph.h"
 
 namespace qptr::ir {
 
 class PointerUses {
  public:
-  PointerUses(Lowering& lowering, const CallGraph& calls)
-      : lowering_(lowering), types_(lowering.types), calls_(calls) {}
+  explicit PointerUses(Lowering& lowering) : lowering_(lowering), types_(lowering.types) {}
 
   // Takes an instruction of a shader before it is lowered. `function` is the one that has it, or 0.
   void Check(const Instruction& instruction, Id function);
@@ -26,7 +24,6 @@ class PointerUses {
 
   Lowering& lowering_;
   const PointerTypes& types_;
-  const CallGraph& calls_;
   Instruction at_;
 };
 

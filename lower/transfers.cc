@@ -1,5 +1,8 @@
 #include "lower/transfers.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <vector>
 
@@ -209,9 +212,33 @@ class Transfers {
   Measures& measures_;
 };
 
+// Whether an access is as nearly all are: to a value of a fixed size in its type's own layout, with
+// no qualifier, and with no memory operand but an alignment. It then has nothing to work out.
+bool IsPlain(Lowering& lowering, Id pointer, const Shape& shape, Words memory) {
+  const bool has_plain_operands =
+      memory.empty() || (memory.size() == 2 && memory[0] == Word(spv::MemoryAccessMask::Aligned) &&
+                         std::has_single_bit(memory[1]));
+  return has_plain_operands && lowering.contexts.IsPlain(pointer) && !shape.specialized &&
+         shape.extent != kEndless && shape.size <= std::numeric_limits<uint32_t>::max();
+}
+
+// `operands` has room for `memory` at its end.
+template <size_t kSize>
+void EmitPlain(Builder& builder, Op op, Id type, Id result, std::array<uint32_t, kSize> operands,
+               Words memory) {
+  if (!memory.empty()) std::ranges::copy(memory.first<2>(), operands.end() - 2);
+  builder.EmitAs(result, op, type, Words(operands).first(kSize - 2 + memory.size()));
+}
+
 }  // namespace
 
 void LowerLoad(Lowering& lowering, const as::Load& load) {
+  const Shape& shape = lowering.shapes.Of(load.type);
+  if (IsPlain(lowering, load.pointer(), shape, load.memory_access())) {
+    return EmitPlain<5>(lowering.builder, Op::QLoad,
+                        shape.kind == Shape::kPointer ? lowering.types.quasi() : shape.type,
+                        load.result, {load.pointer()}, load.memory_access());
+  }
   Transfers transfers(lowering);
   const Side from = transfers.SideOf(load, load.pointer(), load.type,
                                      MemoryOperands::Parse(load.memory_access()));
@@ -220,8 +247,10 @@ void LowerLoad(Lowering& lowering, const as::Load& load) {
 }
 
 void LowerStore(Lowering& lowering, const Instruction& at, Id pointer, Id value, Words memory) {
-  Transfers transfers(lowering);
   const Id type = lowering.module.TypeOf(value);
+  if (IsPlain(lowering, pointer, lowering.shapes.Of(type), memory))
+    return EmitPlain<6>(lowering.builder, Op::QStore, 0, 0, {pointer, value}, memory);
+  Transfers transfers(lowering);
   transfers.Store(transfers.SideOf(at, pointer, type, MemoryOperands::Parse(memory)), value);
 }
 
@@ -235,6 +264,11 @@ void LowerCopy(Lowering& lowering, const Instruction& instruction) {
     return lowering.reporter.Error(Problem::kMalformed, copy,
                                    "a copy needs two pointers, and a type or size");
   }
+  if (is_sized &&
+      lowering.module.Def(lowering.module.TypeOf(as::CopyMemorySized(copy).size())).op !=
+          Op::TypeInt)
+    return lowering.reporter.Error(Problem::kMalformed, copy, "the size of a copy is no integer",
+                                   "give it the number of bytes as an integer");
   const Words first =
       copy.operands(is_sized ? as::CopyMemorySized::kMemoryAccess : as::CopyMemory::kMemoryAccess);
   const Words second = first.subspan(MemoryAccessLength(first));

@@ -4,48 +4,74 @@
 #include <utility>
 
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
+namespace {
+
+void KeepFirst(Id& known, Id id) {
+  if (known == 0) known = id;
+}
+
+}  // namespace
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
-  for (size_t at = 0; at < code.size() && !replacements_.empty(); ++at) {
-    code[at] = MapIds(module_, code[at], [&](Id id) { return replacements_.ValueOr(id, id); });
+  if (!replacements_.empty()) {
+    for (const uint32_t at : PositionsNaming(code, replacements_))
+      code[at] = MapIds(module_, code[at], [&](Id id) { return ReplacementOf(id); });
   }
-  replacements_ = {};
+  replacements_.clear();
   module_.code = std::exchange(code, {});
   generated.clear();
 }
 
-Id& Builder::Known(Op op, Id type, Words operands) {
-  if (op == Op::Constant && operands.size() == 1) return constants_[{type, operands[0]}];
-  Operands key = {Word(op), type};
-  key.insert(key.end(), operands.begin(), operands.end());
-  return other_globals_[std::move(key)];
+Id Builder::ReplacementOf(Id id) const {
+  return id < replacements_.size() && replacements_[id] != 0 ? replacements_[id] : id;
 }
 
-void Builder::FindGlobals() {
-  constexpr size_t kUsualTypes = 14;
-  found_globals_ = true;
-  other_globals_.reserve(kUsualTypes);
-  constants_.reserve(std::ranges::count(module_.globals, Op::Constant, &Instruction::op));
+Id& Builder::Known(Op op, Id type, Words operands) {
+  if (op == Op::Constant && operands.size() == 1) return constants_[{type, operands[0]}];
+  if (operands.size() <= 2) {
+    const uint64_t low = operands.empty() ? 0 : operands.front();
+    const uint64_t high = operands.empty() ? 0 : operands.back();
+    return short_globals_[{uint64_t{type} << 32 | operands.size() << 16 | Word(op),
+                           high << 32 | low}];
+  }
+  Operands key = {Word(op), type};
+  key.insert(key.end(), operands.begin(), operands.end());
+  return long_globals_[std::move(key)];
+}
+
+void Builder::FindTypes() {
+  constexpr size_t kUsualTypes = 28;
+  short_globals_.reserve(kUsualTypes);
   for (const Instruction& global : module_.globals) {
-    const bool is_unique_type = global.op == Op::TypeVoid || global.op == Op::TypeBool ||
-                                global.op == Op::TypeInt || global.op == Op::TypeFloat ||
-                                global.op == Op::TypeVector || global.op == Op::TypeFunction ||
-                                global.op == Op::QType ||
-                                (global.op == Op::TypeUntypedPointerKHR &&
-                                 !module_.Has(global.result, Decoration::ArrayStride));
+    const bool is_unique = global.op == Op::TypeVoid || global.op == Op::TypeBool ||
+                           global.op == Op::TypeInt || global.op == Op::TypeFloat ||
+                           global.op == Op::TypeVector || global.op == Op::TypeFunction ||
+                           global.op == Op::QType ||
+                           (global.op == Op::TypeUntypedPointerKHR &&
+                            !module_.Has(global.result, Decoration::ArrayStride));
+    if (is_unique) KeepFirst(Known(global.op, 0, global.operands()), global.result);
+  }
+}
+
+void Builder::FindConstants() {
+  constexpr size_t kUsualNewConstants = 8;
+  constants_.reserve(std::ranges::count(module_.globals, Op::Constant, &Instruction::op) +
+                     kUsualNewConstants);
+  for (const Instruction& global : module_.globals) {
     const bool is_integer = global.op == Op::Constant && module_.Def(global.type).op == Op::TypeInt;
-    if (is_unique_type || is_integer || global.op == Op::ConstantNull) {
-      Id& known = Known(global.op, global.type, global.operands());
-      if (known == 0) known = global.result;
-    }
+    if (is_integer || global.op == Op::ConstantNull)
+      KeepFirst(Known(global.op, global.type, global.operands()), global.result);
   }
 }
 
 Id Builder::Global(Op op, Id type, Words operands) {
-  if (!found_globals_) FindGlobals();
+  if (!std::exchange(found_types_, true)) FindTypes();
+  if (type != 0 && !std::exchange(found_constants_, true)) FindConstants();
   Id& id = Known(op, type, operands);
   if (id == 0) id = NewGlobal(op, type, operands);
   return id;
@@ -97,7 +123,7 @@ Id Builder::Emit(Op op, Id type, Words operands) {
 }
 
 void Builder::EmitAs(Id result, Op op, Id type, Words operands) {
-  code.push_back(module_.Make(op, type, result, operands, origin));
+  Append(code, module_.Make(op, type, result, operands, origin));
 }
 
 void Builder::DefineAs(Id result, Id value) {
@@ -110,8 +136,8 @@ void Builder::DefineAs(Id result, Id value) {
   const Id type = module_.TypeOf(result) != 0 ? module_.TypeOf(result) : module_.TypeOf(value);
   const Instruction copy = module_.Make(Op::CopyObject, type, result, {value}, origin);
   if (module_.Has(result, Decoration::NonUniform)) return code.push_back(copy);
-  const Id replacement = replacements_.ValueOr(value, value);
-  replacements_[result] = replacement;
+  if (result >= replacements_.size()) replacements_.resize(std::max(module_.bound(), result + 1));
+  replacements_[result] = ReplacementOf(value);
 }
 
 Id Builder::Bitcast(Id type, Id value) {

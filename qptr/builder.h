@@ -51,7 +51,7 @@ class Builder {
   Id NewGlobal(Op op, Id type, Words operands);
 
   Id Void() { return Global(Op::TypeVoid, 0, {}); }
-  Id Bool() { return Global(Op::TypeBool, 0, {}); }
+  Id Bool() { return bool_ != 0 ? bool_ : bool_ = Global(Op::TypeBool, 0, {}); }
   Id Uint(uint32_t bits) { return Global(Op::TypeInt, 0, {bits, 0}); }
   Id Uint() { return uint_ != 0 ? uint_ : uint_ = Uint(32); }
   Id Vector(Id component, uint32_t count) { return Global(Op::TypeVector, 0, {component, count}); }
@@ -111,19 +111,24 @@ class Builder {
 
  private:
   static Words AsWords(WordList list) { return {list.begin(), list.size()}; }
-  void FindGlobals();
+  Id ReplacementOf(Id id) const;
+  void FindTypes();
+  void FindConstants();
   Id& Known(Op op, Id type, Words operands);  // Zero if it is not declared yet.
 
   Module& module_;
-  bool found_globals_ = false;
+  bool found_types_ = false;
+  bool found_constants_ = false;
   bool found_indices_ = false;
-  Id uint_ = 0, pointer_ = 0, glsl_ = 0;
+  Id bool_ = 0, uint_ = 0, pointer_ = 0, glsl_ = 0;
   Id latest_ = 0;  // The newest result, which nothing uses yet.
   // Most globals are constants of one word, whose small keys keep a large table in the cache.
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> constants_;
-  absl::flat_hash_map<Operands, Id> other_globals_;
+  // The opcode, the count and the type, and then up to two operands.
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Id> short_globals_;
+  absl::flat_hash_map<Operands, Id> long_globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
-  IdMap<Id> replacements_;
+  std::vector<Id> replacements_;  // By id, or 0.
 };
 
 }  // namespace qptr::ir

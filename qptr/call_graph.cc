@@ -5,33 +5,34 @@
 
 #include "absl/container/inlined_vector.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
 CallGraph::CallGraph(const Module& module) {
-  struct Start {
-    Id function;
-    size_t parameters;
-    size_t calls;
+  const Positions positions =
+      PositionsOf<Op::Function, Op::FunctionParameter, Op::FunctionCall>(module.code);
+  const auto count = [&](Op op) {
+    return std::ranges::count(positions, op, [&](uint32_t at) { return module.code[at].op; });
   };
-  absl::InlinedVector<Start, 8> starts;
-  for (const Instruction& instruction : module.code) {
-    if (instruction.op == Op::Function) {
-      starts.push_back({instruction.result, parameters_.size(), calls_.size()});
-    } else if (instruction.op == Op::FunctionParameter) {
-      parameters_.push_back(instruction.result);
-    } else if (instruction.op == Op::FunctionCall) {
-      calls_.push_back(instruction);
+  // The lists do not move once they are reserved, so each function's can grow where it is.
+  const size_t parameters = count(Op::FunctionParameter), calls = count(Op::FunctionCall);
+  parameters_.reserve(parameters);
+  calls_.reserve(calls);
+  functions_.Reserve(module.bound(), positions.size() - parameters - calls);
+  Function outside;
+  Function* function = &outside;
+  for (const uint32_t at : FetchedAhead(module.code, positions)) {
+    const Instruction& part = module.code[at];
+    if (part.op == Op::Function) {
+      function = &(functions_[part.result] = {.id = part.result});
+    } else if (part.op == Op::FunctionParameter) {
+      parameters_.push_back(part.result);
+      function->parameters = Words(parameters_).last(function->parameters.size() + 1);
+    } else {
+      calls_.push_back(part);
+      function->calls = std::span(calls_).last(function->calls.size() + 1);
     }
-  }
-  starts.push_back({0, parameters_.size(), calls_.size()});
-  for (size_t number = 0; number + 1 < starts.size(); ++number) {
-    const Start& start = starts[number];
-    const Start& end = starts[number + 1];
-    functions_[start.function] = {
-        .id = start.function,
-        .parameters = Words(parameters_).first(end.parameters).subspan(start.parameters),
-        .calls = std::span(calls_).first(end.calls).subspan(start.calls)};
   }
   for (const Instruction& call : calls_) {
     if (Function* callee = functions_.Find(as::FunctionCall(call).function())) ++callee->callers;

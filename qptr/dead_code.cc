@@ -2,48 +2,72 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "qptr/call_graph.h"
 #include "qptr/effects.h"
+#include "qptr/entry_interface.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
 
 bool IsLinked(const Module& module, Id id) { return module.Has(id, Decoration::LinkageAttributes); }
 
-// Each value is marked once, from the instructions that must stay.
+// The values that are offered count as dead, until each is marked once from the instructions that
+// must stay. Only the instructions that name one are looked at.
 class DeadValueRemover {
  public:
-  DeadValueRemover(Module& module, absl::FunctionRef<bool(const Instruction&)> may_go)
-      : module_(module),
-        may_go_(may_go),
-        calls_(module),
-        builder_(module),
-        values_(module.bound()) {
-    values_[kAlways].is_live = true;
+  explicit DeadValueRemover(Module& module)
+      : module_(module), is_dead_(module.bound()), values_(module.bound()) {}
+
+  void Offer(const Instruction& value) {
+    if (value.result == 0 || !CanGo(value)) return;
+    is_dead_[value.result] = 1;
+    if (value.op == Op::QVariable) values_[value.result].variable = value.result;
+  }
+
+  // A parameter of `function`, or the function itself, which is live if its result is.
+  void OfferFromSignature(Id function, Id value) {
+    if (!calls_) {
+      for (const Function& caller : calls_.emplace(module_).functions()) {
+        for (const Instruction& call : caller.calls) is_dead_[call.result] = 1;
+      }
+    }
+    if (!IsLinked(module_, function) && calls_->Find(function).callers > 0) is_dead_[value] = 1;
   }
 
   void Run() {
-    for (const Instruction& global : module_.globals) Connect(global);
-    for (const Instruction& instruction : module_.code) Connect(instruction);
+    const Positions users(module_.code,
+                          [dead = std::span<const uint8_t>(is_dead_)](const Instruction& at) {
+                            const bool starts_function = at.op == Op::Function;
+                            return MayName(at, dead) || starts_function;
+                          });
+    for (const uint32_t at : PositionsNaming(module_.globals, is_dead_))
+      Connect(module_.globals[at]);
+    for (const uint32_t at : users) Connect(module_.code[at]);
     while (!pending_.empty()) {
       uint32_t at = pending_.back();
       pending_.pop_back();
       for (; at != 0; at = needs_[at - 1].next) Mark(needs_[at - 1].id);
     }
     std::erase_if(module_.globals, [&](const Instruction& global) {
-      return (global.op == Op::QVariable || IsDerivation(global.op)) && !IsLive(global.result);
+      return !IsLive(global.result) && (global.op == Op::QVariable || IsDerivation(global.op));
     });
-    builder_.Reserve();
-    for (const Instruction& instruction : module_.code) Sweep(instruction);
-    builder_.Commit();
-    MatchFunctionTypes(builder_);
-    ForgetUndefined(module_);
+    for (const auto& [store, variable] : stores_) {
+      if (!IsLive(variable)) *store = {};
+    }
+    if (calls_) ShortenSignatures(*calls_);
+    EraseWhere(module_.code, [is_dead = is_dead_.data()](const Instruction& at) {
+      return (is_dead[at.result] | uint32_t{at.op == Op::Nop}) != 0;
+    });
   }
 
  private:
@@ -52,7 +76,6 @@ class DeadValueRemover {
   struct Value {
     Id variable = kAlways;     // Of a pointer that is derived from one.
     uint32_t latest_need = 0;  // In `needs_`, from 1.
-    bool is_live = false;
   };
   // What a value needs, kept only while the value may be dead.
   struct Link {
@@ -60,19 +83,18 @@ class DeadValueRemover {
     uint32_t next;
   };
 
-  bool IsLive(Id id) const { return values_[id].is_live; }
+  bool IsLive(Id id) const { return id >= is_dead_.size() || is_dead_[id] == 0; }
   Id VariableOf(Id pointer) const {
     return pointer < values_.size() ? values_[pointer].variable : kAlways;
   }
 
   void Mark(Id id) {
-    Value& value = values_[id];
-    if (!std::exchange(value.is_live, true) && value.latest_need != 0)
-      pending_.push_back(value.latest_need);
+    if (std::exchange(is_dead_[id], 0) != 0 && values_[id].latest_need != 0)
+      pending_.push_back(values_[id].latest_need);
   }
 
   void Need(Id user, Id id) {
-    if (id >= values_.size() || user >= values_.size() || IsLive(id)) return;
+    if (IsLive(id)) return;
     if (IsLive(user)) return Mark(id);
     needs_.push_back({id, values_[user].latest_need});
     values_[user].latest_need = static_cast<uint32_t>(needs_.size());
@@ -86,9 +108,6 @@ class DeadValueRemover {
 
   bool CanGo(const Instruction& instruction) const {
     switch (instruction.op) {
-      case Op::Function:
-      case Op::FunctionParameter:
-        return !IsLinked(module_, function_) && calls_.Find(function_).callers > 0;
       case Op::QVariable:
         return IsLocalClass(VariableOp(instruction).storage) &&
                !IsLinked(module_, instruction.result) &&
@@ -96,7 +115,7 @@ class DeadValueRemover {
       case Op::QLoad:
         return IsPlain(instruction);
       default:
-        return instruction.op == Op::Phi || instruction.op == Op::Undef || IsPure(instruction.op);
+        return instruction.op == Op::Phi || IsPure(instruction.op);
     }
   }
 
@@ -106,68 +125,68 @@ class DeadValueRemover {
     return IsLive(variable) || !IsPlain(store) ? kAlways : variable;
   }
 
-  // A function is live if its result is.
-  void Connect(const Instruction& instruction) {
-    const Id result = instruction.result;
-    if (instruction.op == Op::Function) function_ = result;
-    if (IsDebugInfo(module_, instruction)) return;
-    if (instruction.op == Op::FunctionCall) {
-      Need(result, as::FunctionCall(instruction).function());
+  void Connect(Instruction& instruction) {
+    Id user = instruction.result;
+    if (instruction.op == Op::Function) {
+      function_ = user;
+    } else if (instruction.op == Op::FunctionCall && calls_) {
+      Need(user, as::FunctionCall(instruction).function());
       for (size_t operand = as::FunctionCall::kArguments; operand < instruction.count; ++operand)
-        Need(calls_.Parameter(instruction, operand), instruction[operand]);
+        Need(calls_->Parameter(instruction, operand), instruction[operand]);
+      return;
+    } else if (instruction.op == Op::ReturnValue) {
+      user = function_;
+    } else if (instruction.op == Op::QStore) {
+      user = OwnerOf(instruction);
+      if (user != kAlways) stores_.emplace_back(&instruction, user);
+    } else if (IsDerivation(instruction.op)) {
+      values_[user].variable = VariableOf(as::PointerUse(instruction).pointer());
+    } else if (IsDebugInfo(module_, instruction)) {
       return;
     }
-    if (result != 0 && !(may_go_(instruction) && CanGo(instruction))) Need(kAlways, result);
-    if (instruction.op == Op::QVariable) values_[result].variable = result;
-    if (IsDerivation(instruction.op))
-      values_[result].variable = VariableOf(as::PointerUse(instruction).pointer());
-    const Id user = instruction.op == Op::ReturnValue ? function_
-                    : instruction.op == Op::QStore    ? OwnerOf(instruction)
-                                                      : result;
     ForEachId(module_, instruction, [&](size_t, Id id) { Need(user, id); });
   }
 
-  void SweepCall(const as::FunctionCall& call) {
+  Instruction Shortened(const as::FunctionCall& call, const CallGraph& calls, Builder& builder) {
     Operands operands = {call.function()};
     for (size_t operand = as::FunctionCall::kArguments; operand < call.count; ++operand) {
-      const Id parameter = calls_.Parameter(call, operand);
-      if (IsLive(parameter)) operands.push_back(call[operand]);
+      if (IsLive(calls.Parameter(call, operand))) operands.push_back(call[operand]);
     }
     const bool has_result = IsLive(call.function());
-    if (has_result && operands.size() == call.count) return builder_.code.push_back(call);
-    builder_.EmitAs(has_result ? call.result : module_.NewId(), call.op,
-                    has_result ? call.type : builder_.Void(), operands);
+    if (has_result && operands.size() == call.count) return call;
+    const Id result = has_result ? call.result : module_.NewId();
+    return module_.Make(call.op, has_result ? call.type : builder.Void(), result, operands,
+                        call.origin);
   }
 
-  void Sweep(const Instruction& instruction) {
-    builder_.origin = instruction.origin;
-    bool stays = IsLive(instruction.result) || IsDebugInfo(module_, instruction);
-    switch (instruction.op) {
-      case Op::Function:
-        function_ = instruction.result;
-        if (stays) break;
-        return builder_.EmitAs(function_, instruction.op, builder_.Void(), instruction.operands());
-      case Op::ReturnValue:
-        if (IsLive(function_)) break;
-        return builder_.EmitAs(0, Op::Return, 0, {});
-      case Op::FunctionCall:
-        return SweepCall(as::FunctionCall(instruction));
-      case Op::QStore:
-        stays = OwnerOf(instruction) == kAlways;
-        break;
-      default:
-        break;
+  // Functions and calls stay, but without their dead results and arguments.
+  void ShortenSignatures(const CallGraph& calls) {
+    Builder builder(module_);
+    for (const uint32_t at :
+         PositionsOf<Op::Function, Op::ReturnValue, Op::FunctionCall>(module_.code)) {
+      Instruction& part = module_.code[at];
+      builder.origin = part.origin;
+      if (part.op == Op::Function) function_ = part.result;
+      if (part.op == Op::FunctionCall) {
+        is_dead_[part.result] = 0;
+        part = Shortened(as::FunctionCall(part), calls, builder);
+      } else if (!IsLive(function_)) {
+        part = part.op == Op::Function
+                   ? module_.Make(part.op, builder.Void(), function_, part.operands(), part.origin)
+                   : module_.Make(Op::Return, 0, 0, {}, part.origin);
+      }
     }
-    if (stays) builder_.code.push_back(instruction);
+    for (const Function& function : calls.functions()) is_dead_[function.id] = 0;
+    is_dead_.resize(module_.bound());
   }
 
   Module& module_;
-  absl::FunctionRef<bool(const Instruction&)> may_go_;
-  const CallGraph calls_;
-  Builder builder_;
-  std::vector<Value> values_;  // By id.
+  std::optional<CallGraph> calls_;  // If a signature may change.
+  std::vector<uint8_t> is_dead_;    // By id.
+  std::vector<Value> values_;       // By id.
   std::vector<Link> needs_;
   std::vector<uint32_t> pending_;  // The lists of needs of values that have been marked since.
+  std::vector<std::pair<Instruction*, Id>> stores_;  // Each with the variable that it goes with.
   Id function_ = 0;
 };
 
@@ -199,7 +218,31 @@ Lists FindNamed(const Module& module) {
 }
 
 void RemoveDeadValues(Module& module, absl::FunctionRef<bool(const Instruction&)> may_go) {
-  DeadValueRemover(module, may_go).Run();
+  DeadValueRemover remover(module);
+  Id function = 0;
+  for (const auto* section : {&module.globals, &module.code}) {
+    for (const uint32_t at :
+         Positions(*section, [&](const Instruction& value) { return value.type != 0; })) {
+      const Instruction& value = (*section)[at];
+      if (value.op == Op::Function) function = value.result;
+      if (!may_go(value)) continue;
+      if (value.op == Op::Function || value.op == Op::FunctionParameter) {
+        remover.OfferFromSignature(function, value.result);
+      } else {
+        remover.Offer(value);
+      }
+    }
+  }
+  remover.Run();
+  Builder builder(module);
+  MatchFunctionTypes(builder);
+  ForgetUndefined(module);
+}
+
+void RemoveDeadAmong(Module& module, std::span<const Id> values) {
+  DeadValueRemover remover(module);
+  for (const Id value : values) remover.Offer(module.Def(value));
+  remover.Run();
 }
 
 void ForgetUndefined(Module& module) {
@@ -218,11 +261,12 @@ void ForgetUndefined(Module& module) {
   }
   for (Instruction& entry : module.entry_points) {
     if (entry.op != Op::EntryPoint) continue;
+    const size_t header = InterfaceStart(entry);
+    if (std::ranges::none_of(entry.operands(header), is_gone)) continue;
     std::vector<uint32_t> operands(entry.operands().begin(), entry.operands().end());
-    const size_t header = as::EntryPoint::kName + as::EntryPoint(entry).name().size() / 4 + 1;
     operands.erase(std::remove_if(operands.begin() + header, operands.end(), is_gone),
                    operands.end());
-    if (operands.size() != entry.count) entry = module.Make(entry.op, 0, 0, operands, entry.origin);
+    entry = module.Make(entry.op, 0, 0, operands, entry.origin);
   }
   const auto describes = [&](const Instruction& import) {
     return SetOf(module, import.result) == ExtSet::kDebugInfo;
@@ -254,12 +298,13 @@ void ForgetUndefined(Module& module) {
 
 void MatchFunctionTypes(Builder& builder) {
   Module& module = builder.module();
-  const CallGraph calls(module);
-  for (Instruction& function : module.code) {
+  const Positions parts = PositionsOf<Op::Function, Op::FunctionParameter>(module.code);
+  for (const uint32_t* at = parts.begin(); at != parts.end();) {
+    Instruction& function = module.code[*at++];
     if (function.op != Op::Function) continue;
     Operands signature = {function.type};
-    for (const Id parameter : calls.Find(function.result).parameters)
-      signature.push_back(module.TypeOf(parameter));
+    for (; at != parts.end() && module.code[*at].op == Op::FunctionParameter; ++at)
+      signature.push_back(module.code[*at].type);
     function = module.With(function, as::Function::kFunctionType,
                            builder.Global(Op::TypeFunction, 0, signature));
   }

@@ -3,6 +3,7 @@
 #ifndef QPTR_QPTR_DEAD_CODE_H_
 #define QPTR_QPTR_DEAD_CODE_H_
 
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -22,6 +23,9 @@ Lists FindNamed(const Module& module);
 // pure instructions and phis, plain loads, parameters, the results of functions, and local
 // variables that are only written, with their stores. Debug information keeps no value alive.
 void RemoveDeadValues(Module& module, absl::FunctionRef<bool(const Instruction&)> may_go);
+// The same among a list of values that has no function or parameter, which is faster. Their names
+// and descriptions stay until `ForgetUndefined`.
+void RemoveDeadAmong(Module& module, std::span<const Id> values);
 
 // Removes the names, annotations, interface entries and debug information of what is no longer
 // defined.

@@ -3,7 +3,10 @@
 #ifndef QPTR_QPTR_DISJOINT_SETS_H_
 #define QPTR_QPTR_DISJOINT_SETS_H_
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 namespace qptr::ir {
@@ -22,13 +25,18 @@ class DisjointSets {
   void Join(uint32_t kept, uint32_t other) {
     kept = Find(kept);
     other = Find(other);
-    while (parents_.size() <= kept || parents_.size() <= other) {
-      parents_.push_back(static_cast<uint32_t>(parents_.size()));
-    }
+    if (const size_t last = std::max(kept, other); last >= parents_.size()) Grow(last);
     parents_[other] = kept;
   }
 
  private:
+  void Grow(size_t last) {
+    constexpr size_t kSpareMembers = 32;
+    const size_t first = parents_.size();
+    parents_.resize(last + last / 2 + kSpareMembers);
+    std::iota(parents_.begin() + first, parents_.end(), first);
+  }
+
   mutable std::vector<uint32_t> parents_;  // Finding shortens paths.
 };
 

@@ -1,9 +1,10 @@
 #include "qptr/dominators.h"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <utility>
+
+#include "absl/container/inlined_vector.h"
 
 namespace qptr::ir {
 namespace {
@@ -11,80 +12,85 @@ namespace {
 // Lengauer and Tarjan's algorithm, with path compression. It works on preorder numbers.
 class Solver {
  public:
-  Solver(const Graph& graph, const DepthFirstSearch& search)
-      : semi_(search.preorder.size()), ancestor_(semi_.size(), kNoNode), dominator_(semi_.size()) {
-    std::iota(semi_.begin(), semi_.end(), 0);
-    least_ = semi_;
-    // Linked lists of the nodes that wait at their semidominator.
-    std::vector<uint32_t> first(semi_.size(), kNoNode), next(semi_.size());
-    for (uint32_t at = semi_.size(); at-- > 1;) {
+  Solver(const Graph& graph, const DepthFirstSearch& search) : nodes_(search.preorder.size()) {
+    for (uint32_t at = 0; at < nodes_.size(); ++at) nodes_[at].semi = nodes_[at].least = at;
+    for (uint32_t at = nodes_.size(); at-- > 1;) {
       const Node node = search.preorder[at];
+      Entry& entry = nodes_[at];
       for (const Node from : graph.predecessors(node)) {
         if (search.IsReached(from))
-          semi_[at] = std::min(semi_[at], semi_[Least(search.number[from])]);
+          entry.semi = std::min(entry.semi, nodes_[Least(search.number[from])].semi);
       }
-      next[at] = std::exchange(first[semi_[at]], at);
-      const uint32_t parent = ancestor_[at] = search.number[search.parent[node]];
-      for (uint32_t waiting = std::exchange(first[parent], kNoNode); waiting != kNoNode;
-           waiting = next[waiting]) {
+      entry.next_waiting = std::exchange(nodes_[entry.semi].first_waiting, at);
+      const uint32_t parent = entry.ancestor = search.number[search.parent[node]];
+      for (uint32_t waiting = std::exchange(nodes_[parent].first_waiting, kNoNode);
+           waiting != kNoNode; waiting = nodes_[waiting].next_waiting) {
         const uint32_t least = Least(waiting);
-        dominator_[waiting] = semi_[least] < semi_[waiting] ? least : parent;
+        nodes_[waiting].dominator = nodes_[least].semi < nodes_[waiting].semi ? least : parent;
       }
     }
-    for (uint32_t at = 1; at < semi_.size(); ++at) {
-      if (dominator_[at] != semi_[at]) dominator_[at] = dominator_[dominator_[at]];
+    for (Entry& entry : nodes_) {
+      if (entry.dominator != entry.semi) entry.dominator = nodes_[entry.dominator].dominator;
     }
   }
 
-  uint32_t dominator(uint32_t at) const { return dominator_[at]; }
+  uint32_t dominator(uint32_t at) const { return nodes_[at].dominator; }
 
  private:
+  struct Entry {
+    uint32_t semi = 0, least = 0, dominator = 0, ancestor = kNoNode;
+    // Linked lists of the nodes that wait at their semidominator.
+    uint32_t first_waiting = kNoNode, next_waiting = kNoNode;
+  };
+
   // The node with the least semidominator on the linked path above `start`.
   uint32_t Least(uint32_t start) {
-    if (ancestor_[start] == kNoNode) return start;
-    path_.clear();
-    for (uint32_t at = start; ancestor_[ancestor_[at]] != kNoNode; at = ancestor_[at]) {
+    if (nodes_[start].ancestor == kNoNode) return start;
+    for (uint32_t at = start; nodes_[nodes_[at].ancestor].ancestor != kNoNode;
+         at = nodes_[at].ancestor) {
       path_.push_back(at);
     }
-    for (const uint32_t at : std::views::reverse(path_)) {
-      const uint32_t above = ancestor_[at];
-      if (semi_[least_[above]] < semi_[least_[at]]) least_[at] = least_[above];
-      ancestor_[at] = ancestor_[above];
+    for (; !path_.empty(); path_.pop_back()) {
+      Entry& entry = nodes_[path_.back()];
+      const Entry& above = nodes_[entry.ancestor];
+      if (nodes_[above.least].semi < nodes_[entry.least].semi) entry.least = above.least;
+      entry.ancestor = above.ancestor;
     }
-    return least_[start];
+    return nodes_[start].least;
   }
 
-  std::vector<uint32_t> semi_, ancestor_, dominator_, least_, path_;
+  std::vector<Entry> nodes_;
+  absl::InlinedVector<uint32_t, 32> path_;
 };
 
 }  // namespace
 
-DominatorTree::DominatorTree(const Graph& graph, Node root)
-    : parent_(graph.size(), kNoNode),
-      number_(graph.size(), kNoNode),
-      end_(graph.size()),
-      depth_(graph.size()) {
+DominatorTree::DominatorTree(const Graph& graph, Node root) : nodes_(graph.size()) {
   const DepthFirstSearch search(graph, root);
   const Solver solver(graph, search);
-  std::vector<uint32_t> sizes(graph.size(), 1);
+  // First `end` counts the nodes that each dominates.
   for (const Node node : search.postorder) {
+    Entry& entry = nodes_[node];
+    ++entry.end;
     if (node == root) continue;
-    parent_[node] = search.preorder[solver.dominator(search.number[node])];
-    sizes[parent_[node]] += sizes[node];
+    entry.parent = search.preorder[solver.dominator(search.number[node])];
+    nodes_[entry.parent].end += entry.end;
   }
   std::vector<Edge> edges;
+  edges.reserve(search.preorder.size());
   preorder_.resize(search.preorder.size());
-  // `end_` grows as each child takes its place.
+  // Then it grows as each child takes its place.
   for (const Node node : std::views::reverse(search.postorder)) {
-    number_[node] = 0;
-    if (const Node above = parent_[node]; above != kNoNode) {
-      edges.push_back({above, node});
-      depth_[node] = depth_[above] + 1;
-      number_[node] = end_[above];
-      end_[above] += sizes[node];
+    Entry& entry = nodes_[node];
+    entry.number = 0;
+    if (entry.parent != kNoNode) {
+      Entry& above = nodes_[entry.parent];
+      edges.push_back({entry.parent, node});
+      entry.depth = above.depth + 1;
+      entry.number = std::exchange(above.end, above.end + entry.end);
     }
-    end_[node] = number_[node] + 1;
-    preorder_[number_[node]] = node;
+    entry.end = entry.number + 1;
+    preorder_[entry.number] = node;
   }
   children_ = Lists(graph.size(), edges);
 }

@@ -1,13 +1,23 @@
 #include "qptr/function_view.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "qptr/grammar.h"
 
 namespace qptr::ir {
+namespace {
+
+constexpr size_t kFewBlocks = 8;  // To search them takes less than to hash them.
+constexpr size_t kUsualInstructions = 512, kUsualBlocks = 64;
+
+}  // namespace
 
 std::vector<FunctionRange> FunctionRanges(const Module& module) {
+  constexpr size_t kUsualFunctions = 16;
   std::vector<FunctionRange> ranges;
+  ranges.reserve(kUsualFunctions);
   uint32_t begin = 0, at = 0;
   for (const Instruction& instruction : module.code) {
     if (instruction.op == Op::Function) begin = at;
@@ -31,19 +41,35 @@ std::span<const Use> Uses::Of(Id value) const {
 
 FunctionView::FunctionView(const Module& module, FunctionRange range)
     : module_(module), range_(range) {
-  for (uint32_t at = range.begin; at < range.end; ++at) {
-    const Instruction& instruction = module.code[at];
-    if (instruction.op == Op::Label) {
-      blocks_.push_back({instruction.result, at, at});
-    } else if (IsTerminator(instruction.op) && !blocks_.empty()) {
+  const auto code = std::span(module.code).subspan(range.begin, range.end - range.begin);
+  // The labels and terminators are picked out first, with no branch on each opcode.
+  absl::FixedArray<uint32_t, kUsualInstructions> bounds(code.size() + 1);
+  size_t found = 0, labels = 0;
+  for (uint32_t at = 0; at < code.size(); ++at) {
+    const bool is_label = code[at].op == Op::Label;
+    bounds[found] = at;
+    found += (is_label ? 1 : 0) + (IsTerminator(code[at].op) ? 1 : 0);
+    labels += is_label ? 1 : 0;
+  }
+  blocks_.reserve(labels);
+  for (const uint32_t offset : std::span(bounds).first(found)) {
+    const uint32_t at = range.begin + offset;
+    if (code[offset].op == Op::Label) {
+      blocks_.push_back({code[offset].result, at, at});
+    } else if (!blocks_.empty()) {
       blocks_.back().terminator = at;
     }
   }
+  if (size() <= kFewBlocks) return;
   numbers_.reserve(blocks_.size());
   for (Node node = 0; node < size(); ++node) numbers_[blocks_[node].label] = node;
 }
 
 Node FunctionView::Find(Id label) const {
+  if (size() <= kFewBlocks) {
+    const auto found = std::ranges::find(blocks_, label, &Block::label);
+    return found == blocks_.end() ? kNoNode : static_cast<Node>(found - blocks_.begin());
+  }
   const auto found = numbers_.find(label);
   return found == numbers_.end() ? kNoNode : found->second;
 }
@@ -63,11 +89,12 @@ const Graph& FunctionView::graph() const {
   if (graph_) return *graph_;
   std::vector<Edge> edges;
   edges.reserve(size_t{2} * size());
-  std::vector<Node> reached_from(size(), kNoNode);
+  absl::FixedArray<Node, kUsualBlocks> reached_from(size(), kNoNode);
   for (Node from = 0; from < size(); ++from) {
     const Instruction& branch = terminator(from);
     ForEachTarget(module_, branch, [&](size_t index) {
-      const Node to = Find(branch[index]);
+      const bool is_next = from + 1 < size() && blocks_[from + 1].label == branch[index];
+      const Node to = is_next ? from + 1 : Find(branch[index]);
       if (to != kNoNode && std::exchange(reached_from[to], from) != from)
         edges.push_back({from, to});
     });

@@ -27,23 +27,10 @@ inline bool IsType(Op op) { return grammar::InfoOf(op).is_type; }
 inline bool IsConstant(Op op) { return grammar::InfoOf(op).is_constant; }
 
 inline bool IsTerminator(Op op) {
-  switch (op) {
-    case Op::Branch:
-    case Op::BranchConditional:
-    case Op::Switch:
-    case Op::Kill:
-    case Op::Return:
-    case Op::ReturnValue:
-    case Op::Unreachable:
-    case Op::TerminateInvocation:
-    case Op::IgnoreIntersectionKHR:
-    case Op::TerminateRayKHR:
-    case Op::EmitMeshTasksEXT:
-    case Op::AbortKHR:
-      return true;
-    default:
-      return false;
-  }
+  return IsOneOf<Op::Branch, Op::BranchConditional, Op::Switch, Op::Kill, Op::Return,
+                 Op::ReturnValue, Op::Unreachable, Op::TerminateInvocation,
+                 Op::IgnoreIntersectionKHR, Op::TerminateRayKHR, Op::EmitMeshTasksEXT,
+                 Op::AbortKHR>(op);
 }
 
 std::string_view StorageClassName(StorageClass storage_class);
@@ -70,7 +57,7 @@ template <typename Visit>
 void ForEachId(const Module& module, const Instruction& instruction, Visit visit) {
   const Instruction copy = instruction;  // `visit` may replace the original.
   const grammar::OpInfo& info = grammar::InfoOf(copy.op);
-  if (copy.count <= info.fixed_words) {
+  if (copy.count <= info.fixed_words || grammar::IsOnlyAligned(copy, info)) {
     return info.ForEachMaskedWord(copy.count, [&](size_t index) {
       if (copy.words[index] != 0) visit(index, copy.words[index]);
     });
@@ -86,15 +73,17 @@ void ForEachId(const Module& module, const Instruction& instruction, Visit visit
 template <typename Map>
 Instruction MapIds(Module& module, const Instruction& instruction, Map map) {
   const Instruction copy = instruction;
-  absl::InlinedVector<uint32_t, 8> operands;
+  uint32_t* words = nullptr;
   ForEachId(module, copy, [&](size_t index, Id id) {
     const Id mapped = map(id);
     if (mapped == id) return;
-    if (operands.empty()) operands.assign(copy.words, copy.words + copy.count);
-    operands[index] = mapped;
+    if (words == nullptr) words = module.NewWords(copy.operands());
+    words[index] = mapped;
   });
-  return operands.empty() ? copy
-                          : module.Make(copy.op, copy.type, copy.result, operands, copy.origin);
+  if (words == nullptr) return copy;
+  const Instruction made{copy.op, copy.count, copy.type, copy.result, copy.origin, words};
+  module.Define(made);
+  return made;
 }
 
 }  // namespace qptr::ir

@@ -26,12 +26,12 @@ class Lists {
   Lists(uint32_t count, std::span<const Edge> entries);
 
   Nodes operator[](uint32_t key) const {
-    return Nodes(items_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+    return Nodes(words_).subspan(words_[key], words_[key + 1] - words_[key]);
   }
 
  private:
-  std::vector<uint32_t> starts_;
-  std::vector<Node> items_;
+  std::vector<uint32_t>
+      words_;  // Where each list starts and the last one ends, and then the lists.
 };
 
 class Graph {
@@ -52,6 +52,9 @@ class Graph {
 // The nodes that a root reaches.
 struct DepthFirstSearch {
   DepthFirstSearch(const Graph& graph, Node root);
+  // A copy's lists would be the original's.
+  DepthFirstSearch(DepthFirstSearch&&) = default;
+  DepthFirstSearch& operator=(DepthFirstSearch&&) = default;
 
   bool IsReached(Node node) const { return number[node] != kNoNode; }
   // Both must be reached. A node is its own ancestor.
@@ -59,10 +62,13 @@ struct DepthFirstSearch {
     return number[ancestor] <= number[node] && number[node] < end[ancestor];
   }
 
-  std::vector<Node> preorder, postorder;
-  std::vector<Node> parent;
+  std::span<Node> preorder, postorder;
+  std::span<Node> parent;
   // By node: its place in the preorder, and the place after its last descendant.
-  std::vector<uint32_t> number, end;
+  std::span<uint32_t> number, end;
+
+ private:
+  std::vector<uint32_t> words_;  // Of all five lists.
 };
 
 }  // namespace qptr::ir

@@ -3,6 +3,7 @@
 #ifndef QPTR_QPTR_ID_MAP_H_
 #define QPTR_QPTR_ID_MAP_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -27,6 +28,12 @@ class IdMap {
     return contains(id) ? values_[numbers_[id] - 1] : missing;
   }
 
+  // Makes room for `count` values of ids below `bound`.
+  void Reserve(uint32_t bound, size_t count) {
+    if (bound > numbers_.size()) numbers_.resize(bound);
+    values_.reserve(count);
+  }
+
   // Adds an empty value if `id` has none.
   Value& operator[](uint32_t id) { return contains(id) ? values_[numbers_[id] - 1] : Add(id); }
 
@@ -35,8 +42,9 @@ class IdMap {
   static constexpr size_t kSpareIds = 96, kFirstValues = 16;
 
   Value& Add(uint32_t id) {
-    if (id >= numbers_.size()) numbers_.resize(id + kSpareIds);
-    if (values_.empty()) values_.reserve(kFirstValues);
+    if (id >= numbers_.capacity()) numbers_.reserve(size_t{id} + id / 2 + kSpareIds);
+    if (id >= numbers_.size()) numbers_.resize(std::min(id + kSpareIds, numbers_.capacity()));
+    if (values_.capacity() == 0) values_.reserve(kFirstValues);
     numbers_[id] = static_cast<uint32_t>(values_.size() + 1);
     return values_.emplace_back();
   }

@@ -4,6 +4,7 @@
 #define QPTR_QPTR_INSTRUCTION_H_
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -16,6 +17,20 @@ using Id = uint32_t;  // Zero is no id.
 using Words = std::span<const uint32_t>;
 
 constexpr uint32_t LowestBit(uint32_t bits) { return bits & (~bits + 1); }
+
+// Whether `op` is one of `kOps`, from a table and so with no branch.
+template <Op... kOps>
+bool IsOneOf(Op op) {
+  constexpr size_t kEnd = std::max({static_cast<size_t>(kOps)...}) + 1;
+  static constexpr auto kTable = [] {
+    std::array<uint64_t, kEnd / 64 + 1> table{};
+    for (const size_t each : {static_cast<size_t>(kOps)...})
+      table[each / 64] |= uint64_t{1} << each % 64;
+    return table;
+  }();
+  const size_t at = std::min(static_cast<size_t>(op), kEnd);
+  return (kTable[at / 64] >> at % 64 & 1) != 0;
+}
 
 // Most instructions have a few words, for which a loop or a call would cost more than the copy.
 inline void CopyWords(Words from, uint32_t* to) {

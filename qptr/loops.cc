@@ -1,17 +1,53 @@
 #include "qptr/loops.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "qptr/disjoint_sets.h"
 
 namespace qptr::ir {
 namespace {
 
+using Pending = absl::InlinedVector<Node, 32>;
+
+// Adds the nodes from which an edge goes back to `header`.
+void AddLatches(const Graph& graph, const DepthFirstSearch& search, Node header, Pending& pending) {
+  for (const Node from : graph.predecessors(header)) {
+    if (search.IsReached(from) && search.IsAncestor(header, from)) pending.push_back(from);
+  }
+}
+
+// Tarjan's search back from each header, inner loops first. Calls `claim(Node member, Node header)`
+// for each header, and then for the nodes and the inner loops directly in its loop. Stops and gives
+// false at a loop with another entry.
+template <typename Claim>
+bool FindNaturalLoops(const Graph& graph, const DepthFirstSearch& search, Claim claim) {
+  DisjointSets loops;
+  Pending pending;
+  for (const Node header : std::views::reverse(search.preorder)) {
+    AddLatches(graph, search, header, pending);
+    if (!pending.empty()) claim(header, header);
+    while (!pending.empty()) {
+      const Node member = loops.Find(pending.back());
+      pending.pop_back();
+      if (member == header || !search.IsReached(member)) continue;
+      if (!search.IsAncestor(header, member)) return false;
+      claim(member, header);
+      loops.Join(header, member);
+      for (const Node from : graph.predecessors(member)) pending.push_back(from);
+    }
+  }
+  return true;
+}
+
 // Lists each edge that is no back edge under the last common ancestor of its ends.
 Lists ByCommonAncestor(const Graph& graph, const DepthFirstSearch& search,
                        std::vector<Edge>& edges) {
   std::vector<Edge> entries;
+  entries.reserve(size_t{2} * graph.size());
+  edges.reserve(entries.capacity());
   DisjointSets left;  // A node that the search has left goes with its parent.
   for (const Node node : search.postorder) {
     for (const Node next : graph.successors(node)) {
@@ -24,55 +60,73 @@ Lists ByCommonAncestor(const Graph& graph, const DepthFirstSearch& search,
   return {graph.size(), entries};
 }
 
-}  // namespace
-
-// Tarjan's search back from each header, inner loops first. As Ramalingam showed, an edge matters
-// only to headers above both its ends, and is followed once if it is held back until then.
-LoopForest::LoopForest(const Graph& graph, Node root)
-    : innermost_(graph.size(), kNoNode), outer_(graph.size(), kNoNode) {
-  const DepthFirstSearch search(graph, root);
+// The same for any graph. As Ramalingam showed, an edge matters only to headers above both its
+// ends, and is followed once if it is held back until then.
+template <typename Claim>
+void FindAnyLoops(const Graph& graph, const DepthFirstSearch& search, Claim claim) {
   std::vector<Edge> edges;
   const Lists held = ByCommonAncestor(graph, search, edges);
   // Linked lists of the edges into each node, or into the loop that it heads.
   std::vector<uint32_t> first(graph.size(), kNoNode), next(edges.size());
   DisjointSets loops;
-  std::vector<Node> pending;
+  Pending pending;
   for (const Node header : std::views::reverse(search.preorder)) {
     for (const uint32_t edge : held[header]) {
       const Node entered = loops.Find(edges[edge].to);
-      is_reducible_ &= entered == edges[edge].to;
       next[edge] = std::exchange(first[entered], edge);
     }
-    for (const Node from : graph.predecessors(header)) {
-      if (search.IsReached(from) && search.IsAncestor(header, from)) pending.push_back(from);
-    }
-    if (!pending.empty()) innermost_[header] = header;
+    AddLatches(graph, search, header, pending);
+    if (!pending.empty()) claim(header, header);
     while (!pending.empty()) {
       const Node member = loops.Find(pending.back());
       pending.pop_back();
       if (member == header) continue;
-      (IsHeader(member) ? outer_ : innermost_)[member] = header;
+      claim(member, header);
       loops.Join(header, member);
       for (uint32_t edge = first[member]; edge != kNoNode; edge = next[edge]) {
         pending.push_back(edges[edge].from);
       }
     }
   }
-  Number(search);
+}
+
+}  // namespace
+
+LoopForest::LoopForest(const Graph& graph, Node root) : nodes_(graph.size()) {
+  const DepthFirstSearch search(graph, root);
+  bool has_loops = false;
+  const auto claim = [&](Node member, Node header) {
+    (IsHeader(member) ? nodes_[member].outer : nodes_[member].innermost) = header;
+    has_loops = true;
+  };
+  is_reducible_ = FindNaturalLoops(graph, search, claim);
+  if (!is_reducible_) {
+    std::ranges::fill(nodes_, Entry());
+    FindAnyLoops(graph, search, claim);
+  }
+  if (has_loops) Number(search);
 }
 
 void LoopForest::Number(const DepthFirstSearch& search) {
-  const auto top = static_cast<Node>(innermost_.size());
-  std::vector<Edge> nesting;
-  for (const Node node : std::views::reverse(search.postorder)) {
-    if (IsHeader(node)) nesting.push_back({outer_[node] == kNoNode ? top : outer_[node], node});
+  // First `end` counts the loops within each, and then it grows as each takes its place.
+  uint32_t count = 0;
+  for (const Node node : search.postorder) {
+    if (!IsHeader(node)) continue;
+    ++count;
+    ++nodes_[node].end;
+    if (outer(node) != kNoNode) nodes_[outer(node)].end += nodes_[node].end;
   }
-  DepthFirstSearch tree(Graph(top + 1, std::move(nesting)), top);
-  headers_.assign(tree.preorder.begin() + 1, tree.preorder.end());
-  number_ = std::move(tree.number);
-  end_ = std::move(tree.end);
-  depth_.resize(top + 1);
-  for (const Node header : headers_) depth_[header] = depth_[tree.parent[header]] + 1;
+  headers_.resize(count);
+  Entry top;
+  for (const Node node : std::views::reverse(search.postorder)) {
+    if (!IsHeader(node)) continue;
+    Entry& loop = nodes_[node];
+    Entry& around = loop.outer == kNoNode ? top : nodes_[loop.outer];
+    loop.depth = around.depth + 1;
+    loop.number = std::exchange(around.end, around.end + loop.end);
+    loop.end = loop.number + 1;
+    headers_[loop.number] = node;
+  }
 }
 
 }  // namespace qptr::ir

@@ -22,27 +22,36 @@ class LoopForest {
   // Each loop is directly followed by those within it.
   Nodes headers() const { return headers_; }
 
-  bool IsHeader(Node node) const { return innermost_[node] == node; }
+  bool IsHeader(Node node) const { return innermost(node) == node; }
   // The smallest loop that holds a node, and the one around a loop. kNoNode if there is none.
-  Node innermost(Node node) const { return innermost_[node]; }
-  Node outer(Node header) const { return outer_[header]; }
+  Node innermost(Node node) const { return nodes_[node].innermost; }
+  Node outer(Node header) const { return nodes_[header].outer; }
   // How many loops hold the node.
   uint32_t depth(Node node) const {
-    return innermost_[node] == kNoNode ? 0 : depth_[innermost_[node]];
+    return innermost(node) == kNoNode ? 0 : nodes_[innermost(node)].depth;
   }
   // In constant time. The "loop" kNoNode holds everything.
   bool Contains(Node header, Node node) const {
     if (header == kNoNode) return true;
-    const Node loop = innermost_[node];
-    return loop != kNoNode && number_[header] <= number_[loop] && number_[loop] < end_[header];
+    const Node loop = innermost(node);
+    return loop != kNoNode && nodes_[header].number <= nodes_[loop].number &&
+           nodes_[loop].number < nodes_[header].end;
   }
 
  private:
+  struct Entry {
+    Node innermost = kNoNode;
+    // The rest is for headers. The loop's place in `headers_`, and the place after those within it.
+    uint32_t number = kNoNode, end = 0;
+    Node outer = kNoNode;
+    uint32_t depth = 0;
+  };
+
   void Number(const DepthFirstSearch& search);
 
   bool is_reducible_ = true;
-  std::vector<Node> innermost_, outer_, headers_;
-  std::vector<uint32_t> number_, end_, depth_;  // By header.
+  std::vector<Entry> nodes_;
+  std::vector<Node> headers_;
 };
 
 }  // namespace qptr::ir

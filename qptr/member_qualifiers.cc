@@ -5,6 +5,7 @@
 namespace qptr::ir {
 
 MemberQualifiers::MemberQualifiers(const Module& module) {
+  if (!module.MayHave(Decoration::Coherent) && !module.MayHave(Decoration::Volatile)) return;
   for (const Instruction& annotation : module.annotations()) {
     if (annotation.op != Op::MemberDecorate) continue;
     const as::MemberDecorate member(annotation);

@@ -7,10 +7,8 @@
 namespace qptr::ir {
 namespace {
 
-constexpr size_t kMaxOperands = 0xFFFF - 3;   // The opcode, type and result take three words.
 constexpr size_t kMostRequiredOperands = 32;  // What is kept of an instruction that is too long.
 constexpr size_t kChunkWords = 256;
-constexpr size_t kWordsPerInstruction = 4;  // For measuring growth.
 
 }  // namespace
 
@@ -27,14 +25,11 @@ std::vector<uint32_t> EncodeString(std::string_view text) {
 
 void Module::GrowBound(Id bound) {
   if (bound <= bound_) return;
-  definitions_.reserve(bound + bound / 4 + 16);
+  // Converting a Kernel about doubles its ids. Pages that stay unused cost nothing.
+  constexpr size_t kSpareIds = 64;
+  definitions_.reserve(size_t{2} * bound + kSpareIds);
   definitions_.resize(bound);
   bound_ = bound;
-}
-
-Id Module::NewId() {
-  definitions_.emplace_back();
-  return bound_++;
 }
 
 void Module::AddChunk(size_t least_words) {
@@ -43,27 +38,20 @@ void Module::AddChunk(size_t least_words) {
   free_words_ = {chunks_.back().get(), size};
 }
 
-Instruction Module::Make(Op op, Id type, Id result, Words operands, uint32_t origin) {
-  if (operands.size() > kMaxOperands + (type == 0 ? 1 : 0) + (result == 0 ? 1 : 0)) {
-    Overflow("65535 words in one instruction");
-    operands = operands.first(kMostRequiredOperands);
-  }
-  made_ += 1 + operands.size() / kWordsPerInstruction;
-  if (operands.size() > free_words_.size()) AddChunk(operands.size());
-  const Instruction made{
-      op, static_cast<uint16_t>(operands.size()), type, result, origin, free_words_.data()};
-  CopyWords(operands, free_words_.data());
-  free_words_ = free_words_.subspan(operands.size());
-  Define(made);
-  return made;
+Words Module::Shorten(Id type, Id result, Words operands) {
+  if (operands.size() <= kMaxOperands + (type == 0 ? 1 : 0) + (result == 0 ? 1 : 0))
+    return operands;
+  Overflow("65535 words in one instruction");
+  return operands.first(kMostRequiredOperands);
 }
 
 Instruction Module::With(const Instruction& instruction, size_t index, uint32_t word) {
   if (index >= instruction.count || instruction[index] == word) return instruction;
-  const Instruction made = Make(instruction.op, instruction.type, instruction.result,
-                                instruction.operands(), instruction.origin);
-  // The words were copied just now, and nothing else refers to them.
-  if (index < made.count) const_cast<uint32_t*>(made.words)[index] = word;
+  uint32_t* const words = NewWords(instruction.operands());
+  words[index] = word;
+  Instruction made = instruction;
+  made.words = words;
+  Define(made);
   return made;
 }
 
@@ -111,11 +99,14 @@ void Module::Annotate(const Instruction& annotation) {
   const Id target = as::Annotation(annotation).target();
   if (target >= bound()) return;
 
+  const bool is_of_member = IsMemberAnnotation(annotation.op);
+  if (annotation.op != Op::QDeclare)
+    decorations_.set(SlotOf(static_cast<Decoration>(annotation[is_of_member ? 2 : 1])));
   annotations_.push_back(annotation);
   next_annotation_.push_back(0);
   const auto number = static_cast<uint32_t>(annotations_.size());
   Lists& lists = annotation_lists_[target];
-  auto& [first, last] = IsMemberAnnotation(annotation.op) ? lists.of_members : lists.own;
+  auto& [first, last] = is_of_member ? lists.of_members : lists.own;
   (last == 0 ? first : next_annotation_[last - 1]) = number;
   last = number;
 }
@@ -123,6 +114,7 @@ void Module::Annotate(const Instruction& annotation) {
 void Module::ReserveAnnotations(size_t count) {
   annotations_.reserve(count);
   next_annotation_.reserve(count);
+  if (count != 0) annotation_lists_.Reserve(bound(), std::min<size_t>(count, bound()));
 }
 
 void Module::Decorate(Id target, Decoration decoration, std::optional<uint32_t> value) {
@@ -136,7 +128,7 @@ void Module::DecorateMember(Id type, uint32_t member, Decoration decoration,
   Annotate(Make(Op::MemberDecorate, 0, 0, Words(operands, value ? 4 : 3)));
 }
 
-std::optional<uint32_t> Module::Find(Id target, Decoration decoration) const {
+std::optional<uint32_t> Module::Search(Id target, Decoration decoration) const {
   std::optional<uint32_t> found;
   ForEachOwnAnnotation(target, [&](const Instruction& annotation) {
     const as::Decorate decorate(annotation);

@@ -3,6 +3,7 @@
 #ifndef QPTR_QPTR_MODULE_H_
 #define QPTR_QPTR_MODULE_H_
 
+#include <bitset>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -74,7 +75,10 @@ class Module {
   // Ids and their definitions.
   Id bound() const { return bound_; }
   void GrowBound(Id bound);
-  Id NewId();
+  Id NewId() {
+    definitions_.emplace_back();
+    return bound_++;
+  }
   // An id with no definition gives OpNop.
   Instruction Def(Id id) const { return definitions_[id < bound() ? id : 0]; }
   Id TypeOf(Id id) const { return Def(id).type; }
@@ -86,10 +90,27 @@ class Module {
   }
 
   // Makes and defines an instruction, in no section yet.
-  Instruction Make(Op op, Id type, Id result, Words operands, uint32_t origin = 0);
+  Instruction Make(Op op, Id type, Id result, Words operands, uint32_t origin = 0) {
+    if (operands.size() > kMaxOperands) [[unlikely]]
+      operands = Shorten(type, result, operands);
+    const Instruction made{
+        op, static_cast<uint16_t>(operands.size()), type, result, origin, NewWords(operands)};
+    Define(made);
+    return made;
+  }
   Instruction Make(Op op, Id type, Id result, std::initializer_list<uint32_t> operands,
                    uint32_t origin = 0) {
     return Make(op, type, result, Words(operands.begin(), operands.size()), origin);
+  }
+  // Internal: a copy of `operands` for one new instruction, which counts as growth.
+  uint32_t* NewWords(Words operands) {
+    made_ += 1 + operands.size() / kWordsPerInstruction;
+    if (operands.size() > free_words_.size()) [[unlikely]]
+      AddChunk(operands.size());
+    uint32_t* const words = free_words_.data();
+    CopyWords(operands, words);
+    free_words_ = free_words_.subspan(operands.size());
+    return words;
   }
   // The same instruction with one operand changed.
   Instruction With(const Instruction& instruction, size_t index, uint32_t word);
@@ -132,7 +153,11 @@ class Module {
   void DecorateMember(Id type, uint32_t member, Decoration decoration,
                       std::optional<uint32_t> value = {});
   // The first operand of a decoration, or 0 if it takes none.
-  std::optional<uint32_t> Find(Id target, Decoration decoration) const;
+  std::optional<uint32_t> Find(Id target, Decoration decoration) const {
+    return MayHave(decoration) ? Search(target, decoration) : std::nullopt;
+  }
+  // False if no id or member has ever had the decoration, so that a pass need not look for it.
+  bool MayHave(Decoration decoration) const { return decorations_[SlotOf(decoration)]; }
   bool Has(Id target, Decoration decoration) const { return Find(target, decoration).has_value(); }
 
   // Calls `visit(Instruction)` for each annotation of `target` itself, in order. The reader bounds
@@ -162,6 +187,17 @@ class Module {
 
  private:
   static constexpr uint64_t kFreeGrowth = 1 << 16;
+  static constexpr size_t kWordsPerInstruction = 4;   // For measuring growth.
+  static constexpr size_t kMaxOperands = 0xFFFF - 3;  // The opcode, type and result take three.
+  static constexpr size_t kDecorationSlots = 512, kCoreDecorations = 64;
+
+  // Each core decoration has a slot of its own, and the extensions' share the rest.
+  static constexpr size_t SlotOf(Decoration decoration) {
+    const size_t value = Word(decoration);
+    return value < kCoreDecorations
+               ? value
+               : kCoreDecorations + value % (kDecorationSlots - kCoreDecorations);
+  }
 
   // Annotations that are linked through `next_annotation_`, and numbered from 1.
   struct List {
@@ -180,12 +216,15 @@ class Module {
       if (annotation.op != Op::Nop) visit(annotation);
     }
   }
+  std::optional<uint32_t> Search(Id target, Decoration decoration) const;
+  Words Shorten(Id type, Id result, Words operands);
   void AddChunk(size_t least_words);
 
   std::vector<Instruction> definitions_ = std::vector<Instruction>(1);
   Id bound_ = 1;  // Their number, which the vector would divide for at every look-up.
   std::vector<Instruction> annotations_;
   IdMap<Lists> annotation_lists_;
+  std::bitset<kDecorationSlots> decorations_;
   std::vector<uint32_t> next_annotation_;
   std::vector<std::unique_ptr<uint32_t[]>> chunks_;
   std::span<uint32_t> free_words_;

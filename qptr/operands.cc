@@ -6,28 +6,18 @@
 #include "qptr/named_operands.h"
 
 namespace qptr::ir::grammar {
-namespace {
-
-// Whether it is a load or a store with an alignment and no other flag, as nearly all of a Kernel's
-// are. OpInfo cannot describe them, since an id may stand where the alignment does.
-bool IsOnlyAligned(const Instruction& access, const OpInfo& info) {
-  const bool has_flags = access.op == Op::QLoad || access.op == Op::QStore;
-  if (!has_flags && access.op != Op::Load && access.op != Op::Store) return false;
-  const size_t mask = info.fixed_words - 1;
-  return access.count == mask + 2 && access.words[mask] == Word(spv::MemoryAccessMask::Aligned) &&
-         (!has_flags || access.words[mask - 1] == 0);
-}
-
-}  // namespace
 
 SetGrammar GrammarOfSet(const Instruction& import) {
   if (import.op != Op::ExtInstImport) return SetGrammar::kNone;
-  // No known name is longer, and this runs for every extended instruction.
-  constexpr size_t kMaxWords = 8;
+  // This runs for every extended instruction, so it does not look for the end of a common name.
+  const std::string_view bytes(reinterpret_cast<const char*>(import.words),
+                               import.operands().size_bytes());
+  using std::operator""sv;
+  if (bytes.starts_with("GLSL.std.450\0"sv)) return SetGrammar::kGlsl;
+  if (bytes.starts_with("OpenCL.std\0"sv)) return SetGrammar::kOpenCl;
+  constexpr size_t kMaxWords = 8;  // No known name is longer.
   const std::string_view name =
       DecodeString(import.operands().first(std::min<size_t>(import.count, kMaxWords)));
-  if (name == "GLSL.std.450") return SetGrammar::kGlsl;
-  if (name == "OpenCL.std") return SetGrammar::kOpenCl;
   if (name == "DebugInfo") return SetGrammar::kDebugInfo;
   if (name == "OpenCL.DebugInfo.100") return SetGrammar::kOpenClDebugInfo;
   if (name.starts_with("NonSemantic.Shader.DebugInfo.")) return SetGrammar::kShaderDebugInfo;
@@ -83,14 +73,7 @@ Instruction Decode(Words input, size_t origin) {
 
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit) {
-  const OpInfo& info = InfoOf(instruction.op);
-  if (!IsOnlyAligned(instruction, info)) return WalkOperandsInline(module, instruction, visit);
-  const OperandInfo* operands = &kOperands[info.operands];
-  const uint32_t alignment = info.fixed_words;
-  for (uint32_t index = 0; index < alignment; ++index)
-    visit({operands[index].encoding, operands[index].enumeration, index, 1});
-  visit({Encoding::kInteger, 0, alignment, 1});
-  return {.index = instruction.count};
+  return WalkOperandsInline(module, instruction, visit);
 }
 
 }  // namespace qptr::ir::grammar

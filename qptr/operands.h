@@ -107,6 +107,15 @@ struct Fit {
   std::string Describe(const Instruction& instruction) const;
 };
 
+// Whether it is a load or a store with an alignment and no other memory operand, as nearly all of a
+// Kernel's are. `info.id_mask` then holds, though an id might have stood where the alignment does.
+inline bool IsOnlyAligned(const Instruction& access, const OpInfo& info) {
+  const Op op = access.op;
+  return (op == Op::QLoad || op == Op::QStore || op == Op::Load || op == Op::Store) &&
+         access.count == info.fixed_words + 1 &&
+         access.words[info.fixed_words - 1] == Word(spv::MemoryAccessMask::Aligned);
+}
+
 // Visits the operands in order, as far as they fit.
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit);

@@ -13,6 +13,8 @@ using Mask = spv::MemoryAccessMask;
 MemoryOperands MemoryOperands::Parse(Words words) {
   MemoryOperands parsed;
   if (words.empty()) return parsed;
+  if (words.size() == 2 && words[0] == Word(Mask::Aligned))
+    return {.alignment = LowestBit(words[1])};
   size_t next = 1;
   const auto argument = [&](Mask bit) {
     return (words[0] & Word(bit)) != 0 && next < words.size() ? words[next++] : 0;
@@ -104,11 +106,6 @@ std::optional<size_t> RunStrideOperand(Op op) {
   if (op == Op::CooperativeMatrixLoadKHR) return 2;
   if (op == Op::CooperativeMatrixStoreKHR) return 3;
   return std::nullopt;
-}
-
-bool IsDebugInfo(const Module& module, const Instruction& instruction) {
-  return (instruction.op == Op::ExtInst || instruction.op == Op::ExtInstWithForwardRefsKHR) &&
-         SetOf(module, as::ExtInst(instruction).set()) == ExtSet::kDebugInfo;
 }
 
 std::optional<int64_t> ConstantValue(const Module& module, Id id) {

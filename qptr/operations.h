@@ -122,8 +122,7 @@ inline std::optional<Access> DecodeAccess(const Module& module, const Instructio
 
 // Whether the result is operand 0, moved within its allocation or descriptor array.
 inline bool IsDerivation(Op op) {
-  return op == Op::QOffset || op == Op::QIndex || op == Op::QStep || op == Op::QElement ||
-         op == Op::QTyped || op == Op::QView;
+  return IsOneOf<Op::QOffset, Op::QIndex, Op::QStep, Op::QElement, Op::QTyped, Op::QView>(op);
 }
 
 // Whether the instruction goes on from the element that its pointer names to later ones.
@@ -135,7 +134,10 @@ inline bool StartsBlockEnd(Op op) {
   return op == Op::SelectionMerge || op == Op::LoopMerge || IsTerminator(op);
 }
 // Whether the instruction only describes the program to a debugger.
-bool IsDebugInfo(const Module& module, const Instruction& instruction);
+inline bool IsDebugInfo(const Module& module, const Instruction& instruction) {
+  return (instruction.op == Op::ExtInst || instruction.op == Op::ExtInstWithForwardRefsKHR) &&
+         SetOf(module, as::ExtInst(instruction).set()) == ExtSet::kDebugInfo;
+}
 
 inline int64_t OffsetOperand(const Instruction& offset) { return as::QOffset(offset).offset(); }
 

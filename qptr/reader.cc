@@ -9,6 +9,7 @@
 #include "qptr/decoration_groups.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 namespace {
@@ -95,9 +96,11 @@ class Reader {
       : module_(module), input_(module.input), dialect_(dialect) {}
 
   std::optional<Fault> Run() {
-    if (auto fault = Survey()) return fault;
-    if (auto fault = ReadPreambleAndGlobals()) return fault;
-    ReadCode();
+    if (auto fault = ReadInstructions()) {
+      module_.globals.clear();
+      module_.code.clear();
+      return fault;
+    }
     if (!has_memory_model_) return Fault{"there is no OpMemoryModel: the module may be cut off"};
     module_.AdoptKernelSettings();
     if (has_groups_) {
@@ -109,58 +112,68 @@ class Reader {
   }
 
  private:
-  size_t& count(Section section) { return counts_[Word(section)]; }
-
-  // Checks that the words divide into known instructions, and sizes the module's tables.
-  std::optional<Fault> Survey() {
-    const uint32_t opcode_end =
-        dialect_ == Dialect::kIr ? grammar::kOpcodeEnd : grammar::kSpirvOpcodeEnd;
-    const Id id_end = std::max(std::min(input_[kBoundWord], module_.limits.ids), 1U);
-    Id largest = 0;
-    code_start_ = input_.size();
-    for (size_t at = kHeaderWords; at < input_.size();) {
-      const uint32_t length = input_[at] >> 16;
-      const Op op = static_cast<Op>(input_[at] & 0xFFFF);
-      const grammar::OpInfo& info = grammar::InfoOf(op);
-      if (!info.known || Word(op) >= opcode_end) {
-        return Fault{absl::StrCat("unknown opcode ", Word(op), " at word ", at)};
-      }
-      const uint32_t result_word = (info.has_type ? 1 : 0) + (info.has_result ? 1 : 0);
-      if (length <= result_word) {
-        return Fault{absl::StrCat(OpName(op), " at word ", at, " has a word count of ", length)};
-      }
-      if (length > input_.size() - at) {
-        return Fault{absl::StrCat("the module is cut off in the ", OpName(op), " at word ", at)};
-      }
-      const Id result = input_[at + result_word] * Word(info.has_result);
-      if (result < Word(info.has_result) || result >= id_end)
-        return BadResult(grammar::Decode(input_, at));
-      largest = std::max(largest, result);
-      const Section section = SectionOf(op);
-      if (at < code_start_ && StartsCode(op)) code_start_ = at;
-      if (at < code_start_) {
-        ++count(section);
-      } else if (section == Section::kBody) {
-        ++code_count_;
-      } else {
-        return Fault{absl::StrCat(OpName(op), " comes after the first function"),
-                     grammar::Decode(input_, at)};
-      }
-      at += length;
-    }
-    module_.GrowBound(largest + 1);
-    module_.capabilities.reserve(count(Section::kSetting));
-    module_.entry_points.reserve(count(Section::kEntryPoint));
-    module_.strings.reserve(count(Section::kString));
-    module_.names.reserve(count(Section::kName));
-    annotations_.reserve(count(Section::kAnnotation));
-    module_.globals.reserve(count(Section::kBody) + 1);  // Lowering adds the quasi-pointer type.
-    module_.code.reserve(code_count_);
-    has_groups_ = count(Section::kGroup) != 0;
+  std::optional<Fault> ReadInstructions() {
+    // Until the preamble is dealt out, it stands before the globals.
+    if (auto fault = Decode</*kIsCode=*/false>(module_.globals)) return fault;
+    if (auto fault = Decode</*kIsCode=*/true>(module_.code)) return fault;
+    module_.GrowBound(largest_id_ + 1);
+    if (auto fault = DealOutPreamble()) return fault;
+    for (const Instruction& at : module_.code) module_.Define(at);
     return std::nullopt;
   }
 
-  Fault BadResult(const Instruction& at) const {
+  // Fills the list with the next instructions, up to the start of the code or to its end. Checks
+  // that they are known and whole.
+  template <bool kIsCode>
+  std::optional<Fault> Decode(std::vector<Instruction>& list) {
+    const Words input = input_;
+    const uint32_t opcode_end =
+        dialect_ == Dialect::kIr ? grammar::kOpcodeEnd : grammar::kSpirvOpcodeEnd;
+    const Id id_end = std::max(std::min(input[kBoundWord], module_.limits.ids), 1U);
+    size_t at = next_;
+    Id largest = largest_id_;
+    // Few modules have shorter instructions on average, or more than this many before the code.
+    constexpr size_t kWordsPerInstruction = 3, kUsualPreamble = 1024;
+    const size_t guess = (input.size() - at) / kWordsPerInstruction + 1;
+    list.reserve(kIsCode ? guess : std::min(guess, kUsualPreamble));
+    while (at < input.size()) {
+      const uint32_t length = input[at] >> 16;
+      const Op op = static_cast<Op>(input[at] & 0xFFFF);
+      if (!kIsCode && StartsCode(op)) break;
+      if (Word(op) >= opcode_end) return Unknown(op, at);
+      const grammar::OpInfo& info = grammar::InfoOf(op);
+      if (!info.known) return Unknown(op, at);
+      if (length <= Word(info.has_type) + Word(info.has_result) || length > input.size() - at)
+        return BadLength(op, at);
+      const Instruction instruction = grammar::DecodeWhole(input, at);
+      if (instruction.result < Word(info.has_result) || instruction.result >= id_end)
+        return BadResult(grammar::Decode(input, at));
+      if (kIsCode && SectionOf(op) != Section::kBody) return Misplaced(grammar::Decode(input, at));
+      Append(list, instruction);
+      largest = std::max(largest, instruction.result);
+      at += length;
+    }
+    next_ = at;
+    largest_id_ = largest;
+    return std::nullopt;
+  }
+
+  [[gnu::cold]] static Fault Unknown(Op op, size_t at) {
+    return {absl::StrCat("unknown opcode ", Word(op), " at word ", at)};
+  }
+
+  [[gnu::cold]] Fault BadLength(Op op, size_t at) const {
+    const uint32_t length = input_[at] >> 16;
+    if (length <= Word(grammar::InfoOf(op).has_type) + Word(grammar::InfoOf(op).has_result))
+      return {absl::StrCat(OpName(op), " at word ", at, " has a word count of ", length)};
+    return {absl::StrCat("the module is cut off in the ", OpName(op), " at word ", at)};
+  }
+
+  [[gnu::cold]] static Fault Misplaced(const Instruction& at) {
+    return {absl::StrCat(OpName(at.op), " comes after the first function"), at};
+  }
+
+  [[gnu::cold]] Fault BadResult(const Instruction& at) const {
     if (at.result == 0) return {absl::StrCat(OpName(at.op), " defines the id 0"), at};
     if (at.result >= input_[kBoundWord]) {
       return {absl::StrCat("is not below the header's id bound of ", input_[kBoundWord]), at,
@@ -171,7 +184,7 @@ class Reader {
   }
 
   // What stock compilers write against the grammar.
-  Instruction Mended(Instruction at) {
+  void Mend(Instruction& at) {
     // Clang 22 names the type of a null event twice.
     if (at.op == Op::ConstantNull && at.count == 1 && at[0] == at.type) at.count = 0;
     // The translator's debug information has -1 for the class of a pointer that has none.
@@ -179,39 +192,61 @@ class Reader {
     if (at.op == Op::ExtInst && at[kItsClass] == ~0U &&
         as::ExtInst(at).number() == kDebugTypePointer &&
         SetOf(module_, as::ExtInst(at).set()) == ExtSet::kDebugInfo) {
-      return module_.With(at, kItsClass, Word(StorageClass::Generic));
+      at = module_.With(at, kItsClass, Word(StorageClass::Generic));
     }
-    return at;
   }
 
-  std::optional<Fault> ReadPreambleAndGlobals() {
-    for (size_t origin = kHeaderWords; origin < code_start_; origin += input_[origin] >> 16) {
-      const Instruction at = Mended(grammar::DecodeWhole(input_, origin));
-      if (at.op != Op::DecorationGroup) module_.Define(at);
-      switch (SectionOf(at.op)) {
-        case Section::kSetting:
-          if (auto fault = ReadSetting(at)) return fault;
-          break;
-        case Section::kImport:
-          module_.imports.push_back(at);
-          break;
-        case Section::kEntryPoint:
-          module_.entry_points.push_back(at);
-          break;
-        case Section::kString:
-          module_.strings.push_back(at);
-          break;
-        case Section::kName:
-          module_.names.push_back(at);
-          break;
-        case Section::kAnnotation:
-        case Section::kGroup:
-          annotations_.push_back(at);
-          break;
-        case Section::kBody:
-          module_.globals.push_back(at);
-          break;
+  // Moves each run of one section from the globals to where it belongs.
+  std::optional<Fault> DealOutPreamble() {
+    std::vector<Instruction>& all = module_.globals;
+    auto globals_end = all.begin();
+    for (auto first = all.begin(); first != all.end();) {
+      const Section section = SectionOf(first->op);
+      const auto end = std::find_if(first + 1, all.end(), [&](const Instruction& next) {
+        return SectionOf(next.op) != section;
+      });
+      const std::span<Instruction> run(std::exchange(first, end), end);
+      if (section != Section::kBody) {
+        if (auto fault = ReadPreamble(section, run)) return fault;
+        continue;
       }
+      for (Instruction& global : run) {
+        if (global.op == Op::ConstantNull || global.op == Op::ExtInst) Mend(global);
+        module_.Define(global);
+        *globals_end++ = global;
+      }
+    }
+    all.erase(globals_end, all.end());
+    return std::nullopt;
+  }
+
+  std::optional<Fault> ReadPreamble(Section section, std::span<const Instruction> run) {
+    constexpr size_t kUsualCapabilities = 8;
+    const auto append_to = [&](std::vector<Instruction>& list) {
+      list.insert(list.end(), run.begin(), run.end());
+    };
+    switch (section) {
+      case Section::kSetting:
+        module_.capabilities.reserve(kUsualCapabilities);
+        for (const Instruction& at : run) {
+          if (auto fault = ReadSetting(at)) return fault;
+        }
+        break;
+      case Section::kImport:
+      case Section::kString:
+        for (const Instruction& at : run) module_.Define(at);
+        append_to(section == Section::kImport ? module_.imports : module_.strings);
+        break;
+      case Section::kEntryPoint:
+        append_to(module_.entry_points);
+        break;
+      case Section::kName:
+        append_to(module_.names);
+        break;
+      default:
+        has_groups_ |= section == Section::kGroup;
+        append_to(annotations_);
+        break;
     }
     return std::nullopt;
   }
@@ -245,8 +280,8 @@ class Reader {
     module_.ReserveAnnotations(annotations_.size());
     for (const Instruction& at : annotations_) {
       if (as::Annotation(at).target() >= module_.bound()) {
-        return Fault{count(Section::kBody) == 0 ? "is never defined: the module may be cut off"
-                                                : "is never defined",
+        return Fault{module_.globals.empty() ? "is never defined: the module may be cut off"
+                                             : "is never defined",
                      at, as::Annotation(at).target()};
       }
       if (annotations_.size() > kMostDecorations && !IsMemberAnnotation(at.op) &&
@@ -259,18 +294,11 @@ class Reader {
     return std::nullopt;
   }
 
-  void ReadCode() {
-    for (size_t origin = code_start_; origin < input_.size(); origin += input_[origin] >> 16) {
-      module_.Define(module_.code.emplace_back(grammar::DecodeWhole(input_, origin)));
-    }
-  }
-
   Module& module_;
   const Words input_;
   const Dialect dialect_;
-  size_t counts_[Word(Section::kBody) + 1] = {};  // Before the code.
-  size_t code_start_ = 0;
-  size_t code_count_ = 0;
+  size_t next_ = kHeaderWords;  // The word that Decode has come to.
+  Id largest_id_ = 0;
   std::vector<Instruction> annotations_;
   bool has_groups_ = false;
   bool has_memory_model_ = false;

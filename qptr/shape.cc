@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <new>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -76,7 +77,7 @@ Shape Sequence(Shape::Kind kind, const Shape& element, uint32_t count, uint32_t 
   sequence.specialized |= length != 0;
   sequence.open_ended = count == 0 || length != 0;
   sequence.overlapping |= kind == Shape::kArray && count != 1 && stride < element.extent;
-  sequence.natural &= stride % element.scalar_size == 0;
+  sequence.natural &= FloorMod(stride, element.scalar_size) == 0;
   sequence.fingerprint = absl::HashOf(kind, element.fingerprint, count, stride, length);
   return sequence;
 }
@@ -140,7 +141,7 @@ Shape Shapes::Record(std::span<const Field> fields) {
     const auto [offset, shape] = fields[number];
     Include(record, *shape, 1);
     record.size = std::max(record.size, Saturate(offset + shape->size));
-    record.natural &= offset % shape->scalar_size == 0;
+    record.natural &= FloorMod(offset, shape->scalar_size) == 0;
     record.fingerprint = absl::HashOf(record.fingerprint, offset, shape->fingerprint);
     if (shape->extent > 0) by_offset[filled++] = number;
   }
@@ -216,7 +217,8 @@ Shape Shapes::Describe(const Instruction& type, MatrixLayout matrix) {
 }
 
 const Shape& Shapes::Declared(const Instruction& type, MatrixLayout matrix) {
-  Shape& shape = Keep(Describe(type, matrix));
+  Shape& shape = *new (Allocate<Shape>(1).data()) Shape(Describe(type, matrix));
+  shape.index = count_++;
   shape.type = type.result;
   shape.matrix = matrix;
   shape.has_row_major |= matrix.row_major;

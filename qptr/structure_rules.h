@@ -35,6 +35,13 @@ inline bool IsExtInst(Op op) { return op == Op::ExtInst || op == Op::ExtInstWith
 // which take only values.
 inline bool IsOrdinary(Op op) { return op >= Op::Load && op <= Op::AtomicXor; }
 
+// Whether a core instruction in the code has rules beyond the kinds of its ids and being in a
+// block.
+inline bool HasOwnRules(Op op) {
+  return IsOneOf<Op::Function, Op::FunctionParameter, Op::FunctionEnd, Op::FunctionCall, Op::Switch,
+                 Op::Line, Op::ExtInst>(op);
+}
+
 inline bool MustBeGlobal(Op op) {
   switch (op) {
     case Op::TypeForwardPointer:

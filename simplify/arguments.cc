@@ -53,6 +53,10 @@ class ContentsPasser {
         is_written_(module.bound()) {}
 
   bool Run() {
+    const auto may_be_passed = [&](const Root& root) {
+      return (root.function == 0 || root.is_bound) && IsCandidate(root);
+    };
+    if (std::ranges::none_of(roots_.all(), may_be_passed)) return false;
     for (const Instruction& instruction : module_.code) CheckUses(instruction);
     ChooseStatics();
     if (!PlanSignatures() && statics_.empty()) return false;
@@ -179,7 +183,7 @@ class ContentsPasser {
     Signature* signature = nullptr;
     for (const Instruction& instruction : module_.code) {
       if (instruction.op == Op::Function) signature = &signatures_[instruction.result];
-      if (signature == nullptr || IsDebugInfo(module_, instruction)) continue;
+      if (signature == nullptr || statics_.empty() || IsDebugInfo(module_, instruction)) continue;
       ForEachId(module_, instruction, [&](size_t, Id id) {
         const size_t* number = numbers_.Find(pointers_.places.Base(id));
         if (number == nullptr) return;

@@ -73,10 +73,17 @@ class TargetFinder {
   }
 
   CallTargets Run() {
+    // Another round could add nothing to a call that has all the functions that fit it.
+    const auto is_complete = [&](const Instruction& call) {
+      const std::vector<Id>& known = targets_[call.result];
+      return !known.empty() && std::ranges::all_of(all_, [&](Id function) {
+        return std::ranges::binary_search(known, function) || !signatures_.Fit(call, function);
+      });
+    };
     for (int round = 0; round < kMostRounds && !calls_.empty(); ++round) {
       const std::optional<bool> has_grown = Grow();
       if (!has_grown) break;
-      if (!*has_grown) return targets_;
+      if (!*has_grown || std::ranges::all_of(calls_, is_complete)) return targets_;
     }
     for (const Instruction& call : calls_) Add(call, all_);
     return targets_;

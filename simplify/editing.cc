@@ -1,5 +1,7 @@
 #include "simplify/editing.h"
 
+#include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "analyze/handle_moves.h"
@@ -8,6 +10,7 @@
 #include "qptr/grammar.h"
 #include "qptr/graph.h"
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
 
 namespace qptr::ir {
 namespace {
@@ -39,15 +42,35 @@ size_t HeadSize(std::span<const Instruction> block) {
   return size;
 }
 
+void Splices::Commit() {
+  if (splices_.empty()) return;
+  std::ranges::sort(splices_, {}, [](const Splice& splice) {
+    return std::tuple(splice.position, !splice.goes_first, splice.begin);
+  });
+  const std::vector<Instruction> emitted = std::exchange(builder_.code, {});
+  const size_t size = builder_.module().code.size();
+  builder_.code.reserve(size + emitted.size() + builder_.generated.size());
+  size_t copied = 0;
+  for (const Splice& splice : splices_) {
+    builder_.Copy(std::exchange(copied, splice.position), splice.position);
+    builder_.code.insert(builder_.code.end(), emitted.data() + splice.begin,
+                         emitted.data() + splice.end);
+    copied += splice.removes ? 1 : 0;
+  }
+  builder_.Copy(copied, size);
+  builder_.Commit();
+  splices_.clear();
+}
+
 void Replacements::Add(Id result, Id value) {
   value = Resolve(value);
   if (value == result) return;
   const Id type = module_.TypeOf(result);
-  if (DeclaredType(module_, result) != DeclaredType(module_, value) &&
-      DeclaredType(module_, result) != 0) {
+  const Id declared = DeclaredType(module_, result);
+  if (declared != 0 && declared != DeclaredType(module_, value))
     return builder_.EmitAs(result, Op::CopyObject, type, {value});
-  }
   if (!module_.Has(result, Decoration::NonUniform) || module_.Has(value, Decoration::NonUniform)) {
+    if (result >= values_.size()) values_.resize(module_.bound());
     values_[result] = value;
   } else if (IsPointer(module_, result)) {
     builder_.EmitAs(result, Op::QOffset, type, {value, 0, 0});
@@ -59,17 +82,19 @@ void Replacements::Add(Id result, Id value) {
 // A value is resolved before it replaces another, so there is no cycle.
 Id Replacements::Resolve(Id id) {
   Id last = id;
-  while (values_.contains(last)) last = values_[last];
+  while (last < values_.size() && values_[last] != 0) last = values_[last];
   while (id != last) id = std::exchange(values_[id], last);
   return last;
 }
 
-void Replacements::Apply() {
-  for (Instruction& instruction : builder_.code)
-    instruction = MapIds(module_, instruction, [&](Id id) { return Resolve(id); });
+void Replacements::Apply(std::span<Instruction> code) {
+  if (values_.empty()) return;
+  for (const uint32_t at : PositionsNaming(code, values_))
+    code[at] = MapIds(module_, code[at], [&](Id id) { return Resolve(id); });
 }
 
 void SpreadNonUniform(Module& module) {
+  if (!module.MayHave(Decoration::NonUniform)) return;
   const CallGraph calls(module);
   std::vector<Edge> edges;
   std::vector<Id> pending;

@@ -4,6 +4,7 @@
 #define QPTR_SIMPLIFY_EDITING_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -23,8 +24,58 @@ inline std::span<const Instruction> CodeOf(const Module& module, FunctionRange r
   return std::span(module.code).first(range.end).subspan(range.begin);
 }
 
+inline std::span<Instruction> CodeOf(Module& module, FunctionRange range) {
+  return std::span(module.code).first(range.end).subspan(range.begin);
+}
+
+// False if the type surely has no pointer or handle in it. This has no branch.
+inline bool MayHaveLeaves(const Module& module, Id type) {
+  return !IsOneOf<Op::Nop, Op::TypeVoid, Op::TypeBool, Op::TypeInt, Op::TypeFloat>(
+      module.Def(type).op);
+}
+
 // How many of a block's instructions lead up to its last phi or variable, with the label.
 size_t HeadSize(std::span<const Instruction> block);
+
+// Changes a few places of the module's code, in any order. Each call places what the builder has
+// emitted since the one before. No instruction moves until `Commit`.
+class Splices {
+ public:
+  explicit Splices(Builder& builder) : builder_(builder) {}
+
+  void InsertBefore(uint32_t position) { Add(position, /*goes_first=*/false); }
+  // And so before all that is inserted before the next.
+  void InsertAfter(uint32_t position) { Add(position + 1, /*goes_first=*/true); }
+  // Leaves an OpNop, which goes with the dead values.
+  void Replace(uint32_t position) {
+    InsertBefore(position);
+    builder_.module().code[position] = {};
+  }
+  // Leaves nothing. Only once for a position, and after all that is inserted before it.
+  void ReplaceOutright(uint32_t position) {
+    splices_.push_back({position, false, /*removes=*/true, placed(), builder_.code.size()});
+  }
+  bool empty() const { return splices_.empty(); }
+  // Does nothing if it is `empty`.
+  void Commit();
+
+ private:
+  struct Splice {
+    uint32_t position;
+    bool goes_first;
+    bool removes;
+    size_t begin, end;  // In the builder's code.
+  };
+
+  size_t placed() const { return splices_.empty() ? 0 : splices_.back().end; }
+  void Add(uint32_t position, bool goes_first) {
+    if (placed() != builder_.code.size())
+      splices_.push_back({position, goes_first, /*removes=*/false, placed(), builder_.code.size()});
+  }
+
+  Builder& builder_;
+  std::vector<Splice> splices_;
+};
 
 // Values that stand for others.
 class Replacements {
@@ -34,13 +85,12 @@ class Replacements {
   // Emits a copy instead, if an annotation of `result` says something that is to be kept.
   void Add(Id result, Id value);
   Id Resolve(Id id);
-  // To the builder's code.
-  void Apply();
+  void Apply(std::span<Instruction> code);
 
  private:
   Builder& builder_;
   Module& module_;
-  IdMap<Id> values_;
+  std::vector<Id> values_;  // By id, or zero.
 };
 
 // Decorates each handle that is made from a NonUniform one. A pass that shows what a handle is made

@@ -15,6 +15,7 @@
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -25,24 +26,19 @@ class Folder {
   explicit Folder(Module& module)
       : module_(module),
         builder_(module),
+        splices_(builder_),
         replacements_(builder_),
-        leaves_(module, LeafGraph::Follow::kHandlesAndPointers, 0),
-        may_go_(module.bound()) {}
+        leaves_(module, LeafGraph::Follow::kHandlesAndPointers, 0) {}
 
   bool Run() {
-    builder_.Reserve();
-    size_t copied = 0;
-    for (const FunctionRange range : FunctionRanges(module_)) {
-      builder_.Copy(std::exchange(copied, range.end), range.begin);
-      FoldFunction(range);
-    }
+    const Id first_new = module_.bound();
+    for (const FunctionRange range : FunctionRanges(module_)) FoldFunction(range);
     if (!has_changed_) return false;
-    builder_.Copy(copied, module_.code.size());
-    replacements_.Apply();
-    builder_.Commit();
-    RemoveDeadValues(module_, [&](const Instruction& instruction) {
-      return instruction.result >= may_go_.size() || may_go_[instruction.result];
-    });
+    replacements_.Apply(builder_.code);
+    splices_.Commit();
+    for (Id id = first_new; id < module_.bound(); ++id) may_go_.push_back(id);
+    RemoveDeadAmong(module_, may_go_);
+    ForgetUndefined(module_);
     SpreadNonUniform(module_);
     return true;
   }
@@ -127,9 +123,10 @@ class Folder {
     return live_.empty() || (found != live_.end() && (found->second == 0 || found->second == to));
   }
 
-  void Replace(Id result, Id value) {
-    replacements_.Add(result, value);
-    has_changed_ = true;
+  void Replace(uint32_t position, Id value) {
+    replacements_.Add(module_.code[position].result, value);
+    splices_.Replace(position);
+    has_changed_ = has_replaced_ = true;
   }
 
   // What stands for a value that is never used. It is defined in the entry.
@@ -142,7 +139,8 @@ class Folder {
         .result;
   }
 
-  void FoldPhi(const Instruction& phi, Id label) {
+  void FoldPhi(uint32_t position, Id label) {
+    Instruction& phi = module_.code[position];
     Operands operands(phi.operands().begin(), phi.operands().end());
     Id only = 0;
     bool has_one =
@@ -154,12 +152,14 @@ class Folder {
       has_one &= only == 0 || only == value;
       only = value;
     }
-    if (has_one && only != 0) return Replace(phi.result, only);
-    builder_.EmitAs(phi.result, phi.op, phi.type, operands);
+    if (has_one && only != 0) return Replace(position, only);
+    if (!std::ranges::equal(operands, phi.operands()))
+      phi = module_.Make(phi.op, phi.type, phi.result, operands, phi.origin);
   }
 
   // Follows the part back through a bounded number of instructions that build the composite.
-  bool FoldExtract(const as::CompositeExtract& extract) {
+  bool FoldExtract(uint32_t position) {
+    const as::CompositeExtract extract(module_.code[position]);
     constexpr int kMostSteps = 64;
     Id value = extract.composite();
     Words indices = extract.indexes();
@@ -179,64 +179,89 @@ class Folder {
       if (theirs == inserted.end()) indices = indices.subspan(inserted.size());
     }
     if (!indices.empty() || module_.TypeOf(value) != extract.type) return false;
-    Replace(extract.result, value);
+    Replace(position, value);
     return true;
   }
 
-  void Fold(const Instruction& instruction, Id label) {
-    builder_.origin = instruction.origin;
-    const Op op = instruction.op;
-    if (op == Op::CompositeExtract && FoldExtract(as::CompositeExtract(instruction))) return;
-    const Id first = as::Unary(instruction).operand();
-    if (op == Op::ReturnValue && !live_.empty() && !live_.contains(label) &&
-        leaves_.HasLeaves(module_.TypeOf(first))) {
-      return builder_.EmitAs(0, op, 0, {Unused(first)});
+  void Fold(uint32_t position, Id label) {
+    Instruction& move = module_.code[position];
+    builder_.origin = move.origin;
+    if (move.op == Op::CompositeExtract && FoldExtract(position)) return;
+    const Id first = as::Unary(move).operand();
+    if (move.op == Op::ReturnValue) {
+      if (!live_.empty() && !live_.contains(label) && leaves_.HasLeaves(module_.TypeOf(first)))
+        move = module_.With(move, 0, Unused(first));
+      return;
     }
-    const bool is_move = op == Op::Phi || op == Op::Select || op == Op::CompositeConstruct ||
-                         op == Op::CompositeInsert || op == Op::CompositeExtract;
-    if (!is_move || !leaves_.HasLeaves(instruction.type))
-      return builder_.code.push_back(instruction);
-    may_go_[instruction.result] = true;
-    if (op == Op::Phi) return FoldPhi(instruction, label);
-    const std::optional<int64_t> condition = op == Op::Select ? ValueOf(first) : std::nullopt;
-    if (!condition) return builder_.code.push_back(instruction);
-    const as::Select select(instruction);
-    Replace(select.result, *condition != 0 ? select.object_1() : select.object_2());
+    if (!leaves_.HasLeaves(move.type)) return;
+    may_go_.push_back(move.result);
+    if (move.op == Op::Phi) return FoldPhi(position, label);
+    const std::optional<int64_t> condition = move.op == Op::Select ? ValueOf(first) : std::nullopt;
+    const as::Select select(move);
+    if (condition) Replace(position, *condition != 0 ? select.object_1() : select.object_2());
+  }
+
+  void FindConstantConditions(FunctionRange range) {
+    const std::span<const Instruction> code = CodeOf(module_, range);
+    const Positions tests(
+        code, [&](const Instruction& at) { return module_.Def(at.type).op == Op::TypeBool; });
+    for (const uint32_t at : tests) {
+      if (const auto truth = Evaluate(as::Binary(code[at])))
+        truths_[code[at].result] = *truth ? 1 : 0;
+    }
+    if (std::ranges::any_of(PositionsOf<Op::BranchConditional, Op::Switch>(code),
+                            [&](uint32_t at) { return OnlyTarget(code[at]) != 0; })) {
+      FindLiveBlocks(FunctionView(module_, range));
+    }
+  }
+
+  // After the entry's variables.
+  void PlaceUndefined(FunctionRange range) {
+    uint32_t head = 0;
+    for (uint32_t at = range.begin; at < range.end; ++at) {
+      const Op op = module_.code[at].op;
+      if (op == Op::QVariable || (op == Op::Label && head == 0)) head = at;
+    }
+    builder_.code.insert(builder_.code.end(), undefined_.begin(), undefined_.end());
+    splices_.InsertAfter(head);
+    undefined_.clear();
   }
 
   void FoldFunction(FunctionRange range) {
-    const std::span<const Instruction> code = CodeOf(module_, range);
-    bool has_constant_branch = false;
-    for (const Instruction& instruction : code) {
-      has_constant_branch |= OnlyTarget(instruction) != 0;
-      if (module_.Def(instruction.type).op != Op::TypeBool) continue;
-      if (const auto truth = Evaluate(as::Binary(instruction)))
-        truths_[instruction.result] = *truth ? 1 : 0;
-    }
+    const std::span<Instruction> code = CodeOf(module_, range);
+    const Positions moves =
+        PositionsOf<Op::Phi, Op::Select, Op::CompositeConstruct, Op::CompositeInsert,
+                    Op::CompositeExtract, Op::ReturnValue>(code);
+    const auto chooses = [&](uint32_t at) {
+      return IsOneOf<Op::Phi, Op::Select>(code[at].op) && leaves_.HasLeaves(code[at].type);
+    };
     live_.clear();
-    if (has_constant_branch) FindLiveBlocks(FunctionView(module_, range));
-    Id label = 0;
-    size_t body = 0;  // In the new code: after the entry's variables.
-    for (const Instruction& instruction : code) {
-      if (instruction.op == Op::Label) label = instruction.result;
-      Fold(instruction, label);
-      if (instruction.op == Op::QVariable || (instruction.op == Op::Label && body == 0))
-        body = builder_.code.size();
+    if (leaves_.HasLeaves(code.front().type) || std::ranges::any_of(moves, chooses))
+      FindConstantConditions(range);
+    Id label = 0;  // It matters only if some blocks never run.
+    uint32_t passed = 0;
+    for (const uint32_t at : moves) {
+      for (; !live_.empty() && passed < at; ++passed) {
+        if (code[passed].op == Op::Label) label = code[passed].result;
+      }
+      Fold(range.begin + at, label);
     }
-    builder_.code.insert(builder_.code.begin() + body, undefined_.begin(), undefined_.end());
-    undefined_.clear();
+    if (!undefined_.empty()) PlaceUndefined(range);
+    if (std::exchange(has_replaced_, false)) replacements_.Apply(code);
   }
 
   Module& module_;
   Builder builder_;
+  Splices splices_;
   Replacements replacements_;
   LeafGraph leaves_;
-  std::vector<bool> may_go_;
+  std::vector<Id> may_go_;
   IdMap<int64_t> truths_;
   // The blocks that may run, each with the one label that it can go to or 0. Empty: all may.
   absl::flat_hash_map<Id, Id> live_;
   std::vector<Instruction> undefined_;
   bool has_changed_ = false;
+  bool has_replaced_ = false;  // In this function.
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 #include "simplify/editing.h"
 #include "simplify/phi_sites.h"
 #include "simplify/slots.h"
@@ -26,22 +27,23 @@ constexpr size_t kDebugSubject = 3;  // The variable, or the value.
 
 class FunctionPromoter {
  public:
-  FunctionPromoter(Builder& builder, Replacements& replacements, LeafGraph& leaves,
-                   FunctionRange range, const Slots& slots)
+  FunctionPromoter(Builder& builder, Splices& splices, Replacements& replacements,
+                   LeafGraph& leaves, FunctionRange range, const Slots& slots)
       : builder_(builder),
         module_(builder.module()),
+        splices_(splices),
         replacements_(replacements),
         shapes_(leaves.shapes()),
         view_(module_, range),
         slots_(slots),
         values_(slots.all().size()),
-        phis_(view_.size()),
         blocks_(view_.size()) {}
 
-  // Emits the function, unless that would take too many phis.
+  // Rewrites the function, unless that would take too many phis.
   bool Run() {
     if (!PlacePhis()) return false;
-    std::vector<Instruction> before = std::exchange(builder_.code, {});
+    TakeDeclarations();
+    changes_.reserve(slots_.accesses().size() + phis_.size());
     // A walk down the dominator tree. What is never reached sees the values of the entry.
     const DominatorTree& tree = view_.dominators();
     std::vector<std::pair<Node, size_t>> open;
@@ -56,67 +58,70 @@ class FunctionPromoter {
       Undo(0);
       Rewrite(block);
     }
-    builder_.code = std::move(before);
-    builder_.Copy(view_.range().begin, view_.block(0).begin);
-    for (Node block = 0; block < view_.size(); ++block) Write(block);
-    builder_.code.push_back(module_.code[view_.range().end - 1]);
+    for (const Phi& phi : phis_) Write(phi);
     return true;
   }
 
  private:
   struct Phi {
     uint32_t slot;
+    Node block;
     Id result;
-    Operands operands;
+    size_t operands;  // Where they start in `phi_operands_`.
   };
-
-  // With the lines and debug information that may follow its terminator.
-  std::span<const Instruction> CodeOfBlock(Node block) const {
-    const uint32_t end =
-        block + 1 < view_.size() ? view_.block(block + 1).begin : view_.range().end - 1;
-    return CodeOf(module_, {view_.block(block).begin, end});
-  }
+  struct BlockState {
+    std::span<const SlotAccess> accesses;
+    std::span<const Phi> phis;
+    uint32_t phi_words = 0;  // That each of those has so far.
+  };
 
   Id TypeOf(const Shape& shape) {
     return shape.kind == Shape::kPointer ? builder_.Pointer() : shape.type;
   }
 
-  bool IsDeclaration(const Instruction& instruction) const {
-    return IsDebugInfo(module_, instruction) &&
-           as::ExtInst(instruction).number() == kDebugDeclare &&
-           slots_.VariableOf(instruction[kDebugSubject]) != 0;
-  }
-
-  std::optional<int64_t> OffsetOfAccess(const Instruction& instruction) const {
-    if (instruction.op != Op::QLoad && instruction.op != Op::QStore) return std::nullopt;
-    return slots_.OffsetOf(as::PointerUse(instruction).pointer());
+  void TakeDeclarations() {
+    for (const uint32_t position : slots_.descriptions()) {
+      const as::ExtInst declaration(module_.code[position]);
+      if (declaration.number() != kDebugDeclare || !slots_.Has(declaration[kDebugSubject]) ||
+          position < view_.block(0).begin) {
+        continue;
+      }
+      declarations_[declaration[kDebugSubject]] = declaration;
+      splices_.Replace(position);
+    }
   }
 
   bool PlacePhis() {
     PhiSites sites(view_, slots_.all().size());
+    std::span<const SlotAccess> rest = slots_.accesses();
     for (Node block = 0; block < view_.size(); ++block) {
-      for (const Instruction& instruction : CodeOfBlock(block)) {
-        if (IsDeclaration(instruction)) declarations_[instruction[kDebugSubject]] = instruction;
-        if (instruction.op == Op::QVariable && VariableOp(instruction).initializer != 0 &&
-            slots_.VariableOf(instruction.result) != 0) {
-          initializers_.push_back(instruction);
-        }
-        const std::optional<int64_t> start = OffsetOfAccess(instruction);
-        if (!start) continue;
-        const Access access = AsAccess(module_, instruction);
-        const Id variable = slots_.VariableOf(access.pointer);
-        slots_.ForEachPiece(shapes_.Of(access), *start, [&](int64_t offset, const Shape& piece) {
-          if (const auto slot = slots_.Find(variable, offset, piece))
-            access.writes ? sites.Write(*slot, block) : sites.Read(*slot, block);
+      size_t count = 0;
+      for (; count < rest.size() && rest[count].position < view_.block(block).terminator; ++count) {
+        const SlotAccess& access = rest[count];
+        const bool writes = module_.code[access.position].op == Op::QStore;
+        slots_.ForEachPiece(*access.shape, access.offset, [&](int64_t offset, const Shape& piece) {
+          if (const auto slot = slots_.Find(access.variable, offset, piece))
+            writes ? sites.Write(*slot, block) : sites.Read(*slot, block);
         });
       }
+      blocks_[block].accesses = rest.first(count);
+      rest = rest.subspan(count);
     }
-    return sites.ForEach([&](uint32_t slot, Node block) {
+    size_t words = 0;
+    const bool has_room = sites.ForEach([&](uint32_t slot, Node block) {
       const Id result = module_.NewId();
       module_.Define(
           {.op = Op::Undef, .type = TypeOf(*slots_.all()[slot].shape), .result = result});
-      phis_[block].push_back({slot, result, {}});
+      phis_.push_back({slot, block, result, words});
+      words += 2 * view_.graph().predecessors(block).size();
     });
+    phi_operands_.resize(words);
+    std::ranges::sort(phis_, {}, [](const Phi& phi) { return std::pair(phi.block, phi.slot); });
+    for (size_t number = 0; number < phis_.size(); ++number) {
+      std::span<const Phi>& own = blocks_[phis_[number].block].phis;
+      own = std::span(phis_).first(number + 1).last(own.size() + 1);
+    }
+    return has_room;
   }
 
   void Undo(size_t count) {
@@ -126,7 +131,7 @@ class FunctionPromoter {
 
   void Set(uint32_t slot, Id value) {
     changes_.emplace_back(slot, std::exchange(values_[slot], builder_.Pin(value)));
-    Describe(slots_.all()[slot], value);
+    if (!declarations_.empty()) Describe(slots_.all()[slot], value);
   }
 
   // A field is named by the indices that lead to it in the declared type.
@@ -171,33 +176,35 @@ class FunctionPromoter {
     return has_slot;
   }
 
-  Id Read(const Access& access, int64_t start, const Shape& shape, int64_t offset) {
-    const Id variable = slots_.VariableOf(access.pointer);
-    if (!HasSlot(shape, variable, start + offset))
+  // These two take the part of an access to `whole` that lies `offset` bytes into it.
+  Id Read(const Access& access, const SlotAccess& whole, const Shape& shape, int64_t offset) {
+    const int64_t start = whole.offset + offset;
+    if (const auto slot = slots_.Find(whole.variable, start, shape)) return values_[*slot];
+    if (!HasSlot(shape, whole.variable, start))
       return builder_.Load(TypeOf(shape), Narrowed(access, offset, shape));
-    if (const auto slot = slots_.Find(variable, start + offset, shape)) return values_[*slot];
     Operands parts;
     for (uint32_t number = 0; number < shape.parts(); ++number) {
       const Field part = shape.Part(number);
-      parts.push_back(Read(access, start, *part.shape, offset + part.offset));
+      parts.push_back(Read(access, whole, *part.shape, offset + part.offset));
     }
     return builder_.Emit(Op::CompositeConstruct, shape.type, parts);
   }
 
   // An access that does not write is an initializer, which memory has already.
-  void Assign(const Access& access, int64_t start, const Shape& shape, int64_t offset, Id value) {
-    const Id variable = slots_.VariableOf(access.pointer);
-    if (!HasSlot(shape, variable, start + offset)) {
+  void Assign(const Access& access, const SlotAccess& whole, const Shape& shape, int64_t offset,
+              Id value) {
+    const int64_t start = whole.offset + offset;
+    if (const auto slot = slots_.Find(whole.variable, start, shape)) return Set(*slot, value);
+    if (!HasSlot(shape, whole.variable, start)) {
       if (access.writes) builder_.Store(value, Narrowed(access, offset, shape));
       return;
     }
-    if (const auto slot = slots_.Find(variable, start + offset, shape)) return Set(*slot, value);
-    const Instruction whole = module_.Def(value);
+    const Instruction source = module_.Def(value);
     for (uint32_t number = 0; number < shape.parts(); ++number) {
       const Field part = shape.Part(number);
-      const bool is_at_hand = whole.op == Op::CompositeConstruct && whole.count == shape.parts();
-      Assign(access, start, *part.shape, offset + part.offset,
-             is_at_hand ? replacements_.Resolve(whole[number])
+      const bool is_at_hand = source.op == Op::CompositeConstruct && source.count == shape.parts();
+      Assign(access, whole, *part.shape, offset + part.offset,
+             is_at_hand ? replacements_.Resolve(source[number])
                         : builder_.Extract(TypeOf(*part.shape), value, number));
     }
   }
@@ -209,110 +216,136 @@ class FunctionPromoter {
                       : shape.kind == Shape::kHandle ? builder_.Emit(Op::Undef, shape.type, {})
                                                      : builder_.Null(shape.type);
     }
-    for (const Instruction& variable : initializers_) {
-      const Id value = VariableOp(variable).initializer;
-      Assign({.pointer = variable.result}, 0, shapes_.Of(module_.TypeOf(value)), 0, value);
+    for (const Id pointer : slots_.pointers()) {
+      const Instruction variable = module_.Def(pointer);
+      const Id value = variable.op == Op::QVariable ? VariableOp(variable).initializer : 0;
+      if (value == 0) continue;
+      Assign({.pointer = pointer}, {.variable = pointer}, shapes_.Of(module_.TypeOf(value)), 0,
+             value);
     }
   }
 
-  void Rewrite(const Instruction& instruction) {
+  void Rewrite(const SlotAccess& whole) {
+    const Instruction& instruction = module_.code[whole.position];
+    const Shape& shape = *whole.shape;
+    if (!HasSlot(shape, whole.variable, whole.offset)) return;
     builder_.origin = instruction.origin;
-    if (IsDeclaration(instruction)) return;
-    const std::optional<int64_t> start = OffsetOfAccess(instruction);
-    if (!start) return builder_.code.push_back(instruction);
     const Access access = AsAccess(module_, instruction);
-    const Shape& shape = shapes_.Of(access);
-    if (!HasSlot(shape, slots_.VariableOf(access.pointer), *start))
-      return builder_.code.push_back(instruction);
-    if (!access.writes)
-      return replacements_.Add(instruction.result, Read(access, *start, shape, 0));
-    Assign(access, *start, shape, 0, replacements_.Resolve(as::QStore(instruction).value()));
+    if (access.writes) {
+      Assign(access, whole, shape, 0, replacements_.Resolve(as::QStore(instruction).value()));
+    } else {
+      replacements_.Add(instruction.result, Read(access, whole, shape, 0));
+    }
+    splices_.Replace(whole.position);
   }
 
   void Rewrite(Node block) {
-    const std::span<const Instruction> code = CodeOfBlock(block);
-    const size_t head = HeadSize(code);
-    for (const Instruction& instruction : code.subspan(1, head - 1)) Rewrite(instruction);
-    if (block == 0) StartFunction();
-    for (const Phi& phi : phis_[block]) Set(phi.slot, phi.result);
-    for (const Instruction& instruction : code.subspan(head)) Rewrite(instruction);
-    blocks_[block] = std::exchange(builder_.code, {});
+    const BlockState& state = blocks_[block];
+    if (block == 0 || !state.phis.empty()) {
+      const auto body =
+          static_cast<uint32_t>(view_.block(block).begin + HeadSize(view_.code(block)));
+      builder_.origin = module_.code[body - 1].origin;
+      if (block == 0) StartFunction();
+      for (const Phi& phi : state.phis) Set(phi.slot, phi.result);
+      splices_.InsertBefore(body);
+    }
+    for (const SlotAccess& access : state.accesses) Rewrite(access);
+    if (phis_.empty()) return;
     for (const Node successor : view_.graph().successors(block)) {
-      for (Phi& phi : phis_[successor])
-        phi.operands.insert(phi.operands.end(), {values_[phi.slot], view_.block(block).label});
+      BlockState& next = blocks_[successor];
+      for (const Phi& phi : next.phis) {
+        phi_operands_[phi.operands + next.phi_words] = values_[phi.slot];
+        phi_operands_[phi.operands + next.phi_words + 1] = view_.block(block).label;
+      }
+      next.phi_words += 2;
     }
   }
 
-  void Write(Node block) {
-    const Instruction& label = module_.code[view_.block(block).begin];
-    builder_.code.push_back(label);
-    for (const Phi& phi : phis_[block]) {
-      builder_.origin = module_.Def(slots_.all()[phi.slot].variable).origin;
-      builder_.EmitAs(phi.result, Op::Phi, module_.TypeOf(phi.result), phi.operands);
-    }
-    builder_.code.insert(builder_.code.end(), blocks_[block].begin(), blocks_[block].end());
+  void Write(const Phi& phi) {
+    builder_.origin = module_.Def(slots_.all()[phi.slot].variable).origin;
+    builder_.EmitAs(phi.result, Op::Phi, module_.TypeOf(phi.result),
+                    Words(phi_operands_).subspan(phi.operands, blocks_[phi.block].phi_words));
+    splices_.InsertAfter(view_.block(phi.block).begin);
   }
 
   Builder& builder_;
   Module& module_;
+  Splices& splices_;
   Replacements& replacements_;
   Shapes& shapes_;
   const FunctionView view_;
   const Slots& slots_;
   std::vector<Id> values_;                        // By slot, at the present place.
   std::vector<std::pair<uint32_t, Id>> changes_;  // Each with the value before it.
-  std::vector<std::vector<Phi>> phis_;            // By block.
-  std::vector<std::vector<Instruction>> blocks_;
-  std::vector<Instruction> initializers_;
+  std::vector<BlockState> blocks_;
+  std::vector<Phi> phis_;  // By block, and then by slot.
+  std::vector<uint32_t> phi_operands_;
   absl::flat_hash_map<Id, Instruction> declarations_;  // By variable.
 };
 
-// `is_done` has the functions that a round has left as they were, as the next would too.
-bool PromoteOnce(Module& module, std::vector<bool>& is_done) {
-  const Id first_new = module.bound();
-  Builder builder(module);
-  Replacements replacements(builder);
-  LeafGraph leaves(module, LeafGraph::Follow::kHandlesAndPointers, 0);
-  std::vector<bool> may_go(first_new);
-  bool has_changed = false;
-  size_t copied = 0;
-  for (const FunctionRange range : FunctionRanges(module)) {
-    const Id function = module.code[range.begin].result;
-    if (is_done[function]) continue;
-    is_done[function] = true;
-    const Slots slots(module, leaves, CodeOf(module, range));
-    if (slots.all().empty() || module.Exhausted()) continue;
-    builder.Copy(std::exchange(copied, range.begin), range.begin);
-    if (!FunctionPromoter(builder, replacements, leaves, range, slots).Run()) continue;
-    copied = range.end;
-    has_changed = true;
-    is_done[function] = false;
-    for (const Instruction& instruction : CodeOf(module, range)) {
-      const bool builds =
-          instruction.op == Op::CompositeConstruct || instruction.op == Op::CompositeInsert;
-      may_go[instruction.result] = slots.VariableOf(instruction.result) != 0 ||
-                                   (builds && leaves.HasLeaves(instruction.type));
+class Promoter {
+ public:
+  explicit Promoter(Module& module)
+      : module_(module),
+        builder_(module),
+        splices_(builder_),
+        replacements_(builder_),
+        leaves_(module, LeafGraph::Follow::kHandlesAndPointers, 0),
+        slots_(module, leaves_),
+        is_done_(module.bound()) {}
+
+  // Says whether anything changed.
+  bool RunRound() {
+    const Id first_new = module_.bound();
+    may_go_.clear();
+    for (const FunctionRange range : FunctionRanges(module_)) {
+      const Id function = module_.code[range.begin].result;
+      if (!is_done_[function]) is_done_[function] = !Promote(range);
     }
+    if (may_go_.empty()) return false;
+    replacements_.Apply(builder_.code);
+    splices_.Commit();
+    for (Id id = first_new; id < module_.bound(); ++id) may_go_.push_back(id);
+    RemoveDeadAmong(module_, may_go_);
+    return true;
   }
-  if (!has_changed) return false;
-  builder.Copy(copied, module.code.size());
-  replacements.Apply();
-  builder.Commit();
-  RemoveDeadValues(module, [&](const Instruction& instruction) {
-    return instruction.result >= first_new || may_go[instruction.result];
-  });
-  return true;
-}
+
+ private:
+  bool Promote(FunctionRange range) {
+    if (module_.Exhausted() || !slots_.Analyze(range) ||
+        !FunctionPromoter(builder_, splices_, replacements_, leaves_, range, slots_).Run()) {
+      return false;
+    }
+    const std::span<Instruction> code = CodeOf(module_, range);
+    replacements_.Apply(code);
+    may_go_.insert(may_go_.end(), slots_.pointers().begin(), slots_.pointers().end());
+    for (const uint32_t at : PositionsOf<Op::CompositeConstruct, Op::CompositeInsert>(code)) {
+      if (leaves_.HasLeaves(code[at].type)) may_go_.push_back(code[at].result);
+    }
+    return true;
+  }
+
+  Module& module_;
+  Builder builder_;
+  Splices splices_;
+  Replacements replacements_;
+  LeafGraph leaves_;
+  Slots slots_;
+  std::vector<bool> is_done_;  // The functions that a round has left alone, as the next would too.
+  std::vector<Id> may_go_;
+};
 
 }  // namespace
 
 bool PromoteLocals(Module& module, Analyses& analyses) {
   if (!HidesVariables(analyses)) return false;
   int rounds = 0;
-  std::vector<bool> is_done(module.bound());
-  while (rounds < kPromotionRounds && !module.Exhausted() && PromoteOnce(module, is_done)) ++rounds;
-  if (rounds > 0) SpreadNonUniform(module);
-  return rounds > 0;
+  Promoter promoter(module);
+  while (rounds < kPromotionRounds && !module.Exhausted() && promoter.RunRound()) ++rounds;
+  if (rounds == 0) return false;
+  ForgetUndefined(module);
+  SpreadNonUniform(module);
+  return true;
 }
 
 }  // namespace qptr::ir

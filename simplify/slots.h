@@ -4,15 +4,13 @@
 #define QPTR_SIMPLIFY_SLOTS_H_
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "analyze/leaves.h"
 #include "analyze/offsets.h"
+#include "qptr/function_view.h"
 #include "qptr/module.h"
 #include "qptr/operations.h"
 #include "qptr/shape.h"
@@ -26,18 +24,34 @@ struct Slot {
   const Shape* shape = nullptr;
 };
 
-// Of one function. A variable has slots if its address is only accessed through, and it holds a
-// pointer, a handle, an integer that becomes a pointer, a constant that chooses one of those, or a
-// converted Kernel's integer of 64 bits.
+// A load or a store at one known place in a variable.
+struct SlotAccess {
+  uint32_t position = 0;  // In the module's code.
+  Id variable = 0;
+  int64_t offset = 0;
+  const Shape* shape = nullptr;
+};
+
+// Of one function at a time. A variable has slots if its address is only accessed through, and it
+// holds a pointer, a handle, an integer that becomes a pointer, a constant that chooses one of
+// those, or a converted Kernel's integer of 64 bits.
 class Slots {
  public:
-  Slots(Module& module, LeafGraph& leaves, std::span<const Instruction> function);
+  Slots(Module& module, LeafGraph& leaves) : module_(module), leaves_(leaves) {}
 
+  // Turns to another function, and says whether it has any slots.
+  bool Analyze(FunctionRange function);
+
+  // By variable, and then by offset.
   const std::vector<Slot>& all() const { return slots_; }
-  // The variable that a pointer leads into, if that has slots.
-  Id VariableOf(Id pointer) const;
-  // The pointer's place in that variable, if it has just one.
-  std::optional<int64_t> OffsetOf(Id pointer) const;
+  // These are in the order of the code, and only about the variables that have slots.
+  const std::vector<Id>& pointers() const { return promoted_pointers_; }
+  const std::vector<SlotAccess>& accesses() const { return accesses_; }
+  // The places of the debug information that may name such a pointer.
+  const std::vector<uint32_t>& descriptions() const { return descriptions_; }
+
+  // Whether a pointer leads into a variable that has slots.
+  bool Has(Id pointer) const;
   // The number of the slot that is just these bytes.
   std::optional<uint32_t> Find(Id variable, int64_t offset, const Shape& shape) const;
 
@@ -53,36 +67,70 @@ class Slots {
 
  private:
   struct Pointer {
-    Id variable = 0;
+    Id id = 0;
+    uint32_t variable = 0;  // In `variables_`.
     Offsets offsets;
   };
+  // A load, a store, or a variable with an initializer.
+  struct Use {
+    uint32_t position = 0;
+    uint32_t pointer = 0;  // In `pointers_`.
+    const Shape* shape = nullptr;
+  };
   struct Piece {
+    bool operator==(const Piece&) const = default;
+
+    Id variable = 0;
     int64_t begin = 0;
     int64_t end = 0;
     const Shape* shape = nullptr;  // Null for bytes that have to stay in memory.
   };
   struct Variable {
+    bool IsUndecided() const { return !escapes && !is_wanted; }
+    bool MaySteer() const { return IsUndecided() && is_constant && stores == 1; }
+
     Id id = 0;
-    std::vector<Piece> pieces;
     bool escapes = false;
     bool is_wanted = false;
-    bool steers = false;
     bool is_constant = true;
     uint32_t stores = 0;
+    uint32_t latest_piece = 0;  // In `pieces_`, from 1.
+    uint32_t first_slot = 0, slots = 0;
   };
+  // Why a value has been followed back.
+  enum Purpose : uint8_t { kAddress = 1, kSteering = 2 };
 
-  void Visit(const Instruction& instruction);
-  void Derive(const Instruction& derivation, Pointer base);
-  void AddAccess(const Pointer& pointer, const Access& access, Id stored);
+  // From 1; zero if it leads into none of the function's variables.
+  uint32_t NumberOf(Id pointer) const { return pointer < numbers_.size() ? numbers_[pointer] : 0; }
+  // Of a pointer that has a number.
+  uint32_t VariableOf(Id pointer) const { return pointers_[numbers_[pointer] - 1].variable; }
+
+  void Clear();
+  void AddVariable(uint32_t position);
+  void Derive(const Instruction& derivation);
+  void Visit(uint32_t position);
+  void AddUse(uint32_t position, const Access& access, Id stored);
   void FindWanted(std::span<const Instruction> function);
-  void MakeSlots(Variable& variable);
+  void FollowBack(Id value, Purpose purpose);
+  void AddPieces(const Use& use);
+  void MakeSlots();
 
   Module& module_;
   LeafGraph& leaves_;
-  absl::flat_hash_map<Id, Pointer> pointers_;
-  std::map<Id, Variable> variables_;
+  // By id. A function costs only as much as its own entries.
+  std::vector<uint32_t> numbers_;
+  std::vector<uint8_t> purposes_;
+  std::vector<Id> followed_;  // Those with a purpose, in this function.
+
+  std::vector<Variable> variables_;
+  std::vector<Pointer> pointers_;
+  std::vector<Use> uses_;
+  std::vector<Piece> pieces_;
+
   std::vector<Slot> slots_;
-  absl::flat_hash_map<std::pair<Id, int64_t>, uint32_t> numbers_;
+  std::vector<Id> promoted_pointers_;
+  std::vector<SlotAccess> accesses_;
+  std::vector<uint32_t> descriptions_;
 };
 
 }  // namespace qptr::ir

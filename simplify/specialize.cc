@@ -16,6 +16,8 @@
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
+#include "qptr/naming.h"
+#include "qptr/positions.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -44,28 +46,30 @@ struct Origin {
 using OriginSet = std::vector<Origin>;                // Sorted.
 using Pattern = std::vector<std::vector<OriginSet>>;  // By parameter, and then by leaf.
 
-// Traces each function's values to its parameters and to variables, callees first.
+// Traces the arguments and results of each function's calls to its parameters and to variables,
+// callees first.
 class OriginTracer {
  public:
   OriginTracer(Module& module, const Pointers& pointers, const IdMap<FunctionRange>& ranges)
       : module_(module),
         pointers_(pointers),
         graph_(module, LeafGraph::Follow::kHandlesAndPointers, kMostVariables),
+        is_traced_(module.bound()),
+        is_passed_in_(module.bound()),
         uses_(module.bound()) {
+    FindTraced();
     for (const Instruction& global : module.globals) {
-      if (global.op == Op::QVariable) Add(global.result, {Origin::kGlobal, global.result});
+      if (is_traced_[global.result] != 0 && global.op == Op::QVariable)
+        Add(global.result, {Origin::kGlobal, global.result});
     }
     for (const Function* function : std::views::reverse(pointers.order.callers_first)) {
       function_ = function->id;
-      for (Id position = 0; position < function->parameters.size(); ++position) {
-        const LeafGraph::Range nodes = graph_.NodesOf(function->parameters[position]);
-        for (uint32_t leaf = 0; leaf < nodes.count; ++leaf)
-          graph_.Add(nodes.first + leaf, ItemFor({Origin::kParameter, position, leaf}));
-      }
-      for (const Instruction& instruction : CodeOf(module, ranges.ValueOr(function_))) {
-        NoteUses(instruction);
-        Trace(instruction);
-      }
+      const std::span<const Instruction> code = CodeOf(module, ranges.ValueOr(function_));
+      if (AddParameters(function->parameters)) NoteUses(code);
+      const Positions traced(code, [&](const Instruction& at) {
+        return (is_traced_[at.result] | uint32_t{at.op == Op::ReturnValue}) != 0;
+      });
+      for (const uint32_t at : traced) Trace(code[at]);
       graph_.Solve();
     }
   }
@@ -88,15 +92,54 @@ class OriginTracer {
   }
   void Add(Id value, const Origin& origin) { graph_.Add(graph_.NodesOf(value), ItemFor(origin)); }
 
-  void NoteUses(const Instruction& user) {
-    if (IsDebugInfo(module_, user)) return;
-    ForEachId(module_, user,
-              [&](size_t, Id id) { uses_[id] = std::max(uses_[id], Usage::kAccessed); });
-    ForEachPointerValue(module_, user, [&](size_t operand) {
-      const bool stays = user.op == Op::FunctionCall && pointers_.places.IsBase(user[operand]) &&
-                         MayStay(pointers_.calls.Parameter(user, operand));
-      if (!stays) uses_[pointers_.places.Base(user[operand])] = Usage::kAsValue;
-    });
+  // Most pointers are only accessed through, and where those come from does not matter.
+  void FindTraced() {
+    std::vector<Id> pending;
+    const auto add_operands = [&](const Instruction& user) {
+      ForEachId(module_, user, [&](size_t, Id id) {
+        if (MayHaveLeaves(module_, module_.TypeOf(id)) && std::exchange(is_traced_[id], 1) == 0)
+          pending.push_back(id);
+      });
+    };
+    for (const uint32_t at : PositionsOf<Op::FunctionCall, Op::ReturnValue>(module_.code))
+      add_operands(module_.code[at]);
+    while (!pending.empty()) {
+      const Instruction value = module_.Def(pending.back());
+      pending.pop_back();
+      add_operands(value);
+    }
+  }
+
+  // Says whether any has leaves.
+  bool AddParameters(Words parameters) {
+    bool has_leaves = false;
+    for (Id position = 0; position < parameters.size(); ++position) {
+      const LeafGraph::Range nodes = graph_.NodesOf(parameters[position]);
+      for (uint32_t leaf = 0; leaf < nodes.count; ++leaf)
+        graph_.Add(nodes.first + leaf, ItemFor({Origin::kParameter, position, leaf}));
+      if (nodes.count == 0) continue;
+      is_passed_in_[parameters[position]] = 1;
+      has_leaves = true;
+    }
+    return has_leaves;
+  }
+
+  // Of the parameters that have leaves, and the pointers that are derived from them.
+  void NoteUses(std::span<const Instruction> code) {
+    const Positions derivations(code, [](const Instruction& at) { return IsDerivation(at.op); });
+    for (const uint32_t at : derivations)
+      is_passed_in_[code[at].result] = is_passed_in_[pointers_.places.Base(code[at].result)];
+    for (const uint32_t at : PositionsNaming(code, is_passed_in_)) {
+      const Instruction& user = code[at];
+      if (IsDebugInfo(module_, user)) continue;
+      ForEachId(module_, user,
+                [&](size_t, Id id) { uses_[id] = std::max(uses_[id], Usage::kAccessed); });
+      ForEachPointerValue(module_, user, [&](size_t operand) {
+        const bool stays = user.op == Op::FunctionCall && pointers_.places.IsBase(user[operand]) &&
+                           MayStay(pointers_.calls.Parameter(user, operand));
+        if (!stays) uses_[pointers_.places.Base(user[operand])] = Usage::kAsValue;
+      });
+    }
   }
 
   void TraceCall(const as::FunctionCall& call) {
@@ -164,7 +207,10 @@ class OriginTracer {
   LeafGraph graph_;
   std::vector<Origin> origins_;  // By item.
   std::map<Origin, uint32_t> items_;
-  std::vector<Usage> uses_;  // By id.
+  // By id.
+  std::vector<uint8_t> is_traced_;
+  std::vector<uint8_t> is_passed_in_;
+  std::vector<Usage> uses_;
   Id function_ = 0;
 };
 
@@ -328,8 +374,11 @@ class Specializer {
 
 bool SpecializeFunctions(Module& module, Analyses& analyses) {
   const Pointers& pointers = analyses.pointers();
-  const bool has_choice = std::ranges::any_of(pointers.calls.functions(), [](const Function& one) {
-    return one.callers > 1 && !one.parameters.empty();
+  const auto may_vary = [&](Id parameter) {
+    return MayHaveLeaves(module, module.TypeOf(parameter));
+  };
+  const bool has_choice = std::ranges::any_of(pointers.calls.functions(), [&](const Function& one) {
+    return one.callers > 1 && std::ranges::any_of(one.parameters, may_vary);
   });
   return has_choice && HidesVariables(analyses) &&
          Specializer(module, pointers, analyses.handle_moves()).Run();

@@ -17,8 +17,27 @@ cc_library(
     ],
     deps = [
         "//qptr",
+        "//qptr:internal",
+        "@com_google_absl//absl/container:fixed_array",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "structure_test",
+    size = "small",
+    srcs = [
+        "forward_dominators.h",
+        "forward_dominators_test.cc",
+        "tables.h",
+    ],
+    deps = [
+        ":structure",
+        "//qptr",
+        "@com_google_absl//absl/container:fixed_array",
+        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -6,26 +6,35 @@
 namespace qptr::ir::structure {
 
 Constructs::Constructs(const Steps& steps, const Outline& outline)
-    : steps_(steps), outline_(outline), has_scope_(steps.size()) {
+    : steps_(steps), outline_(outline), has_scope_(steps.size(), false), places_(steps.size()) {
+  constructs_.reserve(steps.size());
+  stops_.reserve(2 * steps.size());
   Nest();
-  if (nesting_ <= kMostNesting && FindScopes()) Nest();
-  if (nesting_ <= kMostNesting) Route();
+  if (FindScopes()) {
+    places_.fill({});
+    Nest();
+  }
+  if (nesting_ > kMostNesting) return;
+  if (!long_jumps_.empty() || has_rows_) Route();
 }
 
 void Constructs::Nest() {
   constructs_.clear();
-  stops_.clear();
-  places_.assign(steps_.size(), {});
+  stops_.resize(0);  // To clear these would free them.
+  long_jumps_.resize(0);
   nesting_ = 0;
-  for (std::vector<Task> tasks(1); !tasks.empty();) {
-    const Task task = tasks.back();
-    tasks.pop_back();
+  has_rows_ = false;
+  for (tasks_.emplace_back(); !tasks_.empty();) {
+    const Task task = tasks_.back();
+    tasks_.pop_back();
     stops_.push_back(task.stop);
     if (task.stop.is_landing) continue;
-    plan_.clear();
+    // The step plans what comes after it in order.
+    const size_t planned = tasks_.size();
     Open(task.stop.number, task.around);
-    tasks.insert(tasks.end(), plan_.rbegin(), plan_.rend());
+    std::reverse(tasks_.begin() + planned, tasks_.end());
   }
+  if (nesting_ <= kMostNesting) FindLongJumps();
 }
 
 void Constructs::Open(Node step, uint32_t around) {
@@ -35,9 +44,6 @@ void Constructs::Open(Node step, uint32_t around) {
     around = places_[step].scope = Add(Construct::kSwitch, step, outside, joins.back());
     joins = joins.first(joins.size() - 1);
   }
-  const Construct::Kind kind = around == kNoNode ? Construct::kIf : constructs_[around].kind;
-  const bool may_break = kind == Construct::kSwitch || kind == Construct::kBody;
-  const Node last_arm = joins.empty() ? outline_.LastArm(step, may_break) : kNoNode;
   const Nodes arms = outline_.arms(step);
   const bool is_plain = !steps_[step].is_switch && steps_[step].kind != Step::kLoop;
   if (is_plain && joins.empty() && arms.size() <= 1) {
@@ -45,6 +51,9 @@ void Constructs::Open(Node step, uint32_t around) {
     places_[step].around = around;
     if (!arms.empty()) PlanStep(arms.front(), around);
   } else {
+    const Construct::Kind kind = around == kNoNode ? Construct::kIf : constructs_[around].kind;
+    const bool may_break = kind == Construct::kSwitch || kind == Construct::kBody;
+    const Node last_arm = joins.empty() ? outline_.LastArm(step, may_break) : kNoNode;
     if (last_arm != kNoNode) joins = Nodes(&last_arm, 1);
     OpenRow(step, joins, around);
     PlanArms(step, last_arm);
@@ -67,6 +76,8 @@ void Constructs::OpenRow(Node step, Nodes joins, uint32_t around) {
                                                                 : Construct::kIf;
   const uint32_t own = Add(kind, step, around, joins.empty() ? kNoNode : joins.front());
   places_[step].own = places_[step].around = own;
+  if (joins.size() <= 1) return;
+  has_rows_ = true;
   for (size_t at = 1; at < joins.size(); ++at) Add(Construct::kIf, step, around, joins[at]);
   for (uint32_t at = own; at < size(); ++at) constructs_[at].last = size() - 1;
 }
@@ -90,20 +101,27 @@ void Constructs::PlanArms(Node step, Node last_arm) {
 
 uint32_t Constructs::Add(Construct::Kind kind, Node head, uint32_t outer, Node join) {
   const uint32_t number = size();
-  const Construct around = outer == kNoNode ? Construct() : constructs_[outer];
   const bool has_merge = kind != Construct::kBody && kind != Construct::kCase;
-  Construct& added = constructs_.emplace_back(Construct{
-      .kind = kind,
-      .head = head,
-      .outer = outer,
-      .depth = around.depth + 1,
-      .nesting = around.nesting + (has_merge ? 1 : 0),
-      .loop = kind == Construct::kLoop ? number : around.loop,
-      .breakable = kind == Construct::kSwitch ? number : around.breakable,
-      .last = number,
-      .join = join,
-  });
-  if (kind == Construct::kLoop) added.breakable = kNoNode;
+  Construct& added = constructs_.emplace_back();
+  if (outer != kNoNode) {
+    const Construct& around = constructs_[outer];
+    added.depth = around.depth;
+    added.nesting = around.nesting;
+    added.loop = around.loop;
+    added.breakable = around.breakable;
+  }
+  added.kind = kind;
+  added.head = head;
+  added.outer = outer;
+  added.depth += 1;
+  added.nesting += has_merge ? 1 : 0;
+  added.last = number;
+  added.join = join;
+  if (kind == Construct::kSwitch) added.breakable = number;
+  if (kind == Construct::kLoop) {
+    added.loop = number;
+    added.breakable = kNoNode;
+  }
   if (join != kNoNode) places_[join].arrival = number;
   nesting_ = std::max(nesting_, added.nesting);
   return number;
@@ -133,27 +151,26 @@ uint32_t Constructs::FirstLanding(Node from, Node to) const {
   return Hop(places_[from].around, to);
 }
 
-std::vector<Edge> Constructs::Jumps() const {
-  std::vector<Edge> jumps;
+void Constructs::FindLongJumps() {
   for (Node from = 0; from < steps_.size(); ++from) {
     for (const Node to : steps_[from].next) {
-      if (FirstLanding(from, to) != kNoNode) jumps.push_back({from, to});
+      const uint32_t landing = FirstLanding(from, to);
+      if (landing != kNoNode && landing != places_[to].arrival)
+        long_jumps_.push_back({landing, to});
     }
   }
-  return jumps;
 }
 
 // A scope lets a jump break to a step's last join, where it would have had to get past another.
 // Jumps that go further would have to get past the scope's own landing, so they rule it out.
 bool Constructs::FindScopes() {
   bool found = false;
-  for (const auto& [from, to] : Jumps()) {
+  for (auto [landing, to] : long_jumps_) {
     const uint32_t arrival = places_[to].arrival;
     const Node head = constructs_[arrival].head;
     if (constructs_[places_[head].own].kind != Construct::kIf || has_scope_[head]) continue;
     const Nodes joins = outline_.joins(head);
     if (joins.empty() || joins.back() != to || outline_.IsPassedBy(head, to)) continue;
-    uint32_t landing = FirstLanding(from, to);
     while (constructs_[landing].join == kNoNode) landing = Hop(constructs_[landing].outer, to);
     if (landing != arrival && constructs_[landing].kind == Construct::kIf) {
       has_scope_[head] = found = true;
@@ -163,18 +180,27 @@ bool Constructs::FindScopes() {
 }
 
 // States grow with the distance of their targets, so those that take one exit form a range.
-void Constructs::Route() {
-  std::vector<Edge> jumps = Jumps();
-  const auto depth_of = [&](Node target) { return constructs_[places_[target].arrival].depth; };
-  std::ranges::sort(jumps, std::ranges::greater(),
-                    [&](const Edge& jump) { return std::pair(depth_of(jump.to), jump.to); });
-  std::vector<uint32_t> routed(size());  // By row: the depth of the last target routed past it.
+void Constructs::NumberStates() {
+  List<uint64_t> targets;  // Each is the low half, under its depth.
+  for (const Construct& construct : constructs_) {
+    if (construct.join != kNoNode)
+      targets.push_back(uint64_t{construct.depth} << 32 | construct.join);
+  }
+  std::ranges::sort(targets, std::ranges::greater());
   uint32_t state = 0;
-  for (size_t at = 0; at < jumps.size(); ++at) {
-    const auto [from, to] = jumps[at];
-    if (at > 0 && jumps[at - 1].to != to) ++state;
-    places_[to].state = state;
-    for (uint32_t landing = FirstLanding(from, to); !Arrives(landing, to);) {
+  for (const uint64_t target : targets) places_[static_cast<Node>(target)].state = state++;
+}
+
+void Constructs::Route() {
+  NumberStates();
+  const auto arrives = [&](const Jump& jump) { return Arrives(jump.landing, jump.to); };
+  long_jumps_.erase(std::ranges::remove_if(long_jumps_, arrives).begin(), long_jumps_.end());
+  std::ranges::sort(long_jumps_, {}, [&](const Jump& jump) { return places_[jump.to].state; });
+  const auto depth_of = [&](Node target) { return constructs_[places_[target].arrival].depth; };
+  Table<uint32_t> routed(size(), 0);  // By row: the depth of the last target routed past it.
+  for (auto [landing, to] : long_jumps_) {
+    const uint32_t state = places_[to].state;
+    while (!Arrives(landing, to)) {
       const uint32_t last = constructs_[landing].last;
       if (std::exchange(routed[last], depth_of(to)) == depth_of(to)) break;
       landing = Hop(constructs_[last].outer, to);

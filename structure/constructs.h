@@ -12,12 +12,14 @@
 #define QPTR_STRUCTURE_CONSTRUCTS_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "qptr/graph.h"
 #include "structure/outline.h"
 #include "structure/steps.h"
+#include "structure/tables.h"
 
 namespace qptr::ir::structure {
 
@@ -72,7 +74,7 @@ class Constructs {
   const Construct& operator[](uint32_t number) const { return constructs_[number]; }
   const Place& place(Node step) const { return places_[step]; }
   // In the order of the output.
-  const std::vector<Stop>& stops() const { return stops_; }
+  std::span<const Stop> stops() const { return stops_; }
 
   // The construct at whose landing an edge arrives first, or kNoNode if it is no jump.
   uint32_t FirstLanding(Node from, Node to) const;
@@ -83,28 +85,37 @@ class Constructs {
     uint32_t around = kNoNode;
   };
 
+  // A jump whose first landing is not the one that its target follows.
+  struct Jump {
+    uint32_t landing = 0;
+    Node to = 0;
+  };
+
   void Nest();
   void Open(Node step, uint32_t around);
   void OpenRow(Node step, Nodes joins, uint32_t around);
   void PlanArms(Node step, Node last_arm);
   uint32_t Add(Construct::Kind kind, Node head, uint32_t outer, Node join);
-  void PlanStep(Node step, uint32_t around) { plan_.push_back({{false, step}, around}); }
-  void PlanLanding(uint32_t construct) { plan_.push_back({{true, construct}}); }
+  void PlanStep(Node step, uint32_t around) { tasks_.push_back({{false, step}, around}); }
+  void PlanLanding(uint32_t construct) { tasks_.push_back({{true, construct}}); }
 
   uint32_t Hop(uint32_t around, Node target) const;
   bool Arrives(uint32_t construct, Node target) const;
-  std::vector<Edge> Jumps() const;
+  void FindLongJumps();
   bool FindScopes();
+  void NumberStates();
   void Route();
 
   const Steps& steps_;
   const Outline& outline_;
-  std::vector<bool> has_scope_;
+  Table<bool> has_scope_;
   std::vector<Construct> constructs_;
-  std::vector<Place> places_;
-  std::vector<Stop> stops_;
-  std::vector<Task> plan_;  // What comes next after the step that is being opened, in order.
+  Table<Place> places_;
+  absl::InlinedVector<Stop, 2 * kUsualSteps> stops_;
+  List<Task> tasks_;  // The next is the last.
+  List<Jump> long_jumps_;
   uint32_t nesting_ = 0;
+  bool has_rows_ = false;  // Of more than one construct.
 };
 
 }  // namespace qptr::ir::structure

@@ -4,9 +4,8 @@
 #define QPTR_STRUCTURE_CONVERGENCE_H_
 
 #include <cstdint>
-#include <span>
+#include <vector>
 
-#include "qptr/id_map.h"
 #include "qptr/module.h"
 
 namespace qptr::ir::structure {
@@ -22,14 +21,21 @@ class ConvergenceTable {
  public:
   explicit ConvergenceTable(const Module& module);
 
-  // The most that any of the instructions needs, or any function that they call.
-  Convergence Of(std::span<const Instruction> code) const;
+  // The most that any instruction between two places in the code needs, or any function that they
+  // call.
+  Convergence Of(uint32_t begin, uint32_t end) const {
+    return sites_.empty() ? Convergence::kNone : Search(begin, end);
+  }
 
  private:
-  Convergence Of(const Instruction& instruction) const;
+  struct Site {
+    uint32_t at = 0;
+    Convergence need = Convergence::kNone;
+  };
 
-  const Module& module_;
-  IdMap<Convergence> functions_;
+  Convergence Search(uint32_t begin, uint32_t end) const;
+
+  std::vector<Site> sites_;  // The instructions that need any, in order.
 };
 
 }  // namespace qptr::ir::structure

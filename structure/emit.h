@@ -5,16 +5,16 @@
 
 #include <span>
 
-#include "qptr/builder.h"
 #include "qptr/function_view.h"
-#include "qptr/shape.h"
+#include "structure/output.h"
+#include "structure/phis.h"
 #include "structure/pieces.h"
 
 namespace qptr::ir::structure {
 
 // What the blocks without a piece define loses its definition and its annotations.
-void EmitFunction(const FunctionView& function, std::span<const Piece> pieces, Builder& builder,
-                  Shapes& shapes);
+void EmitFunction(const FunctionView& function, const Phis& phis, std::span<const Piece> pieces,
+                  Output& output);
 
 }  // namespace qptr::ir::structure
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "qptr/dominators.h"
 #include "qptr/loops.h"
 
 namespace qptr::ir::structure {
@@ -36,17 +35,41 @@ Node AddTests(std::vector<Way> ways, Steps& steps) {
   return ways.front().step;
 }
 
-// By header: whether the loop must be part of a knot.
-std::vector<bool> FindTangled(const Steps& steps, const Graph& graph, const LoopForest& loops) {
-  std::vector<bool> tangled(steps.size()), converges(steps.size());
-  if (!loops.is_reducible()) {
-    const DominatorTree dominators(graph);
-    for (const Node header : loops.headers()) {
-      tangled[header] = std::ranges::any_of(graph.predecessors(header), [&](Node from) {
-        return loops.Contains(header, from) && !dominators.Dominates(header, from);
-      });
-    }
+// By header: whether an edge from outside leads to another of the loop's steps.
+std::vector<bool> FindSideEntries(const Steps& steps, const LoopForest& loops) {
+  std::vector<bool> is_entered(steps.size());
+  if (loops.is_reducible()) return is_entered;
+  // The loops within one have consecutive places, so it is enough to know the extremes of those
+  // that the edges come from. Place 0 is outside all loops.
+  struct Sources {
+    uint32_t least = kNoNode, most = 0;
+  };
+  const Nodes headers = loops.headers();
+  std::vector<uint32_t> places(steps.size());
+  for (uint32_t at = 0; at < headers.size(); ++at) places[headers[at]] = at + 1;
+  const auto place_of = [&](Node loop) { return loop == kNoNode ? 0 : places[loop]; };
+  std::vector<Sources> sources(headers.size() + 1);
+  const auto add = [&](Node loop, Sources more) {
+    Sources& known = sources[place_of(loop)];
+    known = {std::min(known.least, more.least), std::max(known.most, more.most)};
+  };
+  for (Node from = 0; from < steps.size(); ++from) {
+    const uint32_t place = place_of(loops.innermost(from));
+    for (const Node to : steps[from].next)
+      add(loops.IsHeader(to) ? loops.outer(to) : loops.innermost(to), {place, place});
   }
+  for (const Node header : std::views::reverse(headers)) {
+    const Sources own = sources[places[header]];
+    is_entered[header] = own.least < places[header] ||
+                         (own.most != 0 && !loops.Contains(header, headers[own.most - 1]));
+    add(loops.outer(header), own);
+  }
+  return is_entered;
+}
+
+// By header: whether the loop must be part of a knot.
+std::vector<bool> FindTangled(const Steps& steps, const LoopForest& loops) {
+  std::vector<bool> tangled = FindSideEntries(steps, loops), converges(steps.size());
   for (Node step = 0; step < steps.size(); ++step) {
     const Node loop = loops.innermost(step);
     if (loop != kNoNode && steps[step].convergence != Convergence::kNone) converges[loop] = true;
@@ -104,6 +127,8 @@ void Tie(const Knots& knots, Steps& steps) {
     ways[home].push_back({numbers[target], target});
   }
 
+  // With room for the steps that will frame each as a loop.
+  steps.reserve(steps.size() + 2 * knots.detours.size() + 4 * size_t{count});
   std::vector<Node> headers(count);
   for (uint32_t knot = count; knot-- > 0;) {
     headers[knot] = AddTests(std::move(ways[knot]), steps);
@@ -119,10 +144,10 @@ void Tie(const Knots& knots, Steps& steps) {
 }
 
 // A natural loop inside a knot is entered only at its header, so no detour leads into two knots.
-Knots FindTangledLoops(const Steps& steps) {
-  const Graph graph = GraphOf(steps);
-  const LoopForest loops(graph);
-  const std::vector<bool> tangled = FindTangled(steps, graph, loops);
+Knots FindTangledLoops(const Steps& steps, const LoopForest& loops) {
+  const auto is_deep = [&](Node header) { return loops.depth(header) > kMostNaturalLoops; };
+  if (loops.is_reducible() && std::ranges::none_of(loops.headers(), is_deep)) return {};
+  const std::vector<bool> tangled = FindTangled(steps, loops);
   Knots knots{.outer = {}, .homes = std::vector<uint32_t>(steps.size(), kNoNode), .detours = {}};
   std::vector<Node> outermost;  // By knot.
   for (const Node header : loops.headers()) {

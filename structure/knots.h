@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "qptr/graph.h"
+#include "qptr/loops.h"
 #include "structure/steps.h"
 
 namespace qptr::ir::structure {
@@ -37,7 +38,7 @@ void Tie(const Knots& knots, Steps& steps);
 
 // The loops that have several entries, and those with very many levels of loops inside them. Nested
 // ones form one knot. Tying them leaves the graph reducible.
-Knots FindTangledLoops(const Steps& steps);
+Knots FindTangledLoops(const Steps& steps, const LoopForest& loops);
 
 }  // namespace qptr::ir::structure
 

@@ -5,8 +5,9 @@
 #include <ranges>
 #include <tuple>
 
-#include "qptr/dominators.h"
 #include "qptr/loops.h"
+#include "structure/forward_dominators.h"
+#include "structure/tables.h"
 
 namespace qptr::ir::structure {
 namespace {
@@ -20,15 +21,20 @@ struct Region {
   uint32_t weight = 0;
   uint32_t last_rank = 0;
   uint32_t loops = 0;        // On one path, at most.
-  int64_t leaving = 0;       // Edges.
+  int32_t leaving = 0;       // Edges.
   uint32_t reach = kNoNode;  // The depth of the dominator whose region holds all its edges.
   bool converges = false;
 };
 
+// Of an exit, as the one that follows its loop for free.
+using Merit = std::tuple<uint32_t, bool, bool, bool, uint32_t, uint32_t>;
+
 struct Loop {
-  std::vector<Node> latches;
-  uint32_t last_rank = 0;   // Of those.
-  std::vector<Node> exits;  // The steps just outside whose immediate dominator is inside.
+  uint32_t latches = 0;
+  Node latch = 0;          // One of those.
+  uint32_t last_rank = 0;  // Of those.
+  Node best_exit = kNoNode;
+  Merit best_merit;
   bool converges = false;
   Node frame = 0;       // Its kLoop step.
   Node back = kNoNode;  // What its back edges now lead to.
@@ -40,22 +46,24 @@ class Framer {
       : steps_(steps),
         graph_(graph),
         forest_(forest),
-        dominators_(graph),
+        dominators_(graph.size()),
         regions_(graph.size()),
         numbers_(graph.size()),
         loops_(forest.headers().size()),
         follows_(graph.size(), kNoNode) {}
 
   std::vector<Edge> Run() {
+    FindDominators();
     MeasureRegions();
     DescribeLoops();
-    for (const Node header : forest_.headers()) ChooseWhatFollows(header);
+    ChooseWhatFollows();
     for (const Node header : forest_.headers()) AddFrame(header);
     std::vector<Edge> followers;
+    followers.reserve(loops_.size());
     for (Node step = 0; step < graph_.size(); ++step) {
       for (Node& next : steps_[step].next) {
-        const bool repeats = forest_.IsHeader(next) && forest_.Contains(next, step);
-        next = repeats ? LoopOf(next).back : WayInto(next);
+        if (forest_.IsHeader(next))
+          next = forest_.Contains(next, step) ? LoopOf(next).back : LoopOf(next).frame;
       }
       if (follows_[step] != kNoNode)
         followers.push_back({LoopOf(follows_[step]).frame, WayInto(step)});
@@ -67,8 +75,17 @@ class Framer {
   Loop& LoopOf(Node header) { return loops_[numbers_[header]]; }
   Node WayInto(Node step) { return forest_.IsHeader(step) ? LoopOf(step).frame : step; }
 
+  void FindDominators() {
+    const DepthFirstSearch search(graph_, 0);
+    for (const Node step : std::views::reverse(search.postorder)) {
+      dominators_.Visit(step);
+      for (const Node next : graph_.successors(step)) dominators_.AddEdge(step, next);
+    }
+    dominators_.Number();
+  }
+
   void MeasureRegions() {
-    for (const Node step : std::views::reverse(dominators_.preorder())) {
+    for (const Node step : std::views::reverse(dominators_.order())) {
       Region& region = regions_[step];
       region.weight += steps_[step].weight;
       region.last_rank = std::max(region.last_rank, steps_[step].rank);
@@ -98,19 +115,15 @@ class Framer {
       Loop& loop = LoopOf(header);
       for (const Node from : graph_.predecessors(header)) {
         if (!forest_.Contains(header, from)) continue;
-        loop.latches.push_back(from);
+        ++loop.latches;
+        loop.latch = from;
         loop.last_rank = std::max(loop.last_rank, steps_[from].rank);
       }
     }
-    for (const Node step : dominators_.preorder().subspan(1)) {
+    if (!regions_[0].converges) return;
+    for (Node step = 0; step < graph_.size(); ++step) {
       const Node own = forest_.innermost(step);
       if (own != kNoNode) LoopOf(own).converges |= steps_[step].convergence != Convergence::kNone;
-      Node left = kNoNode;  // The outermost loop that the step is an exit of.
-      for (Node loop = forest_.innermost(dominators_.parent(step)); !forest_.Contains(loop, step);
-           loop = forest_.outer(loop)) {
-        left = loop;
-      }
-      if (left != kNoNode) LoopOf(left).exits.push_back(step);
     }
     for (const Node header : std::views::reverse(forest_.headers())) {
       const Node outer = forest_.outer(header);
@@ -124,8 +137,7 @@ class Framer {
     const Loop& loop = LoopOf(header);
     const Nodes sources = graph_.predecessors(exit);
     return regions_[exit].last_rank > loop.last_rank ||
-           (loop.latches.size() == 1 &&
-            std::ranges::find(sources, loop.latches[0]) != sources.end());
+           (loop.latches == 1 && std::ranges::find(sources, loop.latch) != sources.end());
   }
 
   // Whether all that gets past the loop goes through the exit. One that also leaves an inner loop
@@ -137,25 +149,36 @@ class Framer {
            region.leaving == regions_[header].leaving;
   }
 
-  void ChooseWhatFollows(Node header) {
-    Node best = kNoNode;
-    std::tuple<uint32_t, bool, bool, bool, uint32_t> best_merit;
-    for (const Node exit : LoopOf(header).exits) {
-      const Region& region = regions_[exit];
-      const bool seems_to_follow = SeemsToFollow(header, exit);
-      const bool is_large = region.loops > 0 || region.weight > kMostWeightInside;
-      const bool must_follow =
-          region.converges || region.loops > kMostLoopsInside || (seems_to_follow && is_large);
-      if (must_follow) follows_[exit] = header;
-      if (!FollowsForFree(header, exit)) continue;
-      const std::tuple merit(region.leaving > 0 ? steps_[exit].rank : 0, must_follow,
-                             seems_to_follow, graph_.predecessors(exit).size() > 1, region.weight);
-      if (best == kNoNode || merit > best_merit) {
-        best = exit;
-        best_merit = merit;
+  // A loop's exits are the steps just outside it whose immediate dominator is inside.
+  void ChooseWhatFollows() {
+    for (Node step = 1; step < graph_.size(); ++step) {
+      Node left = kNoNode;  // The outermost loop that the step is an exit of.
+      for (Node loop = forest_.innermost(dominators_.parent(step)); !forest_.Contains(loop, step);
+           loop = forest_.outer(loop)) {
+        left = loop;
       }
+      if (left != kNoNode) WeighExit(left, step);
     }
-    if (best != kNoNode) follows_[best] = header;
+    for (const Node header : forest_.headers()) {
+      if (LoopOf(header).best_exit != kNoNode) follows_[LoopOf(header).best_exit] = header;
+    }
+  }
+
+  void WeighExit(Node header, Node exit) {
+    const Region& region = regions_[exit];
+    const bool seems_to_follow = SeemsToFollow(header, exit);
+    const bool is_large = region.loops > 0 || region.weight > kMostWeightInside;
+    const bool must_follow =
+        region.converges || region.loops > kMostLoopsInside || (seems_to_follow && is_large);
+    if (must_follow) follows_[exit] = header;
+    if (!FollowsForFree(header, exit)) return;
+    const Merit merit(region.leaving > 0 ? steps_[exit].rank : 0, must_follow, seems_to_follow,
+                      graph_.predecessors(exit).size() > 1, region.weight,
+                      graph_.size() - dominators_.number(exit));
+    Loop& loop = LoopOf(header);
+    if (merit < loop.best_merit) return;
+    loop.best_exit = exit;
+    loop.best_merit = merit;
   }
 
   // A continue target may only go back, or else straight to the loop's merge block.
@@ -175,14 +198,14 @@ class Framer {
                                           .rank = steps_[header].rank,
                                           .is_shared_case = steps_[header].is_shared_case,
                                           .next = {header}});
-    Node target = loop.latches.front();
-    if (loop.latches.size() > 1 || !MayContinueAt(header, target)) {
+    Node target = loop.latch;
+    if (loop.latches > 1 || !MayContinueAt(header, target)) {
       loop.back = target = Add(steps_, {.rank = kNoNode, .next = {loop.frame}});
     }
     steps_[target].is_continue_target = true;
     steps_[loop.frame].value = target;
     // Invocations are sure to meet at a merge block, but not at a continue target.
-    if (loop.converges && loop.latches.size() > 1) {
+    if (loop.converges && loop.latches > 1) {
       loop.back = Add(steps_, {.rank = kNoNode, .next = {target}});
     }
   }
@@ -190,20 +213,17 @@ class Framer {
   Steps& steps_;
   const Graph& graph_;
   const LoopForest& forest_;
-  const DominatorTree dominators_;
-  std::vector<Region> regions_;
-  std::vector<uint32_t> numbers_;  // By header, in `loops_`.
-  std::vector<Loop> loops_;
-  std::vector<Node> follows_;  // By step: the header of the loop that it must come after.
+  ForwardDominators dominators_;
+  Table<Region> regions_;
+  Table<uint32_t> numbers_;  // By header, in `loops_`.
+  Table<Loop> loops_;
+  Table<Node> follows_;  // By step: the header of the loop that it must come after.
 };
 
 }  // namespace
 
-std::vector<Edge> FrameLoops(Steps& steps) {
-  const Graph graph = GraphOf(steps);
-  const LoopForest forest(graph);
-  if (forest.headers().empty()) return {};
-  return Framer(steps, graph, forest).Run();
+std::vector<Edge> FrameLoops(Steps& steps, const Cycles& cycles) {
+  return Framer(steps, cycles.graph, cycles.loops).Run();
 }
 
 }  // namespace qptr::ir::structure

@@ -17,7 +17,7 @@ namespace qptr::ir::structure {
 
 // Needs a reducible graph. Leaves a kLoop step before each header, and back edges only from its
 // continue target to that step. Gives an edge from it to each step that must come after the loop.
-std::vector<Edge> FrameLoops(Steps& steps);
+std::vector<Edge> FrameLoops(Steps& steps, const Cycles& cycles);
 
 }  // namespace qptr::ir::structure
 

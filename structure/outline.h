@@ -13,9 +13,10 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "qptr/dominators.h"
 #include "qptr/graph.h"
+#include "structure/forward_dominators.h"
 #include "structure/steps.h"
+#include "structure/tables.h"
 
 namespace qptr::ir::structure {
 
@@ -25,8 +26,8 @@ class Outline {
   Outline(const Steps& steps, std::span<const Edge> followers);
 
   // In the order of the input.
-  Nodes arms(Node step) const { return entries_[step].arms; }
-  Nodes joins(Node step) const { return entries_[step].joins; }
+  Nodes arms(Node step) const { return Listed(entries_[step].arms); }
+  Nodes joins(Node step) const { return Listed(entries_[step].joins); }
   // For an arm of a switch, or a case after it: the case that it falls into, or kNoNode.
   Node next_case(Node step) const { return entries_[step].next_case; }
 
@@ -40,30 +41,40 @@ class Outline {
   }
 
  private:
-  // The figures are about the step and all that it dominates.
+  struct Range {
+    uint32_t begin = 0, end = 0;  // In `lists_`.
+  };
   struct Entry {
-    absl::InlinedVector<Node, 2> arms, joins;
+    uint32_t ways_in = 0, children = 0;
+    Node loop = kNoNode;  // The one whose construct holds it.
+    Range arms, joins;
     Node next_case = kNoNode;
-    int64_t leaving = 0;
+    // The rest is about the step and all that it dominates.
+    int32_t leaving = 0;
     uint32_t weight = 0;
-    uint32_t height = 0;  // How deep its constructs would nest.
+    uint32_t height = 0;         // How deep its constructs would nest.
+    uint32_t second_height = 0;  // The same without its highest child.
     Convergence convergence = Convergence::kNone;
     bool only_traps = true;
     bool nests_too_deep = false;  // Without what follows it.
   };
 
-  void CountLeavingEdges();
-  void Measure(Node step);
+  Nodes Listed(Range range) const { return {lists_.data() + range.begin, range.end - range.begin}; }
+
+  void FindDominators(std::span<const Edge> followers);
+  void Enter(Node step);
+  void CountLeavingEdges(Node from);
   void MeasureHeight(Node step);
-  void FindFallthroughs(Node step);
-  Node CaseThatLeadsTo(Node step, Node join) const;
+  void AddToParent(Node step);
+  std::vector<Node> FindSourceCases(std::span<const Edge> followers) const;
+  void FindFallthroughs(Node step, Nodes sources);
   void LiftDeepJoins();
 
   const Steps& steps_;
-  const Graph graph_;  // With no back edges, and edges from a loop to what it is known to precede.
-  const DominatorTree dominators_;
-  const std::vector<uint32_t> order_;
-  std::vector<Entry> entries_;
+  // With no back edges, and edges from a loop to what it is known to precede.
+  ForwardDominators dominators_;
+  Table<Entry> entries_;
+  absl::InlinedVector<Node, 2 * kUsualSteps> lists_;
 };
 
 }  // namespace qptr::ir::structure

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "structure/tables.h"
+
 namespace qptr::ir::structure {
 namespace {
 
@@ -9,7 +11,10 @@ namespace {
 class Cutter {
  public:
   Cutter(const Steps& steps, const Constructs& constructs)
-      : steps_(steps), constructs_(constructs), numbers_(steps.size() + constructs.size()) {}
+      : steps_(steps), constructs_(constructs), numbers_(steps.size() + constructs.size()) {
+    // Few stops have more than one piece, and many landings have none.
+    pieces_.reserve(numbers_.size() + numbers_.size() / 2);
+  }
 
   std::vector<Piece> Run() && {
     for (const auto& [is_landing, number] : constructs_.stops()) {
@@ -136,7 +141,7 @@ class Cutter {
   const Steps& steps_;
   const Constructs& constructs_;
   std::vector<Piece> pieces_;
-  std::vector<Node> numbers_;   // By name.
+  absl::InlinedVector<Node, 2 * kUsualSteps> numbers_;  // By name.
   bool awaits_header_ = false;  // A loop shares its piece with the step that comes next.
 };
 

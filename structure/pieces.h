@@ -23,6 +23,9 @@ struct Piece {
     kStateEquals,  // To its first target if the state is `value`.
   };
 
+  // Whether it has a choice that no old block had.
+  bool Tests() const { return ending >= kEntryBelow; }
+
   Node block = kNoNode;  // The old block whose label and code it has.
   // What it sets the entry and the state to, if anything.
   uint32_t entry = kNoNode, state = kNoNode;

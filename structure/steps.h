@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "qptr/function_view.h"
 #include "qptr/graph.h"
+#include "qptr/loops.h"
 #include "structure/convergence.h"
 
 namespace qptr::ir::structure {
@@ -41,10 +42,19 @@ struct Step {
 // The entry is step 0. It reaches all the others, and none leads to it.
 using Steps = std::vector<Step>;
 
-// One for each block that the entry reaches.
-Steps StepsOf(const FunctionView& function, const ConvergenceTable& convergence);
+// Replaces `steps` by one for each block that the entry reaches, in the order of a depth-first
+// search. Gives whether they have a cycle.
+bool FindSteps(const FunctionView& function, const ConvergenceTable& convergence, Steps& steps);
 
 Graph GraphOf(const Steps& steps);
+
+// Of the steps as they were when it was made.
+struct Cycles {
+  explicit Cycles(const Steps& steps) : graph(GraphOf(steps)), loops(graph) {}
+
+  Graph graph;
+  LoopForest loops;
+};
 
 inline Node Add(Steps& steps, const Step& step) {
   steps.push_back(step);
@@ -53,7 +63,7 @@ inline Node Add(Steps& steps, const Step& step) {
 
 // Once the loops have their kLoop steps.
 inline bool IsBackEdge(const Steps& steps, Node from, Node to) {
-  return steps[to].kind == Step::kLoop && steps[to].value == from;
+  return steps[from].is_continue_target && steps[to].kind == Step::kLoop && steps[to].value == from;
 }
 
 }  // namespace qptr::ir::structure

@@ -11,8 +11,7 @@
 #include "tests/support/job.h"
 
 // Makes and inspects SPIR-V for the environment of the executable cases, which is Vulkan 1.2 unless
-// a
-// --target-env among their `flags` says otherwise.
+// a --target-env among their `flags` says otherwise.
 namespace qptr::test {
 
 // Does not validate, so the text may be loose SPIR-V.

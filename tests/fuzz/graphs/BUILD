@@ -32,6 +32,7 @@ cc_test(
     deps = [
         ":check",
         ":graph_generator",
+        "//api:pipeline",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
     ],

@@ -88,6 +88,7 @@ cc_test(
     deps = [
         ":program_generator",
         "//analyze",
+        "//analyze:internal",
         "//api:pipeline",
         "//interpret",
         "//qptr",

@@ -1,16 +1,19 @@
-// Runs generated programs with an assertion, at each use of an integer, of what Ranges claims of
-// it.
+// Runs generated programs with an assertion, at each use of an integer, of what Ranges and
+// RangeSlices claim of it.
 
 #include "analyze/ranges.h"
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
+#include "analyze/range_slices.h"
 #include "api/pipeline.h"
 #include "gtest/gtest.h"
 #include "interpret/interpreter.h"
@@ -48,6 +51,9 @@ Id EmitContains(ir::Builder& builder, const ir::IntegerRange& range, Id value) {
 int AssertRanges(ir::Module& module) {
   const ir::Ranges ranges(module);
   EXPECT_TRUE(ranges.is_solved());
+  std::vector<uint32_t> everywhere(module.code.size());
+  std::iota(everywhere.begin(), everywhere.end(), 0);
+  ir::RangeSlices slices(module, everywhere);
   ir::Builder builder(module);
   const Id word = builder.Uint(), pointer = builder.Pointer();
   const Id variable = builder.NewGlobal(
@@ -61,7 +67,7 @@ int AssertRanges(ir::Module& module) {
       if (user.op == Op::Phi || ir::StartsBlockEnd(user.op) || type.op != Op::TypeInt ||
           type.width() > 64 || definition.op == Op::Function || ir::IsConstant(definition.op))
         return;
-      const ir::IntegerRange range = ranges.At(value, at);
+      const ir::IntegerRange range = ranges.At(value, at).Meet(slices.At(value, at));
       if (range == ir::IntegerRange::Any(type.width())) return;
       const Id holds = EmitContains(builder, range, value);
       const Id chosen = builder.Emit(Op::Select, pointer, {holds, variable, builder.Null(pointer)});
@@ -228,8 +234,13 @@ OpExecutionMode %main LocalSize 1 1 1
 
 TEST(RangesTest, TheyHoldUnderAnyControlFlow) {
   int claims = 0;
-  for (uint32_t seed = 0; seed < 600; ++seed) {
-    const std::string text = FlowGenerator(seed).Generate();
+  for (uint32_t seed = 0; seed < 800; ++seed) {
+    std::string text = FlowGenerator(seed).Generate();
+    // Slices follow only 64 bits across calls.
+    if (seed % 4 == 3) {
+      absl::StrReplaceAll(
+          {{"Int8", "Int64"}, {"TypeInt 8", "TypeInt 64"}, {"None 1 %", "None 8 %"}}, &text);
+    }
     Pipeline pipeline({});
     ASSERT_TRUE(pipeline.LoadBytes(text)) << pipeline.diagnostics().front().message;
     claims += AssertRanges(pipeline.module());
@@ -239,6 +250,34 @@ TEST(RangesTest, TheyHoldUnderAnyControlFlow) {
         << fault->diagnostic.message << text;
   }
   EXPECT_GT(claims, 10'000);
+}
+
+// What a slice says of the last of so many sums, each of the one before and 1.
+ir::IntegerRange SliceOfChain(int length) {
+  std::string text = R"(qptr.ir 1
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%void = OpTypeVoid
+%u32 = OpTypeInt 32 0
+%fn = OpTypeFunction %void
+%v0 = OpConstant %u32 1
+%main = OpFunction %void None %fn
+%start = OpLabel
+)";
+  for (int sum = 0; sum < length; ++sum)
+    absl::SubstituteAndAppend(&text, "%v$0 = OpIAdd %u32 %v$1 %v0\n", sum + 1, sum);
+  Pipeline pipeline({});
+  if (!pipeline.LoadBytes(text + "OpReturn\nOpFunctionEnd\n")) return {};
+  const ir::Module& module = pipeline.module();
+  const uint32_t last = module.code.size() - 3;
+  return ir::RangeSlices(module, {}).At(module.code[last].result, last + 1);
+}
+
+TEST(RangesTest, ASliceEndsAtSomeDepth) {
+  EXPECT_EQ(SliceOfChain(40).constant(), 41);
+  EXPECT_EQ(SliceOfChain(20'000), ir::IntegerRange::Any(32));
 }
 
 TEST(RangesTest, TheyHoldInShadersAndKernels) {

@@ -1,0 +1,36 @@
+// Internal: the instructions that `Pointers` is built from.
+
+#ifndef QPTR_ANALYZE_POINTER_SITES_H_
+#define QPTR_ANALYZE_POINTER_SITES_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "analyze/places.h"
+#include "analyze/roots.h"
+#include "qptr/call_graph.h"
+#include "qptr/module.h"
+
+namespace qptr::ir {
+
+// Places in the code, in order. One scan finds them all, as most passes need them anew.
+class PointerSites {
+ public:
+  explicit PointerSites(const Module& module);
+
+  Words derivations;
+  Words starts;    // Each OpFunction, and each pointer that is not derived from another.
+  Words stores;    // Each qptr.store.
+  Words users;     // Whatever else may use a pointer as a value, but for calls.
+  Words accesses;  // Whatever `IsAccess`.
+
+ private:
+  std::unique_ptr<uint32_t[]> positions_;  // Of all five lists.
+};
+
+Roots FindRoots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,
+                const Places& places, const PointerSites& sites);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_ANALYZE_POINTER_SITES_H_
