@@ -1,5 +1,6 @@
 #include "analyze/pointer_sites.h"
 
+#include <array>
 #include <cstddef>
 
 #include "analyze/layouts.h"
@@ -9,49 +10,50 @@
 namespace qptr::ir {
 namespace {
 
-// What an opcode says about the lists that an instruction is in. Each is 0 or 1.
+// The lists that an instruction is in. Each is 0 or 1.
 struct Role {
-  uint8_t is_derivation : 1;
-  uint8_t is_function : 1;
-  uint8_t is_store : 1;
-  uint8_t is_user : 1;
-  uint8_t is_move : 1;  // It uses pointers only if its result is one.
-  uint8_t is_access : 1;
-  uint8_t is_atomic : 1;
+  uint8_t is_derivation;
+  uint8_t is_start;
+  uint8_t is_store;
+  uint8_t is_user;
+  uint8_t is_access;
+  uint8_t is_atomic;
 };
 
-Role RoleOf(Op op) {
-  const bool is_move = IsOneOf<Op::Phi, Op::Select, Op::CopyObject>(op);
-  return {
-      .is_derivation = IsDerivation(op),
-      .is_function = op == Op::Function,
-      .is_store = op == Op::QStore,
-      .is_user = MayUsePointerValue(op) && op != Op::QStore && op != Op::FunctionCall && !is_move,
-      .is_move = is_move,
-      .is_access = IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped>(op),
-      .is_atomic = IsAtomic(op)};
+// For a result that is no pointer, and for one that is.
+std::array<Role, 2> RolesOf(Op op) {
+  const auto role = [op](bool is_pointer) {
+    const bool is_move = IsOneOf<Op::Phi, Op::Select, Op::CopyObject>(op);
+    const bool is_listed_apart = IsOneOf<Op::QStore, Op::FunctionCall>(op);
+    return Role{
+        .is_derivation = IsDerivation(op),
+        .is_start = op == Op::Function || (is_pointer && !IsDerivation(op)),
+        .is_store = op == Op::QStore,
+        .is_user = is_move ? is_pointer : MayUsePointerValue(op) && !is_listed_apart,
+        .is_access = IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped>(op),
+ .is_atomic = IsAtomic(op)};
+  };
+  return {role(false), role(true)};
 }
 
 }  // namespace
 
 // As in `Positions`, each list takes every place, and keeps it only by moving on.
-PointerSites::PointerSites(const Module& module)
-    : positions_(std::make_unique_for_overwrite<uint32_t[]>(5 * module.code.size())) {
-  const OpTable<RoleOf> role_of;
+PointerSites::PointerSites(const Module& module) : positions_(5 * module.code.size()) {
+  const OpTable<RolesOf> roles_of;
   const size_t size = module.code.size();
-  uint32_t* const first = positions_.get();
+  uint32_t* const first = positions_.data();
   uint32_t *start = first, *store = start + size, *user = store + size, *access = user + size;
   uint32_t* derivation = access + size;
   uint32_t at = 0;
   for (const Instruction& instruction : module.code) {
-    const Role role = role_of(instruction.op);
-    const uint32_t is_pointer = module.Def(instruction.type).op == Op::QType ? 1 : 0;
+    const Role& role = roles_of(instruction.op)[module.Def(instruction.type).op == Op::QType ? 1 : 0];
     *start = *store = *user = *access = *derivation = at++;
-    derivation += role.is_derivation;
-    start += (is_pointer & ~role.is_derivation) | role.is_function;
+    start += role.is_start;
     store += role.is_store;
-    user += role.is_user | (is_pointer & role.is_move);
+    user += role.is_user;
     access += role.is_access;
+    derivation += role.is_derivation;
     if (role.is_atomic != 0 && IsAccess(module, instruction)) [[unlikely]]
       ++access;
   }

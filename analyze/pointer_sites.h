@@ -4,8 +4,8 @@
 #define QPTR_ANALYZE_POINTER_SITES_H_
 
 #include <cstdint>
-#include <memory>
 
+#include "absl/container/fixed_array.h"
 #include "analyze/places.h"
 #include "analyze/roots.h"
 #include "qptr/call_graph.h"
@@ -25,7 +25,7 @@ class PointerSites {
   Words accesses;  // Whatever `IsAccess`.
 
  private:
-  std::unique_ptr<uint32_t[]> positions_;  // Of all five lists.
+  absl::FixedArray<uint32_t, 2048> positions_;  // Of all five lists.
 };
 
 Roots FindRoots(const Module& module, const CallGraph& calls, const CallGraph::Order& order,

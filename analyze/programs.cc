@@ -6,10 +6,22 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/naming.h"
+#include "qptr/id_scanner.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {
+namespace {
+
+DisjointSets JoinAll(const CallGraph& calls, const Roots& roots) {
+  DisjointSets program;
+  for (const Function& function : calls.functions()) program.Join(0, function.id);
+  for (const Root& root : roots.all()) {
+    if (root.storage == StorageClass::StorageBuffer) program.Join(0, root.id);
+  }
+  return program;
+}
+
+}  // namespace
 
 absl::flat_hash_set<Id> FindLoneProgram(const Module& module, const CallGraph& calls) {
   std::vector<Id> pending;
@@ -41,21 +53,22 @@ bool MayTouchMemory(const Module& module, const Instruction& instruction) {
 }
 
 DisjointSets FindPrograms(const Module& module, const CallGraph& calls, const Roots& roots) {
-  // By id, and then one for all other words: whether it is a variable that outlives a call.
-  const Id bound = module.bound();
-  std::vector<uint8_t> is_global(bound + 1);
+  if (std::ranges::count(module.entry_points, Op::EntryPoint, &Instruction::op) == 1)
+    return JoinAll(calls, roots);
+  std::vector<uint8_t> is_global(module.bound());  // Whether it is a variable that outlives a call.
   for (const Root& root : roots.all())
     is_global[root.id] =
         root.storage != StorageClass::Function && module.Def(root.id).op == Op::QVariable;
   DisjointSets programs;
-  std::vector<uint8_t> touches(bound);
+  std::vector<uint8_t> touches(module.bound());
+  const IdScanner scanner(module);
   Id function = 0;
   for (const Instruction& instruction : module.code) {
     if (instruction.op == Op::Function) function = instruction.result;
     if (!touches[function]) touches[function] = MayTouchMemory(module, instruction);
-    if (!MayName<uint8_t>(instruction, is_global)) continue;
+    if (!scanner.NamesAny(instruction, MarksIn(is_global))) continue;
     ForEachId(module, instruction, [&](size_t, Id id) {
-      if (!is_global[std::min(id, bound)]) return;
+      if (!is_global[id]) return;
       touches[function] = true;
       if (roots.Find(id)->storage == StorageClass::StorageBuffer) programs.Join(function, id);
     });

@@ -24,7 +24,8 @@ inline bool MaySpellAddresses(const Module& module) {
 bool MayTouchMemory(const Module& module, const Instruction& instruction);
 
 // Joins each function that may touch memory with its callers, and with the storage buffers that it
-// names. Kernels that stay apart see nothing of each other while they run.
+// names. Kernels that stay apart see nothing of each other while they run. With one kernel, all are
+// joined.
 DisjointSets FindPrograms(const Module& module, const CallGraph& calls, const Roots& roots);
 
 }  // namespace qptr::ir

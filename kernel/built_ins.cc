@@ -136,7 +136,7 @@ class Translator {
     is_use_.resize(module_.bound());
     for (const auto* section : {&module_.globals, &module_.code}) {
       for (const Instruction& user : *section) {
-        if (!scanner.NamesAny(user, is_inside)) continue;
+        if (!scanner.NamesAny(user, MarksIn(is_inside))) continue;
         is_use_[user.result] = user.result != 0 ? 1 : 0;
         FindOtherUses(user);
       }

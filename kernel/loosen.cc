@@ -128,7 +128,7 @@ class Loosener {
     absl::flat_hash_map<Operands, Id> known;
     for (const uint32_t at : types) {
       const Instruction& type = module_.globals[at];
-      if (has_pointer[type.result] != 0 || !scanner_.NamesAny(type, has_pointer)) continue;
+      if (has_pointer[type.result] != 0 || !scanner_.NamesAny(type, MarksIn(has_pointer))) continue;
       has_pointer[type.result] = 1;
       Operands key(type.operands().begin(), type.operands().end());
       ForEachId(module_, type, [&](size_t operand, Id part) { key[operand] = Resolve(part); });
@@ -315,7 +315,9 @@ class Loosener {
   }
 
   void Substitute(std::vector<Instruction>& section) {
-    const auto is_stale = [&](const Instruction& at) { return scanner_.NamesAny(at, stand_ins_); };
+    const auto is_stale = [scanner = scanner_, stand_in = MarksIn(stand_ins_)](const Instruction& at) {
+      return (stand_in(at.type) | uint32_t{scanner.NamesAny(at, stand_in)}) != 0;
+    };
     for (const uint32_t at : Positions(section, is_stale)) {
       Instruction& instruction = section[at];
       instruction = MapIds(module_, instruction, [&](Id id) { return Resolve(id); });

@@ -119,7 +119,7 @@ void CopyByValueParameters(Builder& builder, Shapes& shapes) {
   };
   const IdScanner scanner(module);
   const auto matters = [&](const Instruction& at) {
-    return is_by_value[at.result] != 0 || scanner.NamesAny(at, is_by_value);
+    return is_by_value[at.result] != 0 || scanner.NamesAny(at, MarksIn(is_by_value));
   };
   HoistVariables(module);
   RewriteFunctions(builder, start, matters, [&](const Instruction& instruction) {

@@ -5,7 +5,6 @@
 
 #include "qptr/dead_code.h"
 #include "qptr/grammar.h"
-#include "qptr/id_scanner.h"
 #include "qptr/positions.h"
 
 namespace qptr::ir {
@@ -107,9 +106,8 @@ void Retyping::KeepStructLayout(const Shape& old, Operands& members, Shapes& sha
 bool Retyping::IsOnReplaced(const Instruction& instruction) const {
   // The size of a switch's literals goes by the type that its selector no longer has.
   if (instruction.op == Op::Switch) return old_types_.contains(as::Switch(instruction).selector());
-  bool found = IsReplaced(instruction.type);
-  IdScanner(module_).ForEachIdOrZero(instruction, [&](Id id) { found |= old_types_.contains(id); });
-  return found;
+  return IsReplaced(instruction.type) ||
+         scanner_.NamesAny(instruction, [&](Id id) { return old_types_.contains(id); });
 }
 
 void Retyping::Pad(Id type, Operands& parts) {
@@ -139,13 +137,13 @@ void Retyping::Rewrite(absl::FunctionRef<Instruction(const Instruction&)> global
     module_.globals[at] = rewritten;
   }
   builder_.Reserve();
-  const IdScanner scanner(module_);
   for (const Instruction& instruction : module_.code) {
     if (module_.Exhausted()) return;
     builder_.origin = instruction.origin;
     if (code(instruction)) continue;
-    builder_.code.push_back(scanner.NamesAny(instruction, is_changed_) ? Retyped(instruction)
-                                                                       : instruction);
+    const bool changes =
+        is_changed_[instruction.type] != 0 || scanner_.NamesAny(instruction, MarksIn(is_changed_));
+    builder_.code.push_back(changes ? Retyped(instruction) : instruction);
   }
   builder_.Commit();
   std::erase_if(module_.globals,

@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
+#include "qptr/id_scanner.h"
 #include "qptr/shape.h"
 
 namespace qptr::ir {
@@ -60,6 +61,7 @@ class Retyping {
   std::vector<Id> inner_first_;  // The holders.
   absl::flat_hash_set<Id> padded_;
   IdMap<Id> old_types_;
+  const IdScanner scanner_{module_};
   std::vector<uint8_t> is_changed_;  // By id: the types that are replaced or padded.
 };
 

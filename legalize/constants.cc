@@ -12,7 +12,7 @@
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/naming.h"
+#include "qptr/id_scanner.h"
 #include "qptr/positions.h"
 
 namespace qptr::ir {
@@ -79,11 +79,11 @@ class ConstantSinker {
     InsertPrologues(module_, initializers);
 
     Prologues constants;
-    const Positions users(module_.code,
-                          [marked = std::span<const uint8_t>(marked_)](const Instruction& at) {
-                            const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
-                            return MayName(at, marked) || is_boundary;
-                          });
+    const Positions users(module_.code, [scanner = IdScanner(module_),
+                                         is_marked = MarksIn(marked_)](const Instruction& at) {
+      const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
+      return scanner.NamesAny(at, is_marked) || is_boundary;
+    });
     for (const uint32_t at : FetchedAhead(module_.code, users)) {
       Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;

@@ -8,7 +8,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/scans.h"
+#include "qptr/id_scanner.h"
 
 namespace qptr::ir {
 namespace {
@@ -70,6 +70,7 @@ class SiteFinder {
   // Computes with bits, so as to take no branch.
   Positions FindSites() {
     const OpTable<RolesOf> roles_of;
+    const IdScanner scanner(module_);
     uint32_t wanted = kAlways;  // The roles that make a site here.
     const auto is_site = [&](const Instruction& instruction) {
       const Op op = instruction.op;
@@ -79,10 +80,10 @@ class SiteFinder {
       wanted &= ~(is_label * kEndsBlock | uint32_t{op == Op::Function} * kMayTakeDistance);
       wanted |=
           (is_label & is_marked) * kEndsBlock | uint32_t{op == Op::QToAddress} * kMayTakeDistance;
-      const LeadingWords words(instruction);
+      const auto ids = scanner.UsualIdsOf(instruction).ids;  // Zeros make an access a site.
       const uint32_t stores = op == Op::QStore ? 1 : 0;
-      const uint32_t is_plain = uint32_t{(FactsOf(words[0]) & kRooted) != 0} &
-                                ~(stores & uint32_t{(FactsOf(words[1]) & kPointer) != 0});
+      const uint32_t is_plain = uint32_t{(FactsOf(ids[0]) & kRooted) != 0} &
+                                ~(stores & uint32_t{(FactsOf(ids[1]) & kPointer) != 0});
       return (is_marked | (roles & (wanted | (is_plain ^ 1) * kLoadsOrStores))) != 0;
     };
     return {module_.code, is_site};

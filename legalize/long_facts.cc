@@ -9,7 +9,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/scans.h"
+#include "qptr/id_scanner.h"
 
 namespace qptr::ir {
 namespace {
@@ -81,14 +81,11 @@ LongFacts::LongFacts(const Module& module) : module_(module) {
 }
 
 Positions LongFacts::FindMentions() const {
-  const auto is_wanted = [this](uint32_t word) {
-    const Fact fact = facts_[word < facts_.size() ? word : 0];
-    return (int{fact.is_long} | int{fact.is_extended_vector}) != 0;
+  const auto is_wanted = [facts = facts_.data()](Id id) {
+    return int{facts[id].is_long} | int{facts[id].is_extended_vector};
   };
-  return {module_.code, [&](const Instruction& instruction) {
-            bool may = is_wanted(instruction.result);
-            may |= AnyWord(instruction, is_wanted);
-            return may;
+  return {module_.code, [scanner = IdScanner(module_), is_wanted](const Instruction& at) {
+            return (is_wanted(at.result) | int{scanner.NamesAny(at, is_wanted)}) != 0;
           }};
 }
 

@@ -29,7 +29,7 @@ class LongFacts {
   bool IsExtendedVector(Id value) const {
     return value < facts_.size() && facts_[value].is_extended_vector;
   }
-  // The instructions that define or name either kind, and a few others.
+  // The instructions that define or name either kind.
   Positions FindMentions() const;
   // Whether the code has any scalar.
   bool any() const { return any_; }

@@ -33,6 +33,13 @@ bool IsExposed(const Root& root) {
   return !IsLocalClass(root.storage) && root.storage != StorageClass::Workgroup;
 }
 
+// Whether any access could be refused for the class of its memory.
+bool MayRefuse(const Module& module, const Pointers& pointers) {
+  return std::ranges::any_of(pointers.roots.all(), IsReadOnly) ||
+         std::ranges::any_of(pointers.accesses,
+                             [&](uint32_t at) { return module.code[at].op == Op::QLength; });
+}
+
 // By id: the functions that an entry point or another module may run.
 std::vector<bool> FunctionsThatMayRun(const Module& module, const CallGraph::Order& order) {
   std::vector<bool> may_run(module.bound());
@@ -172,6 +179,7 @@ void RefuseRecursion(const CallGraph::Order& order, Reporter& reporter) {
 bool StoresNeedProvenance(const Module& module, const Pointers& pointers) {
   const Roots& roots = pointers.roots;
   if (!roots.any_flows() || !module.HasFlatPointers()) return roots.any_flows();
+  if (!MayRefuse(module, pointers)) return false;
   const auto is_read_only = [&](Id pointer) {
     const Root* root = roots.Find(pointers.places.Base(pointer));
     return root != nullptr && IsReadOnly(*root);
@@ -202,6 +210,7 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
                   Reporter& reporter) {
   StoreChecker checker(module, pointers, provenance, reporter);
   if (provenance == nullptr) {
+    if (!MayRefuse(module, pointers)) return;
     for (const uint32_t position : FetchedAhead(module.code, pointers.accesses))
       checker.Check(module.code[position], true);
     return;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "lift/indices.h"
 #include "qptr/named_operands.h"
 #include "qptr/storage_only.h"
 
@@ -43,7 +44,7 @@ bool Addresses::CanStep(const Shape& pointee, int64_t stride) const {
 }
 
 Id Addresses::Number(int64_t value) {
-  return FitsInWord(value) ? indices_.Constant(value) : builder_.Constant(builder_.Uint(64), value);
+  return FitsInWord(value) ? builder_.Index(value) : builder_.Constant(builder_.Uint(64), value);
 }
 
 Value Addresses::Chain(Id type, Value base, Id base_pointee, Id element, Words indices) {
@@ -106,7 +107,7 @@ std::optional<Reached> Addresses::ByChain(const Base& base, const Place& place,
   for (size_t number = 1; number < before.size(); ++number)
     pointer = Chain(pointer.type, pointer, pointee, before[number], {});
   Operands indices;
-  indices_.Append(path, indices);
+  AppendIndices(builder_, path, indices);
   const Id type =
       indices.empty() && after.empty()
           ? pointer.type
@@ -198,7 +199,7 @@ Reached Addresses::Reach(Id pointer, const Shape& wanted) {
       types_.Of({&layouts_.shapes().AsBlock(wanted, Shape::kBlock), node.flavor, true});
   const Id outer = types_.PointerTo(StorageOf(base), wrapper);
   return {
-      Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{indices_.Constant(0)}),
+      Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{builder_.Index(0)}),
       node};
 }
 

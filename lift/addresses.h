@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "analyze/layouts.h"
-#include "lift/indices.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
@@ -26,12 +25,11 @@ struct Reached {
 
 class Addresses {
  public:
-  Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices)
+  Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types)
       : builder_(builder),
         module_(builder.module()),
         layouts_(layouts),
-        types_(types),
-        indices_(indices) {}
+        types_(types) {}
 
   // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
   void Bind(Id base, Value value, const AddressType& type);
@@ -72,7 +70,6 @@ class Addresses {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
-  Indices& indices_;
   IdMap<Base> bases_;
   std::optional<MemberQualifiers> qualifiers_;
 };

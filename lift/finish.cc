@@ -80,7 +80,7 @@ class Finisher {
   // The last stands for all that are past the bound.
   Marks& MarksOf(Id id) { return marks_[std::min(id, bound_)]; }
 
-  // Calls `visit(id, marks)` for the operands that are ids, and at times for 0.
+  // Calls `visit(id, marks)` for the operands that are ids, and at times for 0 or twice.
   template <typename Visit>
   [[gnu::always_inline]] void MarkUses(const Instruction& instruction, Visit visit) {
     Marks* const marks = marks_.data();
@@ -98,7 +98,7 @@ class Finisher {
     size_t size = 0;
     for (const Instruction& instruction : module_.code) {
       // Each id is written down, and stays if it is a variable.
-      const size_t room = size + instruction.count + LeadingWords::kCount;
+      const size_t room = size + instruction.count + IdScanner::kUsualIds;
       if (room > references_.size()) [[unlikely]]
         references_.resize(std::max(2 * room, references_.capacity()));
       Id* const references = references_.data();
@@ -111,9 +111,10 @@ class Finisher {
           functions_.back().end = static_cast<uint32_t>(size);
         }
       }
+      Id latest = 0;
       MarkUses(instruction, [&](Id id, const Marks& marks) {
         references[size] = id;
-        size += marks.is_variable ? 1 : 0;
+        size += size_t{marks.is_variable} & size_t{std::exchange(latest, id) != id};
       });
     }
     std::ranges::sort(functions_, {}, &References::function);

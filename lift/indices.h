@@ -3,30 +3,18 @@
 #ifndef QPTR_LIFT_INDICES_H_
 #define QPTR_LIFT_INDICES_H_
 
-#include <array>
-#include <cstdint>
-
 #include "analyze/paths.h"
 #include "qptr/builder.h"
 
 namespace qptr::ir {
 
-class Indices {
- public:
-  explicit Indices(Builder& builder) : builder_(builder) {}
-
-  // As Builder::Index. Most are small and declared already, and need none of its hash tables.
-  Id Constant(int64_t value);
-  // Appends those of a direct path.
-  void Append(const Path& path, Operands& indices);
-
- private:
-  void FindSmall();
-
-  Builder& builder_;
-  bool found_small_ = false;
-  std::array<Id, 64> small_ = {};  // By value.
-};
+// Of a direct path.
+inline void AppendIndices(Builder& builder, const Path& path, Operands& indices) {
+  for (const PathStep& step : path.steps) {
+    indices.push_back(step.term_count == 0 ? builder.Index(step.constant)
+                                           : path.terms[step.first_term].index);
+  }
+}
 
 }  // namespace qptr::ir
 

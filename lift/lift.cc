@@ -7,14 +7,14 @@
 #include "lift/accesses.h"
 #include "lift/addresses.h"
 #include "lift/finish.h"
-#include "lift/indices.h"
 #include "lift/types.h"
 #include "lift/variables.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
-#include "qptr/scans.h"
+#include "qptr/id_scanner.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -29,17 +29,17 @@ class Lifter {
         calls_(layouts.calls()),
         builder_(module),
         types_(builder_, target, layouts),
-        indices_(builder_),
-        addresses_(builder_, layouts, types_, indices_),
-        variables_(builder_, layouts, types_, indices_),
+        addresses_(builder_, layouts, types_),
+        variables_(builder_, layouts, types_),
         accesses_(builder_, layouts, types_, addresses_, variables_, reporter_),
         is_named_(module.bound()) {}
 
   Diagnostics Run() {
     LiftGlobals();
-    for (const Instruction& instruction : module_.code) {
-      if (instruction.op != Op::Phi || !IsPointer(module_, instruction.result)) continue;
-      phis_.Add(instruction, instruction.result);
+    for (const uint32_t at : PositionsOf<Op::Phi>(module_.code)) {
+      const Instruction& phi = module_.code[at];
+      if (!IsPointer(module_, phi.result)) continue;
+      phis_.Add(phi, phi.result);
       has_pointer_phis_ = true;
     }
     builder_.Reserve();
@@ -189,9 +189,12 @@ class Lifter {
     }
   }
 
+  bool NamesPointer(const Instruction& user) const {
+    return scanner_.NamesAny(user, [&](Id id) { return IsPointer(module_, id); });
+  }
+
   void LiftCall(const Instruction& call) {
-    if (!IsPointer(module_, call.result) &&
-        !AnyWord(call, [&](uint32_t word) { return IsPointer(module_, word); }))
+    if (!IsPointer(module_, call.result) && !NamesPointer(call))
       return Keep(call);
     Operands operands(call.operands().begin(), call.operands().end());
     for (size_t operand = 1; operand < call.count; ++operand) {
@@ -228,7 +231,7 @@ class Lifter {
 
   // An instruction that wants typed pointers, or none.
   void LiftForeign(const Instruction& instruction) {
-    if (!AnyWord(instruction, [&](uint32_t word) { return IsPointer(module_, word); }))
+    if (!NamesPointer(instruction))
       return Keep(instruction);
     Operands operands;
     bool is_lost = false;
@@ -363,10 +366,10 @@ class Lifter {
   const CallGraph& calls_;
   Builder builder_;
   LiftedTypes types_;
-  Indices indices_;
   Addresses addresses_;
   Variables variables_;
   Accesses accesses_;
+  const IdScanner scanner_{module_};
   PhiEdges phis_;
   std::vector<bool> is_named_;  // The pointers that the output defines under their own ids.
   Id function_ = 0;

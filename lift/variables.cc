@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "lift/indices.h"
 #include "qptr/named_operands.h"
 #include "qptr/scans.h"
 
@@ -24,12 +25,11 @@ void EmitLifted(Builder& builder, Id result, Op op, Id type, Words operands) {
   Append(builder.code, {op, made.count, type, result, builder.origin, made.words});
 }
 
-Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices)
+Variables::Variables(Builder& builder, Layouts& layouts, LiftedTypes& types)
     : builder_(builder),
       module_(builder.module()),
       layouts_(layouts),
       types_(types),
-      indices_(indices),
       whole_types_(module_.bound()) {
   bool adds_shared_block = false;
   for (const Allocation& allocation : layouts.allocations()) {
@@ -223,7 +223,7 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
               Site(place.offset, place.terms, wanted.extent, allocation.size), wanted);
   if (!path.is_exact || !path.IsDirect()) return std::nullopt;
   Operands indices;
-  indices_.Append(path, indices);
+  AppendIndices(builder_, path, indices);
   const Held node{path.node, allocation.flavor, path.steps.empty()};
   // The first chain takes the pointer's id, and with it the name.
   const Id result = latest == nullptr && pointer != place.base ? pointer : 0;

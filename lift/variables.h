@@ -10,7 +10,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyze/layouts.h"
 #include "lift/addresses.h"
-#include "lift/indices.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
 #include "qptr/id_map.h"
@@ -19,7 +18,7 @@ namespace qptr::ir {
 
 class Variables {
  public:
-  Variables(Builder& builder, Layouts& layouts, LiftedTypes& types, Indices& indices);
+  Variables(Builder& builder, Layouts& layouts, LiftedTypes& types);
 
   // Emits a variable or a heap buffer, and one more for each further view.
   void Lift(const Instruction& variable);
@@ -69,7 +68,6 @@ class Variables {
   Module& module_;
   Layouts& layouts_;
   LiftedTypes& types_;
-  Indices& indices_;
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
   std::vector<Id> whole_types_;  // By id.

@@ -17,6 +17,7 @@
 #include "lower/transfers.h"
 #include "lower/variables.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
 #include "qptr/scans.h"
 #include "spirv/unified1/GLSL.std.450.h"
 
@@ -130,12 +131,11 @@ class Lowerer : public Lowering {
   }
 
   bool InvolvesPointers(const Instruction& instruction) const {
-    bool involves = types.IsPointer(instruction.result);
-    ForEachId(module, instruction, [&](size_t, Id id) { involves |= types.IsPointer(id); });
-    return involves;
+    return types.IsPointer(instruction.result) ||
+           scanner_.NamesAny(instruction, [&](Id id) { return types.IsPointer(id); });
   }
 
-  // Whether the instruction surely stays as it is: no word of it can be a pointer, and it is none
+  // Whether the instruction surely stays as it is: it involves no pointer, and it is none
   // of those that have to be checked or changed even then.
   bool IsUntouched(const Instruction& instruction) const {
     if (IsOneOf<Op::Function, Op::FunctionParameter, Op::FunctionCall, Op::ReturnValue, Op::Load,
@@ -143,10 +143,9 @@ class Lowerer : public Lowering {
                 Op::ArrayLength, Op::UntypedArrayLengthKHR, Op::PtrDiff, Op::ConvertPtrToU,
                 Op::ConvertUToPtr, Op::PtrCastToGeneric, Op::GenericCastToPtr,
                 Op::GenericCastToPtrExplicit, Op::CompositeExtract, Op::CompositeInsert,
-                Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op) ||
-        types.IsPointer(instruction.result))
+                Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op) )
       return false;
-    return !AnyWord(instruction, [&](uint32_t word) { return types.IsPointer(word); });
+    return !InvolvesPointers(instruction);
   }
 
   void CheckUses(const Instruction& instruction) {
@@ -435,6 +434,7 @@ class Lowerer : public Lowering {
     Keep(instruction, /*declares=*/true);
   }
 
+  const IdScanner scanner_{module};
   PointerUses uses_;
   Chains chains_;
   RawChains raw_chains_;

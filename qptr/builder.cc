@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "qptr/named_operands.h"
-#include "qptr/naming.h"
+#include "qptr/huge_pages.h"
+#include "qptr/id_scanner.h"
 #include "qptr/scans.h"
 
 namespace qptr::ir {
@@ -14,12 +15,19 @@ void KeepFirst(Id& known, Id id) {
   if (known == 0) known = id;
 }
 
+bool IsWordType(const Module& module, Id type) {
+  const as::TypeInt integer(module.Def(type));
+  return integer.op == Op::TypeInt && integer.width() == 32;
+}
+
 }  // namespace
+
+void Builder::Reserve() { ReserveLarge(code, module_.code.size() + module_.code.size() / 4); }
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
   if (!replacements_.empty()) {
-    for (const uint32_t at : PositionsNaming(code, replacements_))
+    for (const uint32_t at : PositionsNaming(module_, code, replacements_))
       code[at] = MapIds(module_, code[at], [&](Id id) { return ReplacementOf(id); });
   }
   replacements_.clear();
@@ -32,7 +40,7 @@ Id Builder::ReplacementOf(Id id) const {
 }
 
 Id& Builder::Known(Op op, Id type, Words operands) {
-  if (op == Op::Constant && operands.size() == 1) return constants_[{type, operands[0]}];
+  if (op == Op::Constant && operands.size() == 1) return constants_[uint64_t{type} << 32 | operands[0]];
   if (operands.size() <= 2) {
     const uint64_t low = operands.empty() ? 0 : operands.front();
     const uint64_t high = operands.empty() ? 0 : operands.back();
@@ -44,35 +52,52 @@ Id& Builder::Known(Op op, Id type, Words operands) {
   return long_globals_[std::move(key)];
 }
 
+// And the nulls, which are as few.
 void Builder::FindTypes() {
   constexpr size_t kUsualTypes = 28;
   short_globals_.reserve(kUsualTypes);
-  for (const Instruction& global : module_.globals) {
-    const bool is_unique = global.op == Op::TypeVoid || global.op == Op::TypeBool ||
-                           global.op == Op::TypeInt || global.op == Op::TypeFloat ||
-                           global.op == Op::TypeVector || global.op == Op::TypeFunction ||
-                           global.op == Op::QType ||
-                           (global.op == Op::TypeUntypedPointerKHR &&
-                            !module_.Has(global.result, Decoration::ArrayStride));
-    if (is_unique) KeepFirst(Known(global.op, 0, global.operands()), global.result);
+  for (const uint32_t at :
+       PositionsOf<Op::TypeVoid, Op::TypeBool, Op::TypeInt, Op::TypeFloat, Op::TypeVector,
+                   Op::TypeFunction, Op::QType, Op::TypeUntypedPointerKHR, Op::ConstantNull>(
+           module_.globals)) {
+    const Instruction& global = module_.globals[at];
+    if (global.op != Op::TypeUntypedPointerKHR ||
+        !module_.Has(global.result, Decoration::ArrayStride))
+      KeepFirst(Known(global.op, global.type, global.operands()), global.result);
   }
 }
 
 void Builder::FindConstants() {
   constexpr size_t kUsualNewConstants = 8;
-  constants_.reserve(std::ranges::count(module_.globals, Op::Constant, &Instruction::op) +
-                     kUsualNewConstants);
-  for (const Instruction& global : module_.globals) {
-    const bool is_integer = global.op == Op::Constant && module_.Def(global.type).op == Op::TypeInt;
-    if (is_integer || global.op == Op::ConstantNull)
-      KeepFirst(Known(global.op, global.type, global.operands()), global.result);
+  const Positions constants = PositionsOf<Op::Constant>(module_.globals);
+  constants_.reserve(constants.size() + kUsualNewConstants);
+  for (const uint32_t at : constants) {
+    const Instruction& constant = module_.globals[at];
+    if (module_.Def(constant.type).op == Op::TypeInt)
+      KeepFirst(Known(constant.op, constant.type, constant.operands()), constant.result);
+  }
+}
+
+// Of `type`, or for 0 of any integer type of 32 bits.
+void Builder::FindSmall(Id type, SmallConstants& constants) const {
+  for (const uint32_t at : PositionsOf<Op::Constant>(module_.globals)) {
+    const as::Scalar constant(module_.globals[at]);
+    if (constant.low_word() < kSmall &&
+        (type != 0 ? constant.type == type : IsWordType(module_, constant.type)))
+      KeepFirst(constants[constant.low_word()], constant.result);
   }
 }
 
 Id Builder::Global(Op op, Id type, Words operands) {
   if (!std::exchange(found_types_, true)) FindTypes();
-  if (type != 0 && !std::exchange(found_constants_, true)) FindConstants();
-  Id& id = Known(op, type, operands);
+  const bool is_small =
+      op == Op::Constant && type == uint_ && operands.size() == 1 && operands[0] < kSmall;
+  if (is_small) {
+    if (!std::exchange(found_small_constants_, true)) FindSmall(type, small_constants_);
+  } else if (op == Op::Constant && !std::exchange(found_constants_, true)) {
+    FindConstants();
+  }
+  Id& id = is_small ? small_constants_[operands[0]] : Known(op, type, operands);
   if (id == 0) id = NewGlobal(op, type, operands);
   return id;
 }
@@ -92,16 +117,17 @@ Id Builder::Constant(Id type, int64_t value) {
 }
 
 Id Builder::Index(int64_t value) {
-  if (!std::exchange(found_indices_, true)) {
+  const auto word = static_cast<uint32_t>(value);
+  if (word < kSmall) {
+    if (!std::exchange(found_small_indices_, true)) FindSmall(0, small_indices_);
+  } else if (!std::exchange(found_indices_, true)) {
     for (const Instruction& global : module_.globals) {
-      if (global.op != Op::Constant) continue;
-      const as::TypeInt type(module_.Def(global.type));
-      if (type.op == Op::TypeInt && type.width() == 32)
+      if (global.op == Op::Constant && IsWordType(module_, global.type))
         indices_.try_emplace(as::Scalar(global).low_word(), global.result);
     }
   }
-  Id& id = indices_[static_cast<uint32_t>(value)];
-  if (id == 0) id = Constant(static_cast<uint32_t>(value));
+  Id& id = word < kSmall ? small_indices_[word] : indices_[word];
+  if (id == 0) id = Constant(word);
   return id;
 }
 

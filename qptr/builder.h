@@ -3,6 +3,7 @@
 #ifndef QPTR_QPTR_BUILDER_H_
 #define QPTR_QPTR_BUILDER_H_
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <utility>
@@ -36,7 +37,7 @@ class Builder {
   // Whole functions that a pass has generated. They follow the others.
   std::vector<Instruction> generated;
   // Makes room for as much code as the module has, and some more.
-  void Reserve() { code.reserve(module_.code.size() + module_.code.size() / 4); }
+  void Reserve();
   // Passes on a stretch of the module's code as it is.
   void Copy(size_t begin, size_t end) {
     code.insert(code.end(), module_.code.begin() + begin, module_.code.begin() + end);
@@ -58,7 +59,10 @@ class Builder {
   Id WordPair() { return Vector(Uint(), 2); }
   Id Pointer() { return pointer_ != 0 ? pointer_ : pointer_ = Global(Op::QType, 0, {}); }
   Id Null(Id type) { return Global(Op::ConstantNull, type, {}); }
-  Id Constant(uint32_t value) { return Global(Op::Constant, Uint(), {value}); }
+  Id Constant(uint32_t value) {
+    const Id known = value < kSmall ? small_constants_[value] : 0;
+    return known != 0 ? known : Global(Op::Constant, Uint(), {value});
+  }
   Id Constant(Id type, int64_t value);
   // A 32-bit constant of either signedness, which is all that an index needs.
   Id Index(int64_t value);
@@ -110,24 +114,32 @@ class Builder {
   void Store(Id value, const Access& access);
 
  private:
+  // Most constants are small words, which are found without hashing all the others.
+  static constexpr uint32_t kSmall = 64;
+  using SmallConstants = std::array<Id, kSmall>;  // By value.
+
   static Words AsWords(WordList list) { return {list.begin(), list.size()}; }
   Id ReplacementOf(Id id) const;
   void FindTypes();
   void FindConstants();
+  void FindSmall(Id type, SmallConstants& constants) const;
   Id& Known(Op op, Id type, Words operands);  // Zero if it is not declared yet.
 
   Module& module_;
   bool found_types_ = false;
   bool found_constants_ = false;
+  bool found_small_constants_ = false;
   bool found_indices_ = false;
+  bool found_small_indices_ = false;
   Id bool_ = 0, uint_ = 0, pointer_ = 0, glsl_ = 0;
   Id latest_ = 0;  // The newest result, which nothing uses yet.
   // Most globals are constants of one word, whose small keys keep a large table in the cache.
-  absl::flat_hash_map<std::pair<Id, uint32_t>, Id> constants_;
+  absl::flat_hash_map<uint64_t, Id> constants_;
   // The opcode, the count and the type, and then up to two operands.
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Id> short_globals_;
   absl::flat_hash_map<Operands, Id> long_globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
+  SmallConstants small_constants_ = {}, small_indices_ = {};
   std::vector<Id> replacements_;  // By id, or 0.
 };
 

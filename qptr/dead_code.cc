@@ -11,7 +11,7 @@
 #include "qptr/entry_interface.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/naming.h"
+#include "qptr/id_scanner.h"
 #include "qptr/operations.h"
 #include "qptr/positions.h"
 #include "qptr/scans.h"
@@ -45,12 +45,12 @@ class DeadValueRemover {
   }
 
   void Run() {
-    const Positions users(module_.code,
-                          [dead = std::span<const uint8_t>(is_dead_)](const Instruction& at) {
-                            const bool starts_function = at.op == Op::Function;
-                            return MayName(at, dead) || starts_function;
-                          });
-    for (const uint32_t at : PositionsNaming(module_.globals, is_dead_))
+    const Positions users(module_.code, [scanner = IdScanner(module_),
+                                         is_dead = MarksIn(is_dead_)](const Instruction& at) {
+      const bool starts_function = at.op == Op::Function;
+      return scanner.NamesAny(at, is_dead) || starts_function;
+    });
+    for (const uint32_t at : PositionsNaming(module_, module_.globals, is_dead_))
       Connect(module_.globals[at]);
     for (const uint32_t at : users) Connect(module_.code[at]);
     while (!pending_.empty()) {

@@ -1,76 +1,110 @@
-// Internal: visits the ids that instructions name, with few branches.
+// Internal: finds the ids that instructions name, for scans of whole sections. Neighbours differ in
+// their opcodes and lengths, so this reads a table where `ForEachId` would branch.
 
 #ifndef QPTR_QPTR_ID_SCANNER_H_
 #define QPTR_QPTR_ID_SCANNER_H_
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "qptr/grammar.h"
 #include "qptr/module.h"
 #include "qptr/op_table.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
-// Where the ids of an opcode are, if they are among its first three words.
-struct alignas(4) LeadingIds {
-  static LeadingIds Of(Op op) {
-    const grammar::OpInfo& info = grammar::InfoOf(op);
-    const int before_later_ids = 3 + std::countr_zero(info.id_mask >> 3);
-    const bool is_access =
-        (op == Op::QLoad || op == Op::QStore) && info.fixed_words <= before_later_ids;
-    return {static_cast<uint8_t>(info.id_mask & 7),
-            static_cast<uint8_t>(std::min<int>(info.fixed_words, before_later_ids)),
-            static_cast<uint8_t>(is_access)};
-  }
-
-  uint8_t mask = 0;
-  uint8_t most_words = 0;  // For which the mask is all there is to say.
-  uint8_t is_access = 0;   // 1 if the last of those is a mask that may bring an alignment.
-};
-
-// Visits id operands as `ForEachId` does, and also some zeros. Nearly all instructions have only
-// leading ids, and all of those take the same path.
 class IdScanner {
  public:
-  explicit IdScanner(const Module& module) : module_(module) {}
+  static constexpr size_t kUsualIds = 4;
 
-  template <typename Visit>
-  [[gnu::always_inline]] void ForEachIdOrZero(const Instruction& user, Visit visit) const {
-    static constexpr uint32_t kNoWord = 0;
-    const LeadingIds ids = leading_ids_(user.op);
-    const uint32_t count = user.count;
-    const uint32_t* const words = std::array{&kNoWord, user.words}[count != 0 ? 1 : 0];
-    const auto word_if = [&](uint32_t bit, uint32_t index) { return words[index & -bit] & -bit; };
-    const uint32_t memory =
-        word_if(ids.is_access & uint32_t{count > ids.most_words}, ids.most_words - 1);
-    const uint32_t alignments = memory / Word(spv::MemoryAccessMask::Aligned) % 2;
-    if (count > ids.most_words + alignments) [[unlikely]]
-      return ForEachId(module_, user, [&](size_t, Id id) { visit(id); });
-    const uint32_t mask = ids.mask & ((1U << std::min(count, 3U)) - 1);
-    const Id first = word_if(mask & 1, 0), second = word_if(mask >> 1 & 1, 1),
-             third = word_if(mask >> 2, 2);
-    visit(first);
-    visit(second);
-    visit(third);
+  // The id operands of an instruction that has few, in order. The last repeats to fill the array,
+  // and with none it is all zeros.
+  struct Usual {
+    std::array<Id, kUsualIds> ids;
+    bool is_all;  // If not, it takes the grammar to find them.
+  };
+
+  explicit IdScanner(const Module& module);
+
+  [[gnu::always_inline]] Usual UsualIdsOf(const Instruction& user) const {
+    static constexpr uint32_t kNoId = 0;
+    const Places& places = forms_[form_of_[SlotOf(user.op)]][std::min(user.count, kMostWords)];
+    const uint32_t* const words = __builtin_unpredictable(places.has_ids) ? user.words : &kNoId;
+    const auto id = [&](size_t number) { return words[places.of_ids[number]]; };
+    return {{id(0), id(1), id(2), id(3)},
+            (words[places.of_mask] & places.tested_bits) == places.wanted_bits};
   }
 
-  // Whether the result type or an operand has a mark other than zero. The marks are by id, and
-  // cover all that the instruction names. Zero has none.
-  template <typename Marks>
-  [[gnu::always_inline]] bool NamesAny(const Instruction& user, const Marks& marks) const {
-    uint32_t found = marks[user.type];
-    ForEachIdOrZero(user, [&](Id id) { found |= marks[id]; });
-    return found != 0;
+  // Calls `visit(Id)` for each id operand, and at times for 0 or for the same id again.
+  template <typename Visit>
+  [[gnu::always_inline]] void ForEachIdOrZero(const Instruction& user, Visit visit) const {
+    const auto [ids, is_all] = UsualIdsOf(user);
+    if (!is_all) [[unlikely]]
+      return ForEachId(module_, user, [&](size_t, Id id) { visit(id); });
+    visit(ids[0]);
+    visit(ids[1]);
+    visit(ids[2]);
+    visit(ids[3]);
+  }
+
+  // Whether `mark_of(Id)` is other than zero for some operand. It must be zero for 0.
+  template <typename MarkOf>
+  [[gnu::always_inline]] bool NamesAny(const Instruction& user, MarkOf mark_of) const {
+    const auto [ids, is_all] = UsualIdsOf(user);
+    if (!is_all) [[unlikely]]
+      return NamesAnyByGrammar(user, mark_of);
+    const auto mark = [&](size_t number) -> uint32_t { return mark_of(ids[number]); };
+    return (mark(0) | mark(1) | mark(2) | mark(3)) != 0;
   }
 
  private:
+  static constexpr uint16_t kMostWords = 15;  // It stands for all longer ones too.
+
+  // Among the words of one form and length. An access that ends in an alignment looks like one that
+  // ends in a scope, so the places hold only if its mask has the wanted bits.
+  struct Places {
+    std::array<uint8_t, kUsualIds> of_ids = {};
+    bool has_ids = false;
+    uint8_t of_mask = 0;
+    uint8_t tested_bits = 0;
+    uint8_t wanted_bits = 0;
+  };
+  using Form = std::array<Places, kMostWords + 1>;  // By length.
+  struct Tables;
+
+  template <typename MarkOf>
+  [[gnu::noinline]] bool NamesAnyByGrammar(const Instruction& user, MarkOf mark_of) const {
+    bool names = false;
+    ForEachId(module_, user, [&](size_t, Id id) { names |= mark_of(id) != 0; });
+    return names;
+  }
+
   const Module& module_;
-  OpTable<LeadingIds::Of> leading_ids_;
+  const uint8_t* form_of_;  // By the slot of an opcode.
+  const Form* forms_;
 };
+
+// Reads a table that has a mark for each of the module's ids.
+template <typename Mark>
+auto MarksIn(const std::vector<Mark>& marks) {
+  return [table = marks.data()](Id id) { return table[id]; };
+}
+
+// The instructions that name an id with a mark other than zero. It extends `marks` to all ids.
+template <typename Mark>
+Positions PositionsNaming(const Module& module, std::span<const Instruction> section,
+                          std::vector<Mark>& marks) {
+  if (marks.size() < module.bound()) marks.resize(module.bound());
+  const IdScanner scanner(module);
+  return {section, [scanner, mark_of = MarksIn(marks)](const Instruction& at) {
+            return scanner.NamesAny(at, mark_of);
+          }};
+}
 
 }  // namespace qptr::ir
 

@@ -18,18 +18,24 @@ using Words = std::span<const uint32_t>;
 
 constexpr uint32_t LowestBit(uint32_t bits) { return bits & (~bits + 1); }
 
-// Whether `op` is one of `kOps`, from a table and so with no branch.
+// Whether `op` is one of `kOps`, with no branch: each has a slot of its own in a small table.
 template <Op... kOps>
 bool IsOneOf(Op op) {
-  constexpr size_t kEnd = std::max({static_cast<size_t>(kOps)...}) + 1;
+  static constexpr size_t kSlots = [] {
+    constexpr size_t kOpcodes[] = {static_cast<size_t>(kOps)...};
+    size_t apart = 0;  // For each pair, the lowest bit in which they differ.
+    for (const size_t a : kOpcodes) {
+      for (const size_t b : kOpcodes) apart = std::max<size_t>(apart, LowestBit(a ^ b));
+    }
+    return std::max<size_t>(2 * apart, 1);
+  }();
   static constexpr auto kTable = [] {
-    std::array<uint64_t, kEnd / 64 + 1> table{};
-    for (const size_t each : {static_cast<size_t>(kOps)...})
-      table[each / 64] |= uint64_t{1} << each % 64;
+    std::array<Op, kSlots> table;
+    table.fill(std::max({kOps...}));  // Which matches in no slot but its own.
+    ((table[static_cast<size_t>(kOps) % kSlots] = kOps), ...);
     return table;
   }();
-  const size_t at = std::min(static_cast<size_t>(op), kEnd);
-  return (kTable[at / 64] >> at % 64 & 1) != 0;
+  return kTable[static_cast<size_t>(op) % kSlots] == op;
 }
 
 // Most instructions have a few words, for which a loop or a call would cost more than the copy.

@@ -3,8 +3,8 @@
 #ifndef QPTR_QPTR_OP_TABLE_H_
 #define QPTR_QPTR_OP_TABLE_H_
 
-#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <span>
 
@@ -14,14 +14,18 @@
 
 namespace qptr::ir {
 
+// Each known opcode has its own slot, and any other number still has one.
+inline constexpr size_t kOpSlots = std::bit_ceil<size_t>(grammar::kOpcodeEnd);
+constexpr size_t SlotOf(Op op) { return Word(op) % kOpSlots; }
+
 // What `kOf` says of an opcode, from a table that is made once in a process.
 template <auto kOf>
 class OpTable {
  public:
-  auto operator()(Op op) const { return table_[std::min<size_t>(Word(op), grammar::kOpcodeEnd)]; }
+  const auto& operator()(Op op) const { return table_[SlotOf(op)]; }
 
  private:
-  using Table = std::array<decltype(kOf(Op::Nop)), grammar::kOpcodeEnd + 1>;
+  using Table = std::array<decltype(kOf(Op::Nop)), kOpSlots>;
 
   static Table Make() {
     Table table = {};

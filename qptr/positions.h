@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <memory>
 #include <span>
 
+#include "absl/container/fixed_array.h"
 #include "qptr/instruction.h"
 
 namespace qptr::ir {
@@ -20,23 +20,25 @@ namespace qptr::ir {
 class Positions {
  public:
   template <typename Test>
-  Positions(std::span<const Instruction> section, Test test)
-      : positions_(std::make_unique_for_overwrite<uint32_t[]>(section.size())) {
+  Positions(std::span<const Instruction> section, Test test) : positions_(section.size()) {
+    uint32_t* const positions = positions_.data();
     size_t size = 0;
     for (size_t at = 0; at < section.size(); ++at) {
-      positions_[size] = static_cast<uint32_t>(at);
+      positions[size] = static_cast<uint32_t>(at);
       size += test(section[at]) ? 1 : 0;
     }
     size_ = size;
   }
 
-  const uint32_t* begin() const { return positions_.get(); }
+  const uint32_t* begin() const { return positions_.data(); }
   const uint32_t* end() const { return begin() + size_; }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
 
  private:
-  std::unique_ptr<uint32_t[]> positions_;
+  static constexpr size_t kUsualSection = 512;
+
+  absl::FixedArray<uint32_t, kUsualSection> positions_;
   size_t size_ = 0;
 };
 

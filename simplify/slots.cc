@@ -6,7 +6,7 @@
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/naming.h"
+#include "qptr/id_scanner.h"
 #include "qptr/positions.h"
 #include "simplify/editing.h"
 
@@ -30,7 +30,7 @@ bool Slots::Analyze(FunctionRange function) {
   for (const uint32_t at : PositionsOf<Op::QVariable, Op::QOffset, Op::QIndex, Op::QStep>(code))
     code[at].op == Op::QVariable ? AddVariable(function.begin + at) : Derive(code[at]);
   if (variables_.empty()) return false;
-  for (const uint32_t at : PositionsNaming(code, numbers_)) Visit(function.begin + at);
+  for (const uint32_t at : PositionsNaming(module_, code, numbers_)) Visit(function.begin + at);
   FindWanted(code);
   for (const Use& use : uses_) AddPieces(use);
   MakeSlots();
