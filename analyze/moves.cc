@@ -2,12 +2,14 @@
 
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
 Moves::Moves(const Module& module, Shapes& shapes) : module_(module), shapes_(shapes) {
   Id block = 0;
-  for (const Instruction& instruction : module.code) {
+  for (const uint32_t at : PositionsOf<Op::Label, Op::Phi>(module.code)) {
+    const Instruction& instruction = module.code[at];
     if (instruction.op == Op::Label) block = instruction.result;
     if (instruction.op == Op::Phi && IsPointer(module, instruction.result))
       blocks_[instruction.result] = block;

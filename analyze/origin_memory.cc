@@ -223,6 +223,18 @@ OriginMemory::Node OriginMemory::CellAt(SpaceNumber space, const Offsets& offset
   return cells_.back().node;
 }
 
+// In a large memory, a search of the index and a look at the cell would each miss the cache.
+OriginMemory::Node OriginMemory::WordAt(SpaceNumber space, int64_t offset, uint32_t seed) {
+  constexpr uint32_t kFewCells = 8, kWordsPerCell = 16;
+  const uint64_t number = static_cast<uint64_t>(offset) / kWord, cells = spaces_[space].cells;
+  if (cells < kFewCells || number >= kWordsPerCell * cells)
+    return CellAt(space, Offsets::Exactly(offset), kOneWord, seed);
+  std::vector<Node>& known = spaces_[space].known_words;
+  if (number >= known.size()) known.resize(2 * number + 1);
+  if (known[number] == 0) known[number] = CellAt(space, Offsets::Exactly(offset), kOneWord, seed);
+  return known[number];
+}
+
 // The words of the space that have these bytes, if it has any.
 std::optional<Offsets> OriginMemory::WordsAt(const Space& space, const Offsets& bytes) const {
   if (period_ == 0 && bytes.IsExact() && bytes.least >= 0 &&
@@ -245,7 +257,8 @@ void OriginMemory::Access(Use& use, SpaceNumber space, const Offsets& offsets) {
   const auto connect = [&](const Offsets& bytes) {
     const std::optional<Offsets> words = WordsAt(spaces_[space], bytes);
     if (!words) return;
-    const Node cell = CellAt(space, *words, loads ? kReads : kWrites, use.seed);
+    const Node cell = words->IsExact() ? WordAt(space, words->least, use.seed)
+ : CellAt(space, *words, loads ? kReads : kWrites, use.seed);
     // All of a program's buffers lead to the same few cells.
     if (cell == use.last_cell && rule == use.last_rule) return;
     use.last_cell = cell;

@@ -137,6 +137,7 @@ class OriginMemory {
     uint32_t first_cell = 0;
     uint32_t cells = 0;
     uint32_t progressions = 0;                         // Among them.
+    std::vector<Node> known_words;  // Of cells of one word, by offset, as far as those lie densely.
     std::vector<std::pair<uint32_t, Offsets>> movers;  // Each with where its source points.
   };
 
@@ -171,6 +172,7 @@ class OriginMemory {
   std::optional<Offsets> WordsAt(const Space& space, const Offsets& bytes) const;
   void Subscribe(uint32_t mover, SpaceNumber space, const Offsets& offsets);
   void Carry(uint32_t mover, const Offsets& source, const Cell& cell);
+  Node WordAt(SpaceNumber space, int64_t offset, uint32_t seed);
   Node CellAt(SpaceNumber space, const Offsets& offsets, Role role, uint32_t seed);
   void Link(const Cell& made);
   Id SpaceNameOf(Id root) const;

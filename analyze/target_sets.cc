@@ -21,6 +21,8 @@ TargetSets::TargetSets(size_t expected, int64_t& steps)
 
 TargetSet TargetSets::Of(TargetSpan targets) {
   if (targets.empty()) return 0;
+  // Most name one place, and serve only to reach it.
+  if (targets.size() == 1 && targets[0].offsets.IsExact()) return OfNew(targets);
   uint64_t hash = 0;
   for (const auto& [root, offsets] : targets) hash = Stir(hash, HashOf(root, offsets));
   const auto next = static_cast<TargetSet>(sets_.size());

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
@@ -26,13 +27,22 @@ class LocalFollower {
         module_(function.module()),
         function_(function),
         search_(search),
+        numbers_(flow.variable_numbers_),
         steps_left_(kStepsPerInstruction * (function.range().end - function.range().begin)) {}
 
   void Run() {
     if (!function_.graph().predecessors(0).empty()) return;
-    for (const Instruction& variable : function_.code(0)) {
-      if (variable.op != Op::QVariable || steps_left_ <= 0) continue;
-      if (const Id type = PlainType(variable.result)) Follow(variable, type);
+    const std::span<const Instruction> entry = function_.code(0);
+    const Positions variables = PositionsOf<Op::QVariable>(entry);
+    if (variables.empty()) return;
+    numbers_.resize(module_.bound());
+    uint32_t number = 0;
+    for (const uint32_t at : variables) numbers_[entry[at].result] = ++number;
+    const Lists uses = FindUses(number);
+    for (const uint32_t at : variables) {
+      const Nodes own = uses[std::exchange(numbers_[entry[at].result], 0)];
+      if (const Id type = steps_left_ > 0 ? PlainType(own) : 0)
+        Follow(entry[at], type, own);
     }
   }
 
@@ -53,10 +63,32 @@ class LocalFollower {
     Id value = 0;
   };
 
+  // By the number of a variable: where it is named, in `users_`.
+  Lists FindUses(uint32_t variables) {
+    const uint32_t begin = function_.block(0).begin;
+    const std::span<const Instruction> body =
+        std::span(module_.code).first(function_.range().end).subspan(begin);
+    const Positions users = PositionsNaming(module_, body, numbers_);
+    std::vector<Edge> entries;
+    entries.reserve(users.size());
+    users_.reserve(users.size());
+    Node block = 0;
+    for (const uint32_t at : users) {
+      while (block + 1 < function_.size() && function_.block(block + 1).begin <= begin + at) ++block;
+      ForEachId(module_, body[at], [&](size_t operand, Id id) {
+        if (id >= numbers_.size() || numbers_[id] == 0) return;
+        entries.push_back({numbers_[id], static_cast<Node>(users_.size())});
+        users_.push_back({begin + at, static_cast<uint32_t>(operand), block});
+      });
+    }
+    return {variables + 1, entries};
+  }
+
   // Zero if the variable is not plain.
-  Id PlainType(Id variable) const {
+  Id PlainType(Nodes uses) const {
     Id type = 0;
-    for (const Use& use : function_.uses().Of(variable)) {
+    for (const Node number : uses) {
+      const Use& use = users_[number];
       const Instruction& user = module_.code[use.at];
       if (IsDebugInfo(module_, user)) continue;
       if ((user.op != Op::QLoad && user.op != Op::QStore) || use.operand != 0) return 0;
@@ -69,7 +101,7 @@ class LocalFollower {
     return type;
   }
 
-  void Follow(const Instruction& variable, Id type) {
+  void Follow(const Instruction& variable, Id type, Nodes uses) {
     const Id initializer = VariableOp(variable).initializer;
     if (initializer != 0 && module_.TypeOf(initializer) != type) return;
     first_ = flow_.bound();
@@ -80,7 +112,8 @@ class LocalFollower {
     at_start_.resize(function_.size());
     at_end_.resize(function_.size());
     at_start_[0] = {variable_, initializer};
-    for (const Use& use : function_.uses().Of(variable.result)) {
+    for (const Node number : uses) {
+      const Use& use = users_[number];
       const Instruction& user = module_.code[use.at];
       if (user.op == Op::QStore) at_end_[use.block] = {variable_, as::QStore(user).value()};
       if (user.op != Op::QLoad) continue;
@@ -183,7 +216,9 @@ class LocalFollower {
   const Module& module_;
   const FunctionView& function_;
   const DepthFirstSearch& search_;
+  std::vector<uint32_t>& numbers_;  // By id: those of the function's variables, from 1.
   int64_t steps_left_;
+  std::vector<Use> users_;
 
   // Of the present variable. The value zero is that of unwritten memory.
   Id variable_ = 0;

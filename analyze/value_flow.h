@@ -72,6 +72,7 @@ class ValueFlow {
   std::vector<Merge> merges_;
   std::vector<uint32_t> positions_;
   std::vector<bool> is_plain_local_;
+  std::vector<uint32_t> variable_numbers_;  // For LocalFollower, which leaves them zero.
   IdMap<Id> sources_;
   std::vector<Passing> passings_;
 };

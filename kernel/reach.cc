@@ -97,13 +97,24 @@ class Reach {
 
   bool contains(Id id) const { return is_reached_[id] != 0; }
 
-  void Add(Id id) { Add(id, is_reached_.data(), unvisited_.data()); }
+  void Add(Id id) {
+    is_reached_[id] = 1;
+    if (unvisited_[id] != 0) pending_.emplace_back(id, std::exchange(unvisited_[id], 0));
+  }
+
   void AddNamed(std::span<const Instruction> users) {
+    // Or each store of a byte would have the tables fetched again.
     uint8_t* const is_reached = is_reached_.data();
-    uint32_t* const unvisited = unvisited_.data();
+    const uint32_t* const unvisited = unvisited_.data();
     const IdScanner scanner(module_);
     for (const Instruction& user : users)
-      scanner.ForEachIdOrZero(user, [=, this](Id id) { Add(id, is_reached, unvisited); });
+    {
+      const bool names_unvisited = scanner.NamesAny(user, [=](Id id) {
+        is_reached[id] = 1;
+        return unvisited[id];
+      });
+      if (names_unvisited) ForEachId(module_, user, [&](size_t, Id id) { Add(id); });
+    }
   }
 
   // Adds all that those lead to.
@@ -122,13 +133,6 @@ class Reach {
 
  private:
   static constexpr uint32_t kGlobal = 1, kFirstFunction = 2;
-
-  // The tables are given, or each store of a byte would have them fetched again.
-  void Add(Id id, uint8_t* is_reached, uint32_t* unvisited) {
-    is_reached[id] = 1;
-    if (unvisited[id] != 0) [[unlikely]]
-      pending_.emplace_back(id, std::exchange(unvisited[id], 0));
-  }
 
   const Module& module_;
   const std::vector<FunctionRange>& ranges_;

@@ -8,6 +8,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -56,7 +57,7 @@ bool Realign(Module& module, const Pointers& pointers) {
   Builder builder(module);
   Shapes shapes(module);
   size_t copied = 0;
-  for (const uint32_t position : pointers.accesses) {
+  for (const uint32_t position : FetchedAhead(module.code, pointers.accesses)) {
     const Instruction& instruction = module.code[position];
     const uint32_t stride_alignment =
         pointers.places.StrideAlignment(as::PointerUse(instruction).pointer());
@@ -69,6 +70,7 @@ bool Realign(Module& module, const Pointers& pointers) {
     if (pointers.roots.Find(place.base) == nullptr) continue;
     const uint32_t unit = KnownAlignment(module, place, shape, access);
     if (unit <= stride_alignment) continue;
+    if (copied == 0) builder.Reserve();
     builder.Copy(copied, position);
     builder.origin = instruction.origin;
     const Id pointer = EmitRealigned(builder, place, unit);

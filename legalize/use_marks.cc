@@ -13,8 +13,7 @@ void UseMarks::Grow() {
 }
 
 [[gnu::always_inline]] inline void UseMarks::MarkOperands(const Instruction& user) {
-  const auto last = static_cast<Id>(marks_.size() - 1);
-  scanner_.ForEachIdOrZero(user, [&](Id id) { marks_[std::min(id, last)] = kUsed; });
+  scanner_.ForEachIdOrZero(user, [marks = marks_.data()](Id id) { marks[id] = kUsed; });
 }
 
 void UseMarks::Add(Id id) {

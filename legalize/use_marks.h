@@ -34,7 +34,7 @@ class UseMarks {
 
   const Module& module_;
   IdScanner scanner_;
-  std::vector<Mark> marks_;       // By id. The last is for all that are out of bounds.
+  std::vector<Mark> marks_;       // By id.
   std::vector<uint32_t> unused_;  // Positions, from the last to the first.
 };
 

@@ -31,7 +31,7 @@ class Finisher {
     for (const Instruction& global : module_.globals) {
       if (!IsVariable(global.op)) continue;
       Marks& marks = marks_[global.result];
-      marks.is_variable = true;
+      marks.is_variable = marks.is_wanted = true;
       marks.is_listable = IsListable(as::Variable(global).storage_class());
       ++variables;
       listable += marks.is_listable ? 1 : 0;
@@ -41,9 +41,9 @@ class Finisher {
     if (std::ranges::all_of(module_.entry_points, [&](const Instruction& entry) {
           return entry.op != Op::EntryPoint || ListsAll(entry, listable);
         })) {
-      for (const Instruction& instruction : module_.code) MarkUses(instruction, [](Id, Marks&) {});
+      for (const Instruction& instruction : module_.code) MarkUses<&Marks::is_wanted>(instruction);
     } else {
-      ScanCodeForReferences();
+      ScanCode();
       for (Instruction& entry : module_.entry_points) {
         if (entry.op == Op::EntryPoint && !module_.Exhausted()) CompleteInterface(entry);
       }
@@ -63,6 +63,7 @@ class Finisher {
   struct Marks {
     bool is_variable = false;  // A global one.
     bool is_listable = false;  // One that the version lists in interfaces.
+    bool is_wanted = false;    // A variable that the function being scanned has yet to name.
     bool is_used = false;
     bool is_defined = false;
     bool is_named = false;
@@ -80,44 +81,39 @@ class Finisher {
   // The last stands for all that are past the bound.
   Marks& MarksOf(Id id) { return marks_[std::min(id, bound_)]; }
 
-  // Calls `visit(id, marks)` for the operands that are ids, and at times for 0 or twice.
-  template <typename Visit>
-  [[gnu::always_inline]] void MarkUses(const Instruction& instruction, Visit visit) {
+  // Says whether `kMark` is set for some operand.
+  template <bool Marks::* kMark>
+  [[gnu::always_inline]] bool MarkUses(const Instruction& instruction) {
     Marks* const marks = marks_.data();
-    const Id bound = bound_;
     marks[instruction.result].is_defined = true;
     marks[instruction.type].is_used = true;
-    scanner_.ForEachIdOrZero(instruction, [&](Id id) {
-      Marks& of_id = marks[std::min(id, bound)];
-      visit(id, of_id);
-      of_id.is_used = true;
+    return scanner_.NamesAny(instruction, [marks](Id id) {
+      marks[id].is_used = true;
+      return marks[id].*kMark;
     });
   }
 
-  void ScanCodeForReferences() {
-    size_t size = 0;
+  void ScanCode() {
     for (const Instruction& instruction : module_.code) {
-      // Each id is written down, and stays if it is a variable.
-      const size_t room = size + instruction.count + IdScanner::kUsualIds;
-      if (room > references_.size()) [[unlikely]]
-        references_.resize(std::max(2 * room, references_.capacity()));
-      Id* const references = references_.data();
-      if (IsOneOf<Op::Function, Op::FunctionCall, Op::FunctionEnd>(instruction.op)) {
-        if (instruction.op == Op::Function) {
-          functions_.push_back({instruction.result, static_cast<uint32_t>(size)});
-        } else if (instruction.op == Op::FunctionCall) {
-          references[size++] = as::FunctionCall(instruction).function();
-        } else if (!functions_.empty()) {
-          functions_.back().end = static_cast<uint32_t>(size);
-        }
-      }
-      Id latest = 0;
-      MarkUses(instruction, [&](Id id, const Marks& marks) {
-        references[size] = id;
-        size += size_t{marks.is_variable} & size_t{std::exchange(latest, id) != id};
+      if (IsOneOf<Op::Function, Op::FunctionCall, Op::FunctionEnd>(instruction.op))
+        NoteCallOrBound(instruction);
+      if (!MarkUses<&Marks::is_wanted>(instruction)) continue;
+      ForEachId(module_, instruction, [&](size_t, Id id) {
+        if (std::exchange(MarksOf(id).is_wanted, false)) references_.push_back(id);
       });
     }
     std::ranges::sort(functions_, {}, &References::function);
+  }
+
+  void NoteCallOrBound(const Instruction& instruction) {
+    if (instruction.op == Op::FunctionCall)
+      return references_.push_back(as::FunctionCall(instruction).function());
+    const auto size = static_cast<uint32_t>(references_.size());
+    if (instruction.op == Op::Function) return functions_.push_back({instruction.result, size});
+    if (functions_.empty()) return;
+    functions_.back().end = size;
+    for (uint32_t at = functions_.back().begin; at < size; ++at)
+      marks_[references_[at]].is_wanted = marks_[references_[at]].is_variable;
   }
 
   References ReferencesOf(Id function) const {
@@ -210,16 +206,14 @@ class Finisher {
       own.is_scanned = global.result != 0;
       if (!own.is_used && IsDroppable(global)) continue;
       own.is_used = true;
-      bool refers_forward = marks_[global.type].is_scanned;
-      MarkUses(global, [&](Id, const Marks& marks) { refers_forward |= marks.is_scanned; });
-      if (!refers_forward) continue;
+      if (!MarkUses<&Marks::is_scanned>(global) && !marks_[global.type].is_scanned) continue;
       is_in_order = false;
       find_late(global);
     }
     while (!late.empty()) {
       const Instruction global = module_.Def(late.back());
       late.pop_back();
-      MarkUses(global, [](Id, Marks&) {});
+      MarkUses<&Marks::is_scanned>(global);
       find_late(global);
     }
     return is_in_order;

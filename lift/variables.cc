@@ -209,9 +209,10 @@ Value Variables::EmitLongChain(const Place& place, const Allocation& allocation,
 
 std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation,
                                         const Shape& wanted) {
-  const Chain* latest = chains_.Find(pointer);
-  if (latest != nullptr && latest->block == block_ && latest->wanted == &wanted)
-    return latest->reached;
+  if (pointer >= latest_chains_.size()) latest_chains_.resize(module_.bound());
+  const uint32_t latest = latest_chains_[pointer];
+  if (latest > earlier_chains_ && chains_[latest - earlier_chains_ - 1].wanted == &wanted)
+    return chains_[latest - earlier_chains_ - 1].reached;
   if (pointer == layouts_.places().Base(pointer) && &wanted == allocation.views[0]) {
     const Held whole{&wanted, allocation.flavor, true};
     return Reached{{pointer, PointerType(allocation, types_.Of(whole))}, whole};
@@ -226,12 +227,14 @@ std::optional<Reached> Variables::Reach(Id pointer, const Allocation& allocation
   AppendIndices(builder_, path, indices);
   const Held node{path.node, allocation.flavor, path.steps.empty()};
   // The first chain takes the pointer's id, and with it the name.
-  const Id result = latest == nullptr && pointer != place.base ? pointer : 0;
+  const Id result = latest == 0 && pointer != place.base ? pointer : 0;
   const Reached reached{indices.size() <= kMostIndices
                             ? EmitChain(place, allocation, indices, types_.Of(node), result)
                             : EmitLongChain(place, allocation, path, indices),
                         node};
-  if (reached.pointer.id != place.base) chains_[pointer] = {block_, &wanted, reached};
+  if (reached.pointer.id == place.base) return reached;
+  chains_.push_back({&wanted, reached});
+  latest_chains_[pointer] = earlier_chains_ + static_cast<uint32_t>(chains_.size());
   return reached;
 }
 

@@ -12,7 +12,6 @@
 #include "lift/addresses.h"
 #include "lift/types.h"
 #include "qptr/builder.h"
-#include "qptr/id_map.h"
 
 namespace qptr::ir {
 
@@ -38,7 +37,10 @@ class Variables {
   void Mention(Id root);
 
   // Chains are shared within a block.
-  void StartBlock() { ++block_; }
+  void StartBlock() {
+ earlier_chains_ += chains_.size();
+ chains_.clear();
+ }
   // The chain to the node that is congruent to `wanted`. Nothing if there is none, which only a
   // malformed module leads to.
   std::optional<Reached> Reach(Id pointer, const Allocation& allocation, const Shape& wanted);
@@ -46,7 +48,6 @@ class Variables {
 
  private:
   struct Chain {
-    uint32_t block = 0;
     const Shape* wanted = nullptr;
     Reached reached = {};
   };
@@ -71,8 +72,9 @@ class Variables {
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
   std::vector<Id> whole_types_;  // By id.
-  IdMap<Chain> chains_;          // The latest of each pointer.
-  uint32_t block_ = 0;
+  std::vector<uint32_t> latest_chains_;  // By pointer, counting all chains from 1.
+  std::vector<Chain> chains_;  // Those of this block, which come after
+  uint32_t earlier_chains_ = 0;  // so many others.
 };
 
 // Emits an instruction under an old id, and leaves the old definition for lifting to read.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "qptr/named_operands.h"
-#include "qptr/huge_pages.h"
 #include "qptr/id_scanner.h"
 #include "qptr/scans.h"
 
@@ -22,7 +21,7 @@ bool IsWordType(const Module& module, Id type) {
 
 }  // namespace
 
-void Builder::Reserve() { ReserveLarge(code, module_.code.size() + module_.code.size() / 4); }
+void Builder::Reserve() { code.reserve(module_.code.size() + module_.code.size() / 4); }
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());

@@ -38,10 +38,10 @@ class Reporter {
   ~Reporter();
 
   // Reports an instruction of the input once for each message, however many it has become.
-  void Error(Problem problem, const Instruction& at, std::string message, std::string hint = "");
+  [[gnu::cold]] void Error(Problem problem, const Instruction& at, std::string message, std::string hint = "");
 
   // An id as its user knows it, such as "%camera" or "%12".
-  std::string Name(Id id);
+  [[gnu::cold]] std::string Name(Id id);
 
   bool failed() const { return !diagnostics_.empty(); }
 

@@ -107,13 +107,13 @@ struct Fit {
   std::string Describe(const Instruction& instruction) const;
 };
 
-// Whether it is a load or a store with an alignment and no other memory operand, as nearly all of a
-// Kernel's are. `info.id_mask` then holds, though an id might have stood where the alignment does.
+// Whether it is a load or a store whose mask brings only an alignment, as nearly all of a
+// Kernel's do. `info.id_mask` then holds, though an id might have stood where the alignment does.
 inline bool IsOnlyAligned(const Instruction& access, const OpInfo& info) {
   const Op op = access.op;
   return (op == Op::QLoad || op == Op::QStore || op == Op::Load || op == Op::Store) &&
          access.count == info.fixed_words + 1 &&
-         access.words[info.fixed_words - 1] == Word(spv::MemoryAccessMask::Aligned);
+         (access.words[info.fixed_words - 1] & Word(spv::MemoryAccessMask::Aligned)) != 0;
 }
 
 // Visits the operands in order, as far as they fit.
