@@ -354,7 +354,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
         allocation.is_settled && !LacksNullValue(allocation, *allocation.views[0]);
   }
   std::vector<uint32_t> through_addresses;
-  for (const uint32_t position : FetchedAhead(module.code, pointers_->accesses)) {
+  for (const uint32_t position : FetchedAhead(module, pointers_->accesses)) {
     const Instruction& access = module.code[position];
     Allocation* allocation = Find(places().Base(as::PointerUse(access).pointer()));
     if (allocation == nullptr) {

@@ -51,7 +51,8 @@ class Constrainer {
     BoundVariables();
     for (const Instruction& global : module_.globals) Constrain(global);
     graph_.Propagate();  // So that the code meets all that memory starts with.
-    for (const uint32_t at : Positions(module_.code, kMayConstrain)) Constrain(module_.code[at]);
+    const Positions sites(module_.code, kMayConstrain);
+    for (const uint32_t at : FetchedAhead(module_, sites)) Constrain(module_.code[at]);
     return arithmetic_.TakeMasked();
   }
 

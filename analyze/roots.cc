@@ -47,7 +47,7 @@ class RootFinder {
       if (StartsPointer(global)) AddIfRoot(global, 0);
     }
     Id function = 0;
-    for (const uint32_t at : FetchedAhead(module_.code, sites_.starts)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.starts)) {
       const Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) {
         function = instruction.result;
@@ -75,12 +75,12 @@ class RootFinder {
       flowing_.push_back(places_.Base(pointer));
       return !needs_all && roots_.Find(flowing_.back()) != nullptr;
     };
-    for (const uint32_t at : FetchedAhead(module_.code, sites_.stores)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.stores)) {
       const Id value = as::QStore(module_.code[at]).value();
       if (IsPointer(module_, value) && is_last(value)) return;
     }
     bool is_done = false;
-    for (const uint32_t at : FetchedAhead(module_.code, sites_.users)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.users)) {
       const Instruction& user = module_.code[at];
       ForEachPointerValue(module_, user,
                           [&](size_t operand) { is_done |= is_last(user[operand]); });

@@ -89,7 +89,7 @@ void ViewRequests::Gather(std::vector<Plan>& plans) {
   // Who shares an output depends on the stage, and so on the place in the code.
   const bool may_repeat =
       allocation_.accesses.size() > 1 && allocation_.root.storage != StorageClass::Output;
-  for (const uint32_t position : FetchedAhead(module_.code, allocation_.accesses)) {
+  for (const uint32_t position : FetchedAhead(module_, allocation_.accesses)) {
     const Instruction& instruction = module_.code[position];
     const Access access = AsAccess(module_, instruction);
     const bool is_length = access.kind == Access::kLength;

@@ -38,7 +38,8 @@ void CheckPointerUses(const Module& module, const CallGraph& calls, Reporter& re
            Op::TypeInt;
   };
   Id function = 0;
-  for (const uint32_t position : PositionsWhere<IsChecked>(module.code)) {
+  const Positions checked = PositionsWhere<IsChecked>(module.code);
+  for (const uint32_t position : FetchedAhead(module, checked)) {
     const Instruction& at = module.code[position];
     const auto expect = [&](Id value, bool should_be_pointer) {
       if (is_pointer(value) != should_be_pointer) [[unlikely]]

@@ -37,7 +37,8 @@ int64_t MostBytes(const Module& module, Shapes& shapes, const Instruction& use) 
 void GrowSmallLocals(Module& module, Shapes& shapes) {
   IdMap<uint32_t> sizes;
   const std::vector<Id> locals = FindLocals(module);
-  for (const uint32_t at : PositionsOf<Op::QLoad, Op::QStore, Op::LifetimeStart>(module.code)) {
+  const Positions uses = PositionsOf<Op::QLoad, Op::QStore, Op::LifetimeStart>(module.code);
+  for (const uint32_t at : FetchedAhead(module, uses)) {
     const Instruction& use = module.code[at];
     const as::QVariable variable(module.Def(locals[as::PointerUse(use).pointer()]));
     if (variable.op != Op::QVariable || MostBytes(module, shapes, use) <= variable.size() ||

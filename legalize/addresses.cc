@@ -8,6 +8,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -97,7 +98,7 @@ bool RecoverAddressArithmetic(Module& module, const Pointers& pointers) {
   if (std::ranges::none_of(module.globals, is_long)) return false;
   AddressRecovery recovery(module);
   absl::flat_hash_set<Id> chosen;
-  for (const uint32_t position : pointers.accesses) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses)) {
     const as::QFromAddress base(
         module.Def(pointers.places.Base(as::PointerUse(module.code[position]).pointer())));
     if (base.op == Op::QFromAddress && DeclaredType(module, base.result) == 0 &&

@@ -6,6 +6,7 @@
 #include "legalize/outline.h"
 #include "legalize/words.h"
 #include "qptr/named_operands.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {
@@ -151,8 +152,10 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
            root->storage != StorageClass::Image && root->storage != StorageClass::AtomicCounter &&
            root->storage != StorageClass::CrossWorkgroup;
   };
-  const auto at = [&](uint32_t position) -> const Instruction& { return module.code[position]; };
-  if (std::ranges::none_of(pointers.accesses, is_local_atomic, at)) return false;
+  bool has_any = false;
+  for (const uint32_t at : FetchedAhead(module, pointers.accesses))
+    has_any |= is_local_atomic(module.code[at]);
+  if (!has_any) return false;
   Builder builder(module);
   builder.Reserve();
   for (const Instruction& atomic : module.code) {

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "legalize/editing.h"
 #include "qptr/builder.h"
@@ -61,6 +60,7 @@ class ConstantSinker {
 
   void Run() {
     if (!Mark()) return;
+    copies_.resize(marked_.size());
     Prologues initializers;
     const auto move_initializer = [&](Instruction& variable, Id owner) {
       const VariableOp operands(variable);
@@ -84,7 +84,7 @@ class ConstantSinker {
       const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
       return scanner.NamesAny(at, is_marked) || is_boundary;
     });
-    for (const uint32_t at : FetchedAhead(module_.code, users)) {
+    for (const uint32_t at : FetchedAhead(module_, users)) {
       Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;
       instruction = MapIds(module_, instruction, [&](Id id) {
@@ -92,7 +92,7 @@ class ConstantSinker {
       });
       if (instruction.op != Op::FunctionEnd || builder_.code.empty()) continue;
       constants[function] = std::exchange(builder_.code, {});
-      copies_.clear();
+      first_copy_ = module_.bound();
     }
     InsertPrologues(module_, constants);
     // A null that is left initializes Workgroup memory, or is dropped with the unused types.
@@ -104,6 +104,8 @@ class ConstantSinker {
  private:
   bool IsMarked(Id id) const { return id < marked_.size() && marked_[id] != 0; }
   bool IsSunk(Id id) const { return IsMarked(id) && module_.TypeOf(id) != 0; }
+
+  bool HasCopy(Id id) const { return copies_[id] >= first_copy_; }
 
   // Marks the types that hold a pointer, and the constants that have to go.
   bool Mark() {
@@ -135,7 +137,7 @@ class ConstantSinker {
 
   Id Null(Id type) {
     if (!IsMarked(type) || module_.Exhausted()) return builder_.Null(type);
-    if (const auto found = copies_.find(type); found != copies_.end()) return found->second;
+    if (HasCopy(type)) return copies_[type];
     const as::TypeArray definition(module_.Def(type));
     std::vector<Id> parts;
     if (definition.op == Op::TypeStruct) {
@@ -168,7 +170,7 @@ class ConstantSinker {
 
   // Constants refer only to earlier ones, so the stack empties.
   Id Sink(Id constant) {
-    if (const auto found = copies_.find(constant); found != copies_.end()) return found->second;
+    if (HasCopy(constant)) return copies_[constant];
     absl::InlinedVector<std::pair<Id, bool>, 8> stack = {{constant, false}};
     while (!stack.empty()) {
       const auto [id, is_ready] = stack.back();
@@ -176,7 +178,7 @@ class ConstantSinker {
       if (is_ready) {
         const Id copy = Copy(module_.Def(id));
         copies_[id] = copy;
-      } else if (!copies_.contains(id)) {
+      } else if (!HasCopy(id)) {
         stack.emplace_back(id, true);
         ForEachId(module_, module_.Def(id), [&](size_t, Id part) {
           if (IsSunk(part)) stack.emplace_back(part, false);
@@ -189,7 +191,8 @@ class ConstantSinker {
   Module& module_;
   Builder builder_;
   std::vector<uint8_t> marked_;
-  absl::flat_hash_map<Id, Id> copies_;  // In this function: of constants, and nulls by type.
+  std::vector<Id> copies_;  // By id: the latest of each constant, and of the null of each type.
+  Id first_copy_ = 1;       // Those below it are in other functions.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "legalize/buffer_arrays.h"
+#include "legalize/code_cursor.h"
 #include "legalize/dispatch.h"
 #include "legalize/distances.h"
 #include "legalize/editing.h"
@@ -14,6 +15,7 @@
 #include "legalize/homes.h"
 #include "legalize/tags.h"
 #include "qptr/builder.h"
+#include "qptr/dead_code.h"
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
 #include "qptr/positions.h"
@@ -81,25 +83,23 @@ class FlowRemover {
   FlowResult Run() {
     encodings_.AddRoots(roots_);
     const Positions sites = FindFlowSites(module_, roots_, provenance_);
-    for (const uint32_t at : sites) Choose(module_.code[at]);
+    for (const uint32_t at : FetchedAhead(module_, sites)) Choose(module_.code[at]);
 
     builder_.Reserve();
-    for (const uint32_t at : sites) {
+    for (const uint32_t at : FetchedAhead(module_, sites)) {
       if (module_.Exhausted()) break;
-      CopyUpTo(at);
-      const Instruction& instruction = module_.code[copied_++];
-      builder_.origin = instruction.origin;
+      const Instruction& instruction = cursor_.Take(at);
       phis_.Visit(instruction,
                   [&](Id value, Id phi) { return encodings_.As(value, *encodings_.Of(phi)); });
       Rewrite(instruction);
     }
-    if (!module_.Exhausted()) CopyUpTo(module_.code.size());
+    if (!module_.Exhausted()) cursor_.PassOnRest();
     phis_.Patch(builder_);
     builder_.Commit();
     homes_.Finish();
     std::erase_if(module_.globals,
                   [](const Instruction& global) { return global.op == Op::QHolds; });
-    UpdateFunctionTypes();
+    MatchFunctionTypes(builder_);
     // What is derived from a root stays, so that the root is still seen to be used.
     RemoveUnused(module_, [&](Id id) {
       return id >= first_new_ || distances_.IsBypassed(id) ||
@@ -149,29 +149,6 @@ class FlowRemover {
                                                                encoding.unit, encoding.index)
                                            : tags_.EmitPointer(start, offsets, encoding.index);
     builder_.EmitAs(definition.result, Op::QOffset, definition.type, {pointer, 0, 0});
-  }
-
-  // For a phi or a parameter that has just been passed.
-  void DefineLater(const Instruction& definition) {
-    if (pending_.empty()) {
-      const std::vector<Instruction>& code = module_.code;
-      size_t head = copied_ - 1;
-      while (head < code.size() && !IsOneOf<Op::Phi, Op::Label, Op::FunctionEnd>(code[head].op))
-        ++head;
-      const bool has_body = head < code.size() && code[head].op != Op::FunctionEnd;
-      body_start_ = has_body ? BodyStart(code, head) : code.size() + 1;
-    }
-    pending_.push_back(definition);
-  }
-
-  void CopyUpTo(size_t end) {
-    if (!pending_.empty() && body_start_ <= end) {
-      builder_.Copy(std::exchange(copied_, body_start_), body_start_);
-      builder_.origin = module_.code[body_start_ - 1].origin;
-      for (const Instruction& definition : pending_) Define(definition);
-      pending_.clear();
-    }
-    builder_.Copy(std::exchange(copied_, end), end);
   }
 
   // Other calls of the function give logical pointers, but this one is known to give a number.
@@ -300,7 +277,6 @@ class FlowRemover {
     switch (instruction.op) {
       case Op::Function:
         function_ = instruction.result;
-        pending_.clear();
         if (encoding == nullptr) break;
         return builder_.EmitAs(function_, instruction.op,
                                encoding->type != 0 ? encoding->type : builder_.Void(),
@@ -310,7 +286,7 @@ class FlowRemover {
         if (encoding == nullptr) break;
         if (encoding->type != 0)
           builder_.EmitAs(encoding->value, instruction.op, encoding->type, instruction.operands());
-        return DefineLater(instruction);
+        return cursor_.FollowUp();
       case Op::Select:
       case Op::CopyObject:
         if (encoding == nullptr) break;
@@ -339,21 +315,6 @@ class FlowRemover {
     builder_.code.push_back(instruction);
   }
 
-  void UpdateFunctionTypes() {
-    for (const uint32_t at : PositionsOf<Op::Function>(module_.code)) {
-      Instruction& function = module_.code[at];
-      Operands signature = {function.type};
-      for (size_t next = at + 1; next < module_.code.size() && module_.code[next].op != Op::Label &&
-                                 module_.code[next].op != Op::FunctionEnd;
-           ++next) {
-        if (module_.code[next].op == Op::FunctionParameter)
-          signature.push_back(module_.code[next].type);
-      }
-      function = module_.With(function, as::Function::kFunctionType,
-                              builder_.Global(Op::TypeFunction, 0, signature));
-    }
-  }
-
   Module& module_;
   const CallGraph& calls_;
   const Places& places_;
@@ -370,9 +331,7 @@ class FlowRemover {
   Dispatcher dispatcher_;
   PhiEdges phis_;
   FlowResult result_;
-  std::vector<Instruction> pending_;  // Phis and parameters, to be defined where code may stand.
-  size_t body_start_ = 0;             // Where that is.
-  size_t copied_ = 0;                 // How much of the old code has been passed.
+  CodeCursor cursor_{builder_, [this](const Instruction& definition) { Define(definition); }};
   Id function_ = 0;
 };
 

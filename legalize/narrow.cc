@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
-#include "legalize/editing.h"
+#include "legalize/code_cursor.h"
 #include "legalize/long_facts.h"
 #include "legalize/narrow_forms.h"
 #include "qptr/builder.h"
@@ -27,16 +26,8 @@ class Narrower {
   bool Run(Analyses& analyses) {
     if (!Plan(analyses)) return false;
     builder_.Reserve();
-    for (const uint32_t at : users_) {
-      CopyUpTo(at);
-      const Instruction& instruction = module_.code[at];
-      builder_.origin = instruction.origin;
-      const bool had_pending = !pending_.empty();
-      Rewrite(instruction);
-      copied_ = at + 1;
-      if (!had_pending && !pending_.empty()) FindPlaceForPending(at);
-    }
-    CopyUpTo(module_.code.size());
+    for (const uint32_t at : FetchedAhead(module_, users_)) Rewrite(cursor_.Take(at));
+    cursor_.PassOnRest();
     builder_.Commit();
     return true;
   }
@@ -78,7 +69,7 @@ class Narrower {
     };
     const Positions mentions = facts_.FindMentions();
     users_.reserve(mentions.size());
-    for (const uint32_t at : FetchedAhead(module_.code, mentions)) {
+    for (const uint32_t at : FetchedAhead(module_, mentions)) {
       const Instruction& instruction = module_.code[at];
       bool is_user = facts_.IsLong(instruction.result), may_narrow = instruction.result != 0;
       const bool is_component = is_user && instruction.op == Op::CompositeExtract &&
@@ -99,7 +90,7 @@ class Narrower {
       }
       values_[instruction.result].form = form;
     }
-    for (const uint32_t at : users_) {
+    for (const uint32_t at : FetchedAhead(module_, users_)) {
       const Instruction& user = module_.code[at];
       const NarrowForm& form = values_[user.result].form;
       // A form with a 64-bit result waits until that is needed.
@@ -187,41 +178,12 @@ class Narrower {
   }
 
   // Gives a value the width that it is needed in and was not computed in.
-  void ConvertPending() {
-    for (const Id id : pending_) {
-      const NarrowForm& form = values_[id].form;
-      if (form.kind == kNone) {
-        builder_.EmitAs(Low(id), Op::UConvert, builder_.Uint(), {id});
-        continue;
-      }
-      module_.RemoveAnnotations(id, [](const Instruction&) { return true; });
-      builder_.EmitAs(id, (form.fit & kFitsUnsigned) != 0 ? Op::UConvert : Op::SConvert,
-                      module_.TypeOf(id), {Low(id)});
-    }
-    pending_.clear();
-  }
-
-  // That is after the phis of the block, or for a parameter, at the start of the function's body.
-  void FindPlaceForPending(size_t at) {
-    const std::vector<Instruction>& code = module_.code;
-    pending_place_ = at + 1;
-    if (code[at].op == Op::Phi) {
-      pending_place_ = BodyStart(code, at);
-    } else if (code[at].op == Op::FunctionParameter) {
-      while (at + 1 < code.size() && code[at].op != Op::Label && code[at].op != Op::FunctionEnd)
-        ++at;
-      pending_place_ = BodyStart(code, at);
-      if (code[at].op != Op::Label) pending_.clear();
-    }
-  }
-
-  void CopyUpTo(size_t end) {
-    if (!pending_.empty() && pending_place_ <= end) {
-      builder_.Copy(std::exchange(copied_, pending_place_), pending_place_);
-      builder_.origin = module_.code[pending_place_ - 1].origin;
-      ConvertPending();
-    }
-    builder_.Copy(std::exchange(copied_, end), end);
+  void Convert(Id id) {
+    const NarrowForm& form = values_[id].form;
+    if (form.kind == kNone) return builder_.EmitAs(Low(id), Op::UConvert, builder_.Uint(), {id});
+    module_.RemoveAnnotations(id, [](const Instruction&) { return true; });
+    builder_.EmitAs(id, (form.fit & kFitsUnsigned) != 0 ? Op::UConvert : Op::SConvert,
+                    module_.TypeOf(id), {Low(id)});
   }
 
   void Rewrite(const Instruction& instruction) {
@@ -231,7 +193,7 @@ class Narrower {
     if (facts_.IsExtendedVector(id) && needs == 0) return;
     if (form.kind == kNone) {
       builder_.code.push_back(instruction);
-      if ((needs & kLow) != 0 && instruction.op != Op::Undef) pending_.push_back(id);
+      if ((needs & kLow) != 0 && instruction.op != Op::Undef) cursor_.FollowUp();
       return;
     }
     if (!facts_.IsLong(id)) return EmitOnLowWords(instruction, form.op, instruction.type, id);
@@ -244,7 +206,7 @@ class Narrower {
       const as::Binary operands(instruction);
       SetLow(id, form.kind == kHighShift ? EmitHighShift(operands) : EmitWithBigDivisor(operands));
     }
-    if ((needs & kWhole) != 0) pending_.push_back(id);
+    if ((needs & kWhole) != 0) cursor_.FollowUp();
   }
 
   Module& module_;
@@ -254,9 +216,7 @@ class Narrower {
   std::vector<uint32_t> users_;  // Where values of 64 bits are defined or used.
   IdMap<HighWord> high_words_;   // By the shift.
   std::vector<Id> required_;     // Their needs have grown.
-  std::vector<Id> pending_;      // To be converted where code may stand,
-  size_t pending_place_ = 0;     // which is before this instruction.
-  size_t copied_ = 0;            // How much of the code the builder has.
+  CodeCursor cursor_{builder_, [this](const Instruction& value) { Convert(value.result); }};
 };
 
 }  // namespace

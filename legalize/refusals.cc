@@ -211,7 +211,7 @@ void RefuseStores(const Module& module, const Pointers& pointers, const Provenan
   StoreChecker checker(module, pointers, provenance, reporter);
   if (provenance == nullptr) {
     if (!MayRefuse(module, pointers)) return;
-    for (const uint32_t position : FetchedAhead(module.code, pointers.accesses))
+    for (const uint32_t position : FetchedAhead(module, pointers.accesses))
       checker.Check(module.code[position], true);
     return;
   }

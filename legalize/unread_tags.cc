@@ -36,7 +36,7 @@ class TagDropper {
         tag_uses_(module) {}
 
   bool Run() {
-    for (const uint32_t position : pointers_.accesses) {
+    for (const uint32_t position : FetchedAhead(module_, pointers_.accesses)) {
       const Instruction& access = module_.code[position];
       if (!MovesPointer(module_, access)) continue;
       const Root* root = RootOf(as::PointerUse(access).pointer());
@@ -138,7 +138,7 @@ class TagDropper {
       int64_t offset, size;
     };
     std::vector<Read> reads;
-    for (const uint32_t position : pointers_.accesses) {
+    for (const uint32_t position : FetchedAhead(module_, pointers_.accesses)) {
       const Instruction& access = module_.code[position];
       const Id pointer = as::PointerUse(access).pointer();
       Variable* variable = VariableOf(pointer);

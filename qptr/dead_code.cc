@@ -52,7 +52,7 @@ class DeadValueRemover {
     });
     for (const uint32_t at : PositionsNaming(module_, module_.globals, is_dead_))
       Connect(module_.globals[at]);
-    for (const uint32_t at : users) Connect(module_.code[at]);
+    for (const uint32_t at : FetchedAhead(module_, users)) Connect(module_.code[at]);
     while (!pending_.empty()) {
       uint32_t at = pending_.back();
       pending_.pop_back();

@@ -62,10 +62,7 @@ void ForEachId(const Module& module, const Instruction& instruction, Visit visit
       if (copy.words[index] != 0) visit(index, copy.words[index]);
     });
   }
-  grammar::WalkOperands(module, copy, [&](const grammar::Operand& operand) {
-    const Id id = copy.words[operand.index];
-    if (operand.is_id() && id != 0) visit(size_t{operand.index}, id);
-  });
+  grammar::WalkIds(module, copy, [&](size_t index, Id id) { visit(index, id); });
 }
 
 // The instruction with each id operand replaced by `map(Id id)`, and defined anew if

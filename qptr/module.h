@@ -82,6 +82,8 @@ class Module {
   // An id with no definition gives OpNop.
   Instruction Def(Id id) const { return definitions_[id < bound() ? id : 0]; }
   Id TypeOf(Id id) const { return Def(id).type; }
+  // Internal: starts to bring it into the cache.
+  void FetchDefinition(Id id) const { __builtin_prefetch(&definitions_[id < bound() ? id : 0]); }
   // Makes `instruction` the definition of its result, if it has one below the bound.
   void Define(const Instruction& instruction) {
     if (instruction.result != 0 && instruction.result < bound()) {
@@ -176,11 +178,14 @@ class Module {
   // Removed annotations stay in `annotations()` as OpNop.
   template <typename Predicate>
   void RemoveAnnotations(Id target, Predicate matches) {
-    const Lists lists = annotation_lists_.ValueOr(target);
-    for (const List& list : {lists.own, lists.of_members}) {
-      for (uint32_t at = list.first; at != 0; at = next_annotation_[at - 1]) {
+    for (List Lists::* const list : {&Lists::own, &Lists::of_members}) {
+      const uint32_t first = (annotation_lists_.ValueOr(target).*list).first;
+      bool any_stays = false;
+      for (uint32_t at = first; at != 0; at = next_annotation_[at - 1]) {
         if (matches(annotations_[at - 1])) annotations_[at - 1].op = Op::Nop;
+        any_stays |= annotations_[at - 1].op != Op::Nop;
       }
+      if (first != 0 && !any_stays) annotation_lists_[target].*list = {};
     }
   }
   void ReserveAnnotations(size_t count);

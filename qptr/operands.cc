@@ -6,6 +6,14 @@
 #include "qptr/named_operands.h"
 
 namespace qptr::ir::grammar {
+namespace {
+
+bool TakesOnlyIds(SetGrammar set) {
+  return set == SetGrammar::kGlsl || set == SetGrammar::kNone ||
+         set == SetGrammar::kShaderDebugInfo;
+}
+
+}  // namespace
 
 SetGrammar GrammarOfSet(const Instruction& import) {
   if (import.op != Op::ExtInstImport) return SetGrammar::kNone;
@@ -74,6 +82,22 @@ Instruction Decode(Words input, size_t origin) {
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit) {
   return WalkOperandsInline(module, instruction, visit);
+}
+
+void WalkIds(const Module& module, const Instruction& instruction,
+             absl::FunctionRef<void(size_t, Id)> visit) {
+  const auto visit_word = [&](size_t index) {
+    if (instruction[index] != 0) visit(index, instruction[index]);
+  };
+  if (instruction.op == Op::ExtInst && TakesOnlyIds(GrammarOfSet(module.Def(instruction[0])))) {
+    visit_word(as::ExtInst::kSet);
+    for (size_t index = as::ExtInst::kArguments; index < instruction.count; ++index)
+      visit_word(index);
+    return;
+  }
+  WalkOperandsInline(module, instruction, [&](const Operand& operand) {
+    if (operand.is_id()) visit_word(operand.index);
+  });
 }
 
 }  // namespace qptr::ir::grammar

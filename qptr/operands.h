@@ -120,7 +120,11 @@ inline bool IsOnlyAligned(const Instruction& access, const OpInfo& info) {
 Fit WalkOperands(const Module& module, const Instruction& instruction,
                  absl::FunctionRef<void(const Operand&)> visit);
 
-// The same, for where speed matters more than the size of the code.
+// Visits those that are ids other than 0, each with its index.
+void WalkIds(const Module& module, const Instruction& instruction,
+             absl::FunctionRef<void(size_t, Id)> visit);
+
+// As WalkOperands, for where speed matters more than the size of the code.
 template <typename Visit>
 Fit WalkOperandsInline(const Module& module, const Instruction& instruction, Visit visit) {
   OperandPattern pattern(instruction.op);

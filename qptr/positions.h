@@ -9,7 +9,7 @@
 #include <span>
 
 #include "absl/container/fixed_array.h"
-#include "qptr/instruction.h"
+#include "qptr/module.h"
 
 namespace qptr::ir {
 
@@ -47,33 +47,45 @@ Positions PositionsOf(std::span<const Instruction> section) {
   return {section, [](const Instruction& instruction) { return IsOneOf<kOps...>(instruction.op); }};
 }
 
-// The same positions, for a loop that reads the instructions there and their operands. Both lie too
-// far apart for the processor to foresee, so in a large module each would wait for memory.
+// Positions in a module's code, for a loop that reads the instructions there, their operands and
+// the definitions of those. All lie too far apart for the processor to foresee, so in a large module
+// each would wait for memory.
 class FetchedAhead {
  public:
   class Iterator {
    public:
-    Iterator(const Instruction* section, Words rest) : section_(section), rest_(rest) {}
+    Iterator(const Module& module, Words positions)
+        : module_(&module),
+          next_(positions.data()),
+          end_(next_ + positions.size()),
+          fetching_end_(module.code.size() > kCachedCode && positions.size() > 3 * kLead
+                            ? end_ - 3 * kLead
+                            : next_) {}
 
-    uint32_t operator*() const { return rest_.front(); }
-    bool operator==(std::default_sentinel_t /*end*/) const { return rest_.empty(); }
+    uint32_t operator*() const { return *next_; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return next_ == end_; }
     void operator++() {
-      rest_ = rest_.subspan(1);
-      if (rest_.size() <= 2 * kLead) return;
-      __builtin_prefetch(&section_[rest_[2 * kLead]]);
-      __builtin_prefetch(section_[rest_[kLead]].words);
+      if (++next_ < fetching_end_) [[unlikely]]
+        Fetch();
     }
 
    private:
-    static constexpr size_t kLead = 12;
+    static constexpr size_t kCachedCode = 1 << 15, kLead = 8;
 
-    const Instruction* section_;
-    Words rest_;
+    // Each step reads what the one before has fetched by now.
+    void Fetch() const {
+      const Instruction* const code = module_->code.data();
+      __builtin_prefetch(&code[next_[3 * kLead]]);
+      __builtin_prefetch(code[next_[2 * kLead]].words);
+      const Instruction& near = code[next_[kLead]];
+      for (const Id id : {near.result, near[0], near[1]}) module_->FetchDefinition(id);
+    }
+
+    const Module* module_;
+    const uint32_t *next_, *end_, *fetching_end_;
   };
 
-  // The section must not move during the loop.
-  FetchedAhead(std::span<const Instruction> section, Words positions)
-      : first_(section.data(), positions) {}
+  FetchedAhead(const Module& module, Words positions) : first_(module, positions) {}
 
   Iterator begin() const { return first_; }
   static std::default_sentinel_t end() { return {}; }

@@ -5,12 +5,13 @@
 
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/positions.h"
 
 namespace qptr::ir {
 
 bool DropUndefinedWrites(Module& module, const Pointers& pointers) {
   bool has_changed = false;
-  for (const uint32_t position : pointers.accesses) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses)) {
     Instruction& access = module.code[position];
     const bool is_length = access.op == Op::QLength;
     if (access.op != Op::QStore && !IsAtomic(access.op) && !is_length) continue;

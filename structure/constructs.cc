@@ -122,32 +122,36 @@ uint32_t Constructs::Add(Construct::Kind kind, Node head, uint32_t outer, Node j
     added.loop = number;
     added.breakable = kNoNode;
   }
-  if (join != kNoNode) places_[join].arrival = number;
+  if (join != kNoNode) {
+    places_[join].arrival = number;
+    places_[join].arrival_depth = added.depth;
+    places_[join].arrival_kind = kind;
+  }
   nesting_ = std::max(nesting_, added.nesting);
   return number;
 }
 
 // A break, a continue or a branch to the innermost landing: the farthest that does not overshoot.
 uint32_t Constructs::Hop(uint32_t around, Node target) const {
-  const uint32_t arrival = places_[target].arrival;
+  const Place& place = places_[target];
   const auto serves = [&](uint32_t construct) {
-    return construct != kNoNode && constructs_[construct].depth >= constructs_[arrival].depth;
+    return construct != kNoNode && constructs_[construct].depth >= place.arrival_depth;
   };
   if (serves(constructs_[around].loop)) return constructs_[around].loop;
-  if (constructs_[arrival].kind == Construct::kBody) return arrival;
+  if (place.arrival_kind == Construct::kBody) return place.arrival;
   return serves(constructs_[around].breakable) ? constructs_[around].breakable : around;
 }
 
 // Whether a jump to `target` has reached that one's row.
 bool Constructs::Arrives(uint32_t construct, Node target) const {
-  return constructs_[construct].depth == constructs_[places_[target].arrival].depth;
+  return constructs_[construct].depth == places_[target].arrival_depth;
 }
 
 uint32_t Constructs::FirstLanding(Node from, Node to) const {
   const uint32_t arrival = places_[to].arrival;
   if (arrival == kNoNode || IsBackEdge(steps_, from, to)) return kNoNode;
-  const Construct& before = constructs_[arrival];
-  if (before.kind == Construct::kCase && before.head == from) return kNoNode;
+  if (places_[to].arrival_kind == Construct::kCase && constructs_[arrival].head == from)
+    return kNoNode;
   return Hop(places_[from].around, to);
 }
 
@@ -196,7 +200,7 @@ void Constructs::Route() {
   const auto arrives = [&](const Jump& jump) { return Arrives(jump.landing, jump.to); };
   long_jumps_.erase(std::ranges::remove_if(long_jumps_, arrives).begin(), long_jumps_.end());
   std::ranges::sort(long_jumps_, {}, [&](const Jump& jump) { return places_[jump.to].state; });
-  const auto depth_of = [&](Node target) { return constructs_[places_[target].arrival].depth; };
+  const auto depth_of = [&](Node target) { return places_[target].arrival_depth; };
   Table<uint32_t> routed(size(), 0);  // By row: the depth of the last target routed past it.
   for (auto [landing, to] : long_jumps_) {
     const uint32_t state = places_[to].state;

@@ -64,6 +64,9 @@ class Constructs {
     uint32_t scope = kNoNode;    // A switch of one case around that, for breaks to its last join.
     uint32_t arrival = kNoNode;  // The one that it is the join of.
     uint32_t state = 0;          // Of the jumps to it.
+    // Of `arrival`. Jumps may lead anywhere, and this spares them a second miss of the cache.
+    uint32_t arrival_depth = 0;
+    Construct::Kind arrival_kind = Construct::kIf;
   };
 
   Constructs(const Steps& steps, const Outline& outline);
