@@ -258,7 +258,7 @@ void OriginMemory::Access(Use& use, SpaceNumber space, const Offsets& offsets) {
     const std::optional<Offsets> words = WordsAt(spaces_[space], bytes);
     if (!words) return;
     const Node cell = words->IsExact() ? WordAt(space, words->least, use.seed)
- : CellAt(space, *words, loads ? kReads : kWrites, use.seed);
+                                       : CellAt(space, *words, loads ? kReads : kWrites, use.seed);
     // All of a program's buffers lead to the same few cells.
     if (cell == use.last_cell && rule == use.last_rule) return;
     use.last_cell = cell;

@@ -136,7 +136,7 @@ class OriginMemory {
     std::array<uint32_t, 3> last_cells = {};  // By role.
     uint32_t first_cell = 0;
     uint32_t cells = 0;
-    uint32_t progressions = 0;                         // Among them.
+    uint32_t progressions = 0;      // Among them.
     std::vector<Node> known_words;  // Of cells of one word, by offset, as far as those lie densely.
     std::vector<std::pair<uint32_t, Offsets>> movers;  // Each with where its source points.
   };

@@ -25,13 +25,12 @@ std::array<Role, 2> RolesOf(Op op) {
   const auto role = [op](bool is_pointer) {
     const bool is_move = IsOneOf<Op::Phi, Op::Select, Op::CopyObject>(op);
     const bool is_listed_apart = IsOneOf<Op::QStore, Op::FunctionCall>(op);
-    return Role{
-        .is_derivation = IsDerivation(op),
-        .is_start = op == Op::Function || (is_pointer && !IsDerivation(op)),
-        .is_store = op == Op::QStore,
-        .is_user = is_move ? is_pointer : MayUsePointerValue(op) && !is_listed_apart,
-        .is_access = IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped>(op),
- .is_atomic = IsAtomic(op)};
+    return Role{.is_derivation = IsDerivation(op),
+                .is_start = op == Op::Function || (is_pointer && !IsDerivation(op)),
+                .is_store = op == Op::QStore,
+                .is_user = is_move ? is_pointer : MayUsePointerValue(op) && !is_listed_apart,
+                .is_access = IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped>(op),
+                .is_atomic = IsAtomic(op)};
   };
   return {role(false), role(true)};
 }
@@ -47,7 +46,8 @@ PointerSites::PointerSites(const Module& module) : positions_(5 * module.code.si
   uint32_t* derivation = access + size;
   uint32_t at = 0;
   for (const Instruction& instruction : module.code) {
-    const Role& role = roles_of(instruction.op)[module.Def(instruction.type).op == Op::QType ? 1 : 0];
+    const Role& role =
+        roles_of(instruction.op)[module.Def(instruction.type).op == Op::QType ? 1 : 0];
     *start = *store = *user = *access = *derivation = at++;
     start += role.is_start;
     store += role.is_store;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "qptr/grammar.h"
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 #include "qptr/operations.h"
 
 namespace qptr::ir {

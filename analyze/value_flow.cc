@@ -41,8 +41,7 @@ class LocalFollower {
     const Lists uses = FindUses(number);
     for (const uint32_t at : variables) {
       const Nodes own = uses[std::exchange(numbers_[entry[at].result], 0)];
-      if (const Id type = steps_left_ > 0 ? PlainType(own) : 0)
-        Follow(entry[at], type, own);
+      if (const Id type = steps_left_ > 0 ? PlainType(own) : 0) Follow(entry[at], type, own);
     }
   }
 
@@ -74,7 +73,8 @@ class LocalFollower {
     users_.reserve(users.size());
     Node block = 0;
     for (const uint32_t at : users) {
-      while (block + 1 < function_.size() && function_.block(block + 1).begin <= begin + at) ++block;
+      while (block + 1 < function_.size() && function_.block(block + 1).begin <= begin + at)
+        ++block;
       ForEachId(module_, body[at], [&](size_t operand, Id id) {
         if (id >= numbers_.size() || numbers_[id] == 0) return;
         entries.push_back({numbers_[id], static_cast<Node>(users_.size())});

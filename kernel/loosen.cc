@@ -315,7 +315,8 @@ class Loosener {
   }
 
   void Substitute(std::vector<Instruction>& section) {
-    const auto is_stale = [scanner = scanner_, stand_in = MarksIn(stand_ins_)](const Instruction& at) {
+    const auto is_stale = [scanner = scanner_,
+                           stand_in = MarksIn(stand_ins_)](const Instruction& at) {
       return (stand_in(at.type) | uint32_t{scanner.NamesAny(at, stand_in)}) != 0;
     };
     for (const uint32_t at : Positions(section, is_stale)) {

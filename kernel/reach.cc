@@ -107,8 +107,7 @@ class Reach {
     uint8_t* const is_reached = is_reached_.data();
     const uint32_t* const unvisited = unvisited_.data();
     const IdScanner scanner(module_);
-    for (const Instruction& user : users)
-    {
+    for (const Instruction& user : users) {
       const bool names_unvisited = scanner.NamesAny(user, [=](Id id) {
         is_reached[id] = 1;
         return unvisited[id];

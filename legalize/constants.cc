@@ -10,8 +10,8 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 #include "qptr/positions.h"
 
 namespace qptr::ir {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "analyze/range_rules.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/id_scanner.h"
 
 namespace qptr::ir {
 namespace {

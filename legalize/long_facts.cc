@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "analyze/range_rules.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/id_scanner.h"
 
 namespace qptr::ir {
 namespace {

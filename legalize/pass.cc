@@ -30,7 +30,9 @@ bool PassContext::Run(const Pass& pass) {
   if (stopped() || !IsInScope(pass)) return false;
   const LayoutState before = layout_state;
   if (!pass.run(*this)) return false;
-  if (pass.scope == Pass::kKernelToShader) out.layouts = {};  // These change types too.
+  // These change types too.
+  if (pass.scope == Pass::kKernelToShader && out.layouts.shapes().module() != nullptr)
+    out.layouts = {};
   // Only the pass that moves the layouts on keeps them in step with its changes.
   if (layout_state == before) Invalidate();
   return true;

@@ -198,9 +198,8 @@ Reached Addresses::Reach(Id pointer, const Shape& wanted) {
   const Id wrapper =
       types_.Of({&layouts_.shapes().AsBlock(wanted, Shape::kBlock), node.flavor, true});
   const Id outer = types_.PointerTo(StorageOf(base), wrapper);
-  return {
-      Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{builder_.Index(0)}),
-      node};
+  return {Chain(type, {types_.Cast(moved, outer), outer}, wrapper, 0, Operands{builder_.Index(0)}),
+          node};
 }
 
 Id Addresses::As(Id pointer, const AddressType& type) {

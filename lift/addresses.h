@@ -26,10 +26,7 @@ struct Reached {
 class Addresses {
  public:
   Addresses(Builder& builder, Layouts& layouts, LiftedTypes& types)
-      : builder_(builder),
-        module_(builder.module()),
-        layouts_(layouts),
-        types_(types) {}
+      : builder_(builder), module_(builder.module()), layouts_(layouts), types_(types) {}
 
   // `value` stands for the quasi-pointer `base`, and is cast to the type of its region.
   void Bind(Id base, Value value, const AddressType& type);

@@ -11,9 +11,9 @@
 #include "lift/variables.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
-#include "qptr/id_scanner.h"
 #include "qptr/positions.h"
 
 namespace qptr::ir {
@@ -194,8 +194,7 @@ class Lifter {
   }
 
   void LiftCall(const Instruction& call) {
-    if (!IsPointer(module_, call.result) && !NamesPointer(call))
-      return Keep(call);
+    if (!IsPointer(module_, call.result) && !NamesPointer(call)) return Keep(call);
     Operands operands(call.operands().begin(), call.operands().end());
     for (size_t operand = 1; operand < call.count; ++operand) {
       if (!IsPointer(module_, call[operand])) continue;
@@ -231,8 +230,7 @@ class Lifter {
 
   // An instruction that wants typed pointers, or none.
   void LiftForeign(const Instruction& instruction) {
-    if (!NamesPointer(instruction))
-      return Keep(instruction);
+    if (!NamesPointer(instruction)) return Keep(instruction);
     Operands operands;
     bool is_lost = false;
     ForEachId(module_, instruction, [&](size_t operand, Id id) {

@@ -283,7 +283,9 @@ void LiftedTypes::Finish() {
     if (!IsOneOf<Op::TypeStruct, Op::TypeArray, Op::TypeRuntimeArray>(module_.globals[at].op))
       continue;
     Instruction type = module_.globals[at];
-    if (std::ranges::none_of(type.operands(), [&](Id part) { return IsPointerType(module_, part); })) continue;
+    if (std::ranges::none_of(type.operands(),
+                             [&](Id part) { return IsPointerType(module_, part); }))
+      continue;
     PatchMembers(type);
     module_.globals[at] = type;
   }

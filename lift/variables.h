@@ -38,9 +38,9 @@ class Variables {
 
   // Chains are shared within a block.
   void StartBlock() {
- earlier_chains_ += chains_.size();
- chains_.clear();
- }
+    earlier_chains_ += chains_.size();
+    chains_.clear();
+  }
   // The chain to the node that is congruent to `wanted`. Nothing if there is none, which only a
   // malformed module leads to.
   std::optional<Reached> Reach(Id pointer, const Allocation& allocation, const Shape& wanted);
@@ -71,10 +71,10 @@ class Variables {
   LiftedTypes& types_;
   absl::flat_hash_map<std::pair<Id, uint32_t>, Id> views_;  // By root and view, from the second.
   absl::flat_hash_set<Id> mentioned_;
-  std::vector<Id> whole_types_;  // By id.
+  std::vector<Id> whole_types_;          // By id.
   std::vector<uint32_t> latest_chains_;  // By pointer, counting all chains from 1.
-  std::vector<Chain> chains_;  // Those of this block, which come after
-  uint32_t earlier_chains_ = 0;  // so many others.
+  std::vector<Chain> chains_;            // Those of this block, which come after
+  uint32_t earlier_chains_ = 0;          // so many others.
 };
 
 // Emits an instruction under an old id, and leaves the old definition for lifting to read.

@@ -143,7 +143,7 @@ class Lowerer : public Lowering {
                 Op::ArrayLength, Op::UntypedArrayLengthKHR, Op::PtrDiff, Op::ConvertPtrToU,
                 Op::ConvertUToPtr, Op::PtrCastToGeneric, Op::GenericCastToPtr,
                 Op::GenericCastToPtrExplicit, Op::CompositeExtract, Op::CompositeInsert,
-                Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op) )
+                Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op))
       return false;
     return !InvolvesPointers(instruction);
   }

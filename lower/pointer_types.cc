@@ -4,8 +4,8 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
-#include "qptr/scans.h"
 #include "qptr/operations.h"
+#include "qptr/scans.h"
 
 namespace qptr::ir {
 
@@ -117,8 +117,9 @@ bool PointerTypes::IsAlwaysKept(Id type) const {
 
 void PointerTypes::RewriteMembers() {
   for (Instruction& type : module_.globals) {
-    if (!IsType(type.op) ||
-        std::ranges::all_of(type.operands(), [&](uint32_t word) { return FateOf(word) == Fate::kNoPointer; }))
+    if (!IsType(type.op) || std::ranges::all_of(type.operands(), [&](uint32_t word) {
+          return FateOf(word) == Fate::kNoPointer;
+        }))
       continue;
     type = MapIds(module_, type, [&](Id part) {
       if (!IsPointerType(part)) return part;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 #include "qptr/scans.h"
 
 namespace qptr::ir {
@@ -39,7 +39,8 @@ Id Builder::ReplacementOf(Id id) const {
 }
 
 Id& Builder::Known(Op op, Id type, Words operands) {
-  if (op == Op::Constant && operands.size() == 1) return constants_[uint64_t{type} << 32 | operands[0]];
+  if (op == Op::Constant && operands.size() == 1)
+    return constants_[uint64_t{type} << 32 | operands[0]];
   if (operands.size() <= 2) {
     const uint64_t low = operands.empty() ? 0 : operands.front();
     const uint64_t high = operands.empty() ? 0 : operands.back();

@@ -38,7 +38,8 @@ class Reporter {
   ~Reporter();
 
   // Reports an instruction of the input once for each message, however many it has become.
-  [[gnu::cold]] void Error(Problem problem, const Instruction& at, std::string message, std::string hint = "");
+  [[gnu::cold]] void Error(Problem problem, const Instruction& at, std::string message,
+                           std::string hint = "");
 
   // An id as its user knows it, such as "%camera" or "%12".
   [[gnu::cold]] std::string Name(Id id);

@@ -48,8 +48,8 @@ Positions PositionsOf(std::span<const Instruction> section) {
 }
 
 // Positions in a module's code, for a loop that reads the instructions there, their operands and
-// the definitions of those. All lie too far apart for the processor to foresee, so in a large module
-// each would wait for memory.
+// the definitions of those. All lie too far apart for the processor to foresee, so in a large
+// module each would wait for memory.
 class FetchedAhead {
  public:
   class Iterator {

@@ -9,8 +9,8 @@
 #include "qptr/call_graph.h"
 #include "qptr/grammar.h"
 #include "qptr/graph.h"
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 
 namespace qptr::ir {
 namespace {

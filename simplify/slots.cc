@@ -5,8 +5,8 @@
 
 #include "qptr/effects.h"
 #include "qptr/grammar.h"
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 #include "qptr/positions.h"
 #include "simplify/editing.h"
 

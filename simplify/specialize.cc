@@ -15,8 +15,8 @@
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
-#include "qptr/named_operands.h"
 #include "qptr/id_scanner.h"
+#include "qptr/named_operands.h"
 #include "qptr/positions.h"
 #include "simplify/editing.h"
 
