@@ -17,6 +17,8 @@ namespace qptr::ir {
 class PointerSites {
  public:
   explicit PointerSites(const Module& module);
+  PointerSites(const PointerSites&) = delete;
+  PointerSites& operator=(const PointerSites&) = delete;
 
   Words derivations;
   Words starts;    // Each OpFunction, and each pointer that is not derived from another.

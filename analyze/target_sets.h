@@ -39,10 +39,10 @@ class TargetSets {
   // By root. It lasts as long as this does.
   TargetSpan operator[](TargetSet set) const { return {sets_[set].first, sets_[set].size}; }
 
-  // For targets that are in order.
+  // For targets that are in order. Two numbers for one list cost a little time, and nothing else.
   TargetSet Of(TargetSpan targets);
   TargetSet Of(const PointerTarget& target) { return Of(TargetSpan(&target, 1)); }
-  // The same, with no search. Two numbers for one list cost a little time, and nothing else.
+  // Never searches for an equal list.
   TargetSet OfNew(TargetSpan targets);
   TargetSet OfStart(Id root) { return OfNew(std::array{PointerTarget{root, {}}}); }
 

@@ -76,7 +76,7 @@ class LocalFollower {
       while (block + 1 < function_.size() && function_.block(block + 1).begin <= begin + at)
         ++block;
       ForEachId(module_, body[at], [&](size_t operand, Id id) {
-        if (id >= numbers_.size() || numbers_[id] == 0) return;
+        if (numbers_[id] == 0) return;
         entries.push_back({numbers_[id], static_cast<Node>(users_.size())});
         users_.push_back({begin + at, static_cast<uint32_t>(operand), block});
       });

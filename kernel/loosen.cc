@@ -284,7 +284,11 @@ class Loosener {
       case Op::Function:
         return module_.With(old, as::Function::kFunctionControl, 0);
       default:
-        return IsIdle(old.op) ? Replace(old, as::Unary(old).operand()) : Instruction();
+        if (!IsIdle(old.op)) return {};
+        // A switch takes the size of its literals from its selector, so an ill-typed copy stays.
+        if (module_.Def(old.type).op == Op::TypeInt)
+          return KeepUnlessIdle(old, as::Unary(old).operand());
+        return Replace(old, as::Unary(old).operand());
     }
   }
 

@@ -96,7 +96,7 @@ class Finisher {
   void ScanCode() {
     for (const Instruction& instruction : module_.code) {
       if (IsOneOf<Op::Function, Op::FunctionCall, Op::FunctionEnd>(instruction.op))
-        NoteCallOrBound(instruction);
+        NoteFunctionOrCall(instruction);
       if (!MarkUses<&Marks::is_wanted>(instruction)) continue;
       ForEachId(module_, instruction, [&](size_t, Id id) {
         if (std::exchange(MarksOf(id).is_wanted, false)) references_.push_back(id);
@@ -105,15 +105,19 @@ class Finisher {
     std::ranges::sort(functions_, {}, &References::function);
   }
 
-  void NoteCallOrBound(const Instruction& instruction) {
-    if (instruction.op == Op::FunctionCall)
-      return references_.push_back(as::FunctionCall(instruction).function());
+  void NoteFunctionOrCall(const Instruction& instruction) {
     const auto size = static_cast<uint32_t>(references_.size());
-    if (instruction.op == Op::Function) return functions_.push_back({instruction.result, size});
-    if (functions_.empty()) return;
-    functions_.back().end = size;
-    for (uint32_t at = functions_.back().begin; at < size; ++at)
-      marks_[references_[at]].is_wanted = marks_[references_[at]].is_variable;
+    if (instruction.op == Op::FunctionCall) {
+      references_.push_back(as::FunctionCall(instruction).function());
+    } else if (instruction.op == Op::Function) {
+      // Each function wants all variables anew, also those that were named between functions.
+      for (const Id id :
+           Words(references_).subspan(functions_.empty() ? 0 : functions_.back().begin))
+        marks_[id].is_wanted = marks_[id].is_variable;
+      functions_.push_back({instruction.result, size});
+    } else if (!functions_.empty()) {
+      functions_.back().end = size;
+    }
   }
 
   References ReferencesOf(Id function) const {

@@ -8,7 +8,7 @@
 
 namespace qptr::ir {
 
-// Of a direct path.
+// Appends the index of each step of a direct path.
 inline void AppendIndices(Builder& builder, const Path& path, Operands& indices) {
   for (const PathStep& step : path.steps) {
     indices.push_back(step.term_count == 0 ? builder.Index(step.constant)

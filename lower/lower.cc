@@ -138,10 +138,10 @@ class Lowerer : public Lowering {
   // Whether the instruction surely stays as it is: it involves no pointer, and it is none
   // of those that have to be checked or changed even then.
   bool IsUntouched(const Instruction& instruction) const {
-    if (IsOneOf<Op::Function, Op::FunctionParameter, Op::FunctionCall, Op::ReturnValue, Op::Load,
-                Op::Store, Op::CopyMemory, Op::CopyMemorySized, Op::RawAccessChainNV,
-                Op::ArrayLength, Op::UntypedArrayLengthKHR, Op::PtrDiff, Op::ConvertPtrToU,
-                Op::ConvertUToPtr, Op::PtrCastToGeneric, Op::GenericCastToPtr,
+    if (IsOneOf<Op::Function, Op::FunctionEnd, Op::FunctionParameter, Op::FunctionCall,
+                Op::ReturnValue, Op::Load, Op::Store, Op::CopyMemory, Op::CopyMemorySized,
+                Op::RawAccessChainNV, Op::ArrayLength, Op::UntypedArrayLengthKHR, Op::PtrDiff,
+                Op::ConvertPtrToU, Op::ConvertUToPtr, Op::PtrCastToGeneric, Op::GenericCastToPtr,
                 Op::GenericCastToPtrExplicit, Op::CompositeExtract, Op::CompositeInsert,
                 Op::CompositeConstruct, Op::LifetimeStart, Op::LifetimeStop>(instruction.op))
       return false;
@@ -180,6 +180,9 @@ class Lowerer : public Lowering {
       case Op::Function:
         function_ = instruction.result;
         return Keep(instruction, IsLinked(function_));
+      case Op::FunctionEnd:
+        function_ = 0;
+        return Keep(instruction);
       case Op::FunctionParameter:
         return LowerParameter(instruction);
       case Op::FunctionCall:
@@ -412,7 +415,9 @@ class Lowerer : public Lowering {
 
   // Any other instruction gets its pointers as they were typed, and its result keeps its type.
   void LowerForeign(Instruction instruction) {
-    if (IsDebugInfo(module, instruction)) return Keep(instruction);
+    // Between functions, as among the globals, no typed pointer can be made.
+    const bool is_outside = function_ == 0 && instruction.op == Op::ExtInst;
+    if (is_outside || IsDebugInfo(module, instruction)) return Keep(instruction);
     if (instruction.op == Op::ExtInst && SetOf(module, instruction[0]) == ExtSet::kGlsl &&
         (instruction[1] == GLSLstd450Modf || instruction[1] == GLSLstd450Frexp)) {
       return LowerSplitNumber(instruction);

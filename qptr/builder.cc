@@ -52,7 +52,7 @@ Id& Builder::Known(Op op, Id type, Words operands) {
   return long_globals_[std::move(key)];
 }
 
-// And the nulls, which are as few.
+// Also finds the null constants, of which there are as few.
 void Builder::FindTypes() {
   constexpr size_t kUsualTypes = 28;
   short_globals_.reserve(kUsualTypes);

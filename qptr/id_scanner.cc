@@ -20,7 +20,7 @@ struct IdScanner::Tables {
       const bool is_access = IsOneOf<Op::Load, Op::Store, Op::QLoad, Op::QStore>(op);
       const Key key = {info.id_mask, info.fixed_words, is_access};
       const size_t number = std::ranges::find(keys, key) - keys.begin();
-      if (number == UINT8_MAX) continue;
+      if (number == UINT8_MAX) continue;  // It keeps the first form, and goes by the grammar.
       form_of[SlotOf(op)] = static_cast<uint8_t>(number + 1);
       if (number < keys.size()) continue;
       keys.push_back(key);
@@ -47,7 +47,7 @@ struct IdScanner::Tables {
     return ids <= kUsualIds ? places : kUnusual;
   }
 
-  // No word has a bit that is not tested.
+  // It wants a bit that it does not test, so it fits no instruction.
   static constexpr Places kUnusual = {.wanted_bits = 1};
 
   std::array<uint8_t, kOpSlots> form_of = {};

@@ -45,15 +45,15 @@ class IdScanner {
   [[gnu::always_inline]] void ForEachIdOrZero(const Instruction& user, Visit visit) const {
     const auto [ids, is_all] = UsualIdsOf(user);
     if (!is_all) [[unlikely]]
-      return ForEachIdByGrammar(user, visit);
+      return ForEachId(module_, user, [&](size_t, Id id) { visit(id); });
     visit(ids[0]);
     visit(ids[1]);
     visit(ids[2]);
     visit(ids[3]);
   }
 
-  // Whether `mark_of(Id)` is other than zero for some operand. It must be zero for 0, and is asked
-  // about every operand.
+  // Whether `mark_of(Id)` is other than zero for some operand. It is called as `visit` is above,
+  // with no early end, so it may also set marks. For 0 it must give zero.
   template <typename MarkOf>
   [[gnu::always_inline]] bool NamesAny(const Instruction& user, MarkOf mark_of) const {
     const auto [ids, is_all] = UsualIdsOf(user);
@@ -78,18 +78,10 @@ class IdScanner {
   using Form = std::array<Places, kMostWords + 1>;  // By length.
   struct Tables;
 
-  // The reader has checked all ids, but which words of a switch are ids changes with its selector.
-  template <typename Visit>
-  void ForEachIdByGrammar(const Instruction& user, Visit visit) const {
-    ForEachId(module_, user, [&](size_t, Id id) {
-      if (id < module_.bound()) visit(id);
-    });
-  }
-
   template <typename MarkOf>
   [[gnu::noinline]] bool NamesAnyByGrammar(const Instruction& user, MarkOf mark_of) const {
     bool names = false;
-    ForEachIdByGrammar(user, [&](Id id) { names |= mark_of(id) != 0; });
+    ForEachId(module_, user, [&](size_t, Id id) { names |= mark_of(id) != 0; });
     return names;
   }
 

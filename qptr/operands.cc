@@ -95,8 +95,10 @@ void WalkIds(const Module& module, const Instruction& instruction,
       visit_word(index);
     return;
   }
+  // In an ill-typed module a switch may get a selector of another width, and literals seem labels.
+  const Id last = instruction.op == Op::Switch ? module.bound() - 1 : UINT32_MAX;
   WalkOperandsInline(module, instruction, [&](const Operand& operand) {
-    if (operand.is_id()) visit_word(operand.index);
+    if (operand.is_id() && instruction[operand.index] <= last) visit_word(operand.index);
   });
 }
 

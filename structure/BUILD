@@ -31,6 +31,7 @@ cc_test(
     srcs = [
         "forward_dominators.h",
         "forward_dominators_test.cc",
+        "structurize_test.cc",
         "tables.h",
     ],
     deps = [

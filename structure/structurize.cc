@@ -75,7 +75,9 @@ class Structurizer {
   void Rewrite(const FunctionView& function) {
     const Phis phis(function);
     // The validator would find these faults, but the new branches and phis would hide them from it.
-    if (module_.Exhausted() || !CheckEntry(function) || !phis.Check(reporter_)) return;
+    if (module_.Exhausted() || !CheckEntry(function) || !CheckSwitches(function) ||
+        !phis.Check(reporter_))
+      return;
     if (const auto pieces = Plan(function)) {
       output_.builder.Copy(copied_, function.range().begin);
       EmitFunction(function, phis, *pieces, output_);
@@ -107,6 +109,23 @@ class Structurizer {
                     "a branch leads to the first block of its function",
                     "start the function with a block that only branches to that one");
     return false;
+  }
+
+  // The reader has checked them, but an earlier pass may have seen through an ill-typed selector.
+  bool CheckSwitches(const FunctionView& function) {
+    for (Node block = 0; block < function.size(); ++block) {
+      const Instruction& choice = function.terminator(block);
+      if (choice.op != Op::Switch) continue;
+      bool fits = true;
+      ForEachTarget(module_, choice,
+                    [&](size_t index) { fits &= function.Find(choice[index]) != kNoNode; });
+      if (fits) continue;
+      reporter_.Error(Problem::kMalformed, choice,
+                      "the selector of a switch is a copy of a value of another width",
+                      "convert the value to the selector's type");
+      return false;
+    }
+    return true;
   }
 
   // Nothing if the constructs would nest too deep, or the module is exhausted.
