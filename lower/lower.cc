@@ -135,8 +135,8 @@ class Lowerer : public Lowering {
            scanner_.NamesAny(instruction, [&](Id id) { return types.IsPointer(id); });
   }
 
-  // Whether the instruction surely stays as it is: it involves no pointer, and it is none
-  // of those that have to be checked or changed even then.
+  // Whether the instruction surely stays as it is: it involves no pointer, and it is none of those
+  // that have to be checked or changed even then.
   bool IsUntouched(const Instruction& instruction) const {
     if (IsOneOf<Op::Function, Op::FunctionEnd, Op::FunctionParameter, Op::FunctionCall,
                 Op::ReturnValue, Op::Load, Op::Store, Op::CopyMemory, Op::CopyMemorySized,

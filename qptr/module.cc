@@ -25,9 +25,9 @@ std::vector<uint32_t> EncodeString(std::string_view text) {
 
 void Module::GrowBound(Id bound) {
   if (bound <= bound_) return;
-  // Converting a Kernel may triple its ids. Pages that stay unused cost nothing.
+  // Converting a Kernel about doubles its ids. Pages that stay unused cost nothing.
   constexpr size_t kSpareIds = 64;
-  definitions_.reserve(size_t{4} * bound + kSpareIds);
+  definitions_.reserve(size_t{2} * bound + kSpareIds);
   definitions_.resize(bound);
   bound_ = bound;
 }
