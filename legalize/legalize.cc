@@ -12,6 +12,7 @@
 #include "legalize/atomics.h"
 #include "legalize/constants.h"
 #include "legalize/copies.h"
+#include "legalize/countdowns.h"
 #include "legalize/derivations.h"
 #include "legalize/handles.h"
 #include "legalize/models.h"
@@ -190,6 +191,9 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return MoveWholeWords(c.module, c.analyses); }, "flow"},
     {"read-only", "Mark the restrict buffers that a kernel does not write",
      [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
+    {"countdowns", "Make a kernel's countdowns of bytes count rounds",
+     [](PassContext& c) { return c.module.HasFlatPointers() && CountDownByOnes(c.module); },
+     "flow"},
     {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
      [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
     {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",

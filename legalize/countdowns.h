@@ -1,0 +1,18 @@
+// Makes a loop's countdown count rounds, so that it can be narrowed. Internal.
+//
+// Clang ends a walk of a pointer with a count of the bytes that are left, which may need more than
+// 32 bits where the number of elements does not.
+
+#ifndef QPTR_LEGALIZE_COUNTDOWNS_H_
+#define QPTR_LEGALIZE_COUNTDOWNS_H_
+
+#include "qptr/module.h"
+
+namespace qptr::ir {
+
+// Says whether it changed any.
+bool CountDownByOnes(Module& module);
+
+}  // namespace qptr::ir
+
+#endif  // QPTR_LEGALIZE_COUNTDOWNS_H_
