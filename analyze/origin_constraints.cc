@@ -243,6 +243,7 @@ class Constrainer {
 
   void Constrain(const Instruction& instruction) {
     const Id result = instruction.result;
+    if (values_.Of(result).is_repeat) return;
     if (const Root* root = roots_.Find(result)) return ConstrainRoot(instruction, *root);
     if (IsAccess(module_, instruction))
       return ConstrainAccess(instruction, AsAccess(module_, instruction));

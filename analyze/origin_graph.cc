@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyze/dataflow_engine.h"
+#include "qptr/huge_pages.h"
 
 namespace qptr::ir {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 // What is kept costs more than what is only looked at.
 constexpr int64_t kStepsPerItem = 8, kStepsPerRun = 3;
 
-constexpr size_t kFetchedLists = 64;
+constexpr size_t kLead = 48;  // How far ahead a loop fetches what it will need.
+constexpr size_t kLeastSweptNodes = 256, kConstraintsPerSweptNode = 64;
 
 }  // namespace
 
@@ -26,13 +28,13 @@ OriginGraph::OriginGraph(ProvenanceModel model, size_t instructions, int64_t ste
       unifies_(model.flow == ProvenanceModel::Flow::kUnification),
       is_coarse_(unifies_ || !model.has_fields),
       shares_crowds_(shares_crowds) {
-  nodes_.reserve(instructions + instructions / 2);
+  ReserveHuge(nodes_, instructions + instructions / 2);
   Close(AddNodes(1));
-  constraints_.reserve(2 * instructions);
+  ReserveHuge(constraints_, 2 * instructions);
   constraints_.emplace_back();
-  previous_readers_.reserve(2 * instructions);
+  ReserveHuge(previous_readers_, 2 * instructions);
   previous_readers_.emplace_back();
-  rules_.reserve(OriginRule::kCombine + instructions / 2);
+  rules_.reserve(OriginRule::kCombine + instructions / 4);
   waiting_.back().reserve(instructions / 2);
   pending_.reserve(instructions / 4);
   // The rules that have nothing but a kind are shared, and are found by it.
@@ -131,6 +133,7 @@ inline uint32_t OriginGraph::Add(Node to, Node a, Node b, uint32_t rule) {
   constraint.rule = rule;
   constraint.operands = {a, b};
   previous_readers_.push_back({Read(a, 2 * number), IsClosed(b) ? 0 : Read(b, 2 * number + 1)});
+  if (nodes_[to].last_reader != 0) nodes_[to].is_read_early = true;
   return number;
 }
 
@@ -144,10 +147,13 @@ void OriginGraph::Derive(Node to, OriginRule::Kind kind, Node a) {
 void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
   if (rule.kind < OriginRule::kCombine) return Derive(to, rule.kind, a);
   if (to == 0) return;
-  const uint32_t number = Add(to, a, b, static_cast<uint32_t>(rules_.size()));
-  rules_.push_back(rule);
-  if (unifies_) rules_.back().options |= OriginRule::kClasses;
-  Run(number);
+  uint32_t& latest = latest_rules_[rule.kind];
+  if (rules_[latest] != rule) {
+    latest = static_cast<uint32_t>(rules_.size());
+    rules_.push_back(rule);
+    if (unifies_) rules_.back().options |= OriginRule::kClasses;
+  }
+  Run(Add(to, a, b, latest));
 }
 
 void OriginGraph::Define(Node to, const OriginRule& rule, Node a, Node b) {
@@ -178,40 +184,55 @@ void OriginGraph::WakeWatcher(uint32_t number) {
     WaitForPhases(number, Phase::kTargets);
 }
 
-// A walk along one list of readers waits for memory at each link. This walks several side by side,
-// so that the waits overlap and running the readers then finds them in the cache.
-void OriginGraph::FetchReaders(std::span<const Node> nodes) const {
-  constexpr size_t kMostLinks = 32;
-  std::array<Reader, kFetchedLists> readers;
-  size_t count = nodes.size();
-  std::ranges::transform(nodes, readers.begin(), [&](Node at) { return nodes_[at].last_reader; });
-  for (size_t link = 0; link < kMostLinks && count != 0; ++link) {
-    for (const Reader reader : std::span(readers).first(std::exchange(count, 0))) {
-      const Constraint& constraint = constraints_[reader / 2];
-      __builtin_prefetch(&nodes_[constraint.to]);
-      __builtin_prefetch(&nodes_[constraint.operands[1]]);
-      __builtin_prefetch(&rules_[constraint.to != 0 ? constraint.rule : 0]);
-      readers[count] = previous_readers_[reader / 2][reader % 2];
-      count += readers[count] != 0 ? 1 : 0;
+inline void OriginGraph::RunOrWake(uint32_t number) {
+  constraints_[number].to != 0 ? Run(number) : WakeWatcher(number);
+}
+
+inline void OriginGraph::TakePending(Node node) {
+  nodes_[node].is_pending = false;
+  if (nodes_[node].own_list != 0) CatchUp(node);
+}
+
+// Runs the readers of `changed_nodes` in the order in which they were made. They lie in that order
+// too, where their lists lead all over memory. A change then goes far in one sweep.
+void OriginGraph::Sweep(std::span<const Node> changed_nodes) {
+  std::vector<uint8_t> has_changed(nodes_.size());
+  for (const Node node : changed_nodes) {
+    TakePending(node);
+    has_changed[node] = 1;
+  }
+  pending_.clear();
+  for (uint32_t number = 1; number < constraints_.size(); ++number) {
+    if (number + kLead < constraints_.size()) {
+      const Constraint& ahead = constraints_[number + kLead];
+      __builtin_prefetch(&nodes_[ahead.to]);
+      __builtin_prefetch(&nodes_[ahead.operands[0]]);
     }
+    const Constraint& constraint = constraints_[number];
+    if ((has_changed[constraint.operands[0]] | has_changed[constraint.operands[1]]) == 0) continue;
+    RunOrWake(number);
+    if (pending_.empty() || pending_.back() != constraint.to) continue;
+    has_changed[constraint.to] = 1;
+    if (nodes_[constraint.to].is_read_early) continue;
+    TakePending(constraint.to);
+    pending_.pop_back();
   }
 }
 
 void OriginGraph::Propagate() {
-  constexpr size_t kMostCachedConstraints = 1 << 15;
-  size_t fetched = constraints_.size() > kMostCachedConstraints ? 0 : SIZE_MAX;
-  for (size_t next = 0; next < pending_.size() && Spend(0); ++next) {
-    if (next == fetched) {
-      fetched = std::min(next + kFetchedLists, pending_.size());
-      FetchReaders(std::span(pending_).subspan(next, fetched - next));
+  // A sweep looks at every constraint, so it takes this many changed nodes to be worth it.
+  const size_t many = std::max(kLeastSweptNodes, constraints_.size() / kConstraintsPerSweptNode);
+  for (size_t next = 0; next < pending_.size() && Spend(0);) {
+    if (pending_.size() - next > many) {
+      Sweep(std::span(pending_).subspan(std::exchange(next, 0)));
+      continue;
     }
-    const Node node = pending_[next];
-    nodes_[node].is_pending = false;
-    if (nodes_[node].own_list != 0) CatchUp(node);
+    const Node node = pending_[next++];
+    TakePending(node);
     for (Reader reader = nodes_[node].last_reader; reader != 0;) {
       const uint32_t number = reader / 2;
       reader = previous_readers_[number][reader % 2];
-      constraints_[number].to != 0 ? Run(number) : WakeWatcher(number);
+      RunOrWake(number);
     }
   }
   pending_.clear();
@@ -233,6 +254,8 @@ void OriginGraph::Settle(absl::FunctionRef<void(uint32_t)> visit,
     Propagate();
     for (const auto& [kept, other] : std::exchange(untold_joins_, {})) unify(kept, other);
     for (size_t next = 0; next < pending_watchers_.size() && Spend(1); ++next) {
+      if (next + kLead < pending_watchers_.size())
+        __builtin_prefetch(&constraints_[pending_watchers_[next + kLead]]);
       Constraint& watcher = constraints_[pending_watchers_[next]];
       watcher.is_pending = false;
       visit(watcher.rule);
@@ -245,8 +268,7 @@ bool OriginGraph::Solve(absl::FunctionRef<void(uint32_t)> visit,
                         absl::FunctionRef<void(Id, Id)> unify) {
   for (size_t phase = 0; phase < kPhases; ++phase) {
     phase_ = static_cast<Phase>(phase);
-    for (const uint32_t number : std::exchange(waiting_[phase], {}))
-      constraints_[number].to != 0 ? Run(number) : WakeWatcher(number);
+    for (const uint32_t number : std::exchange(waiting_[phase], {})) RunOrWake(number);
     Settle(visit, unify);
     for (size_t next = 0; next < postponed_.size() && Spend(1); ++next) {
       is_idle_ = true;

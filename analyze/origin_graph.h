@@ -1,7 +1,8 @@
 // The nodes of the provenance analysis, and the constraints between them. Internal.
 //
 // A constraint runs when it is made, so one walk over the code takes most facts where they belong.
-// After that, a node that has changed runs the constraints that read it.
+// After that, a node that has changed runs the constraints that read it. If very many have, one
+// sweep over all constraints does that for them.
 //
 // Flags, traits and the roots of a node only grow, and are finite. A node makes at most one crowd,
 // and joins only newer ones. A constraint widens the offsets that it has changed a few times. So
@@ -54,6 +55,7 @@ class OriginGraph {
   Id ClassOf(Id root) const { return classes_.Find(root); }
 
   Node AddNodes(uint32_t count);
+  size_t size() const { return nodes_.size(); }
   // Crowds stand among the targets.
   NodeFacts operator[](Node node) const { return nodes_[node].facts; }
   TargetSets& sets() { return sets_; }
@@ -109,7 +111,8 @@ class OriginGraph {
   struct State {
     NodeFacts facts;
     Reader last_reader = 0;
-    uint32_t own_list : 30 = 0;  // From 1.
+    uint32_t own_list : 29 = 0;      // From 1.
+    uint32_t is_read_early : 1 = 0;  // Not all its readers come after all that give it facts.
     uint32_t is_pending : 1 = 0;
     uint32_t is_closed : 1 = 0;
   };
@@ -144,7 +147,9 @@ class OriginGraph {
     state.is_pending = true;
     pending_.push_back(node);
   }
-  void FetchReaders(std::span<const Node> nodes) const;
+  void TakePending(Node node);
+  void RunOrWake(uint32_t number);
+  void Sweep(std::span<const Node> changed_nodes);
   void WakeWatcher(uint32_t number);
   void Settle(absl::FunctionRef<void(uint32_t)> visit, absl::FunctionRef<void(Id, Id)> unify);
   bool EndExactSteps();
@@ -164,6 +169,7 @@ class OriginGraph {
   // By constraint. They lie apart from those, so that walking a list seldom waits for memory.
   std::vector<std::array<Reader, 2>> previous_readers_;
   std::vector<OriginRule> rules_;
+  std::array<uint32_t, OriginRule::kKinds> latest_rules_ = {};  // By kind. Most are like that one.
   std::vector<Node> pending_;
   std::vector<uint32_t> pending_watchers_;
   std::vector<uint32_t> postponed_;  // Tokens.

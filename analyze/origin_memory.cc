@@ -28,6 +28,17 @@ constexpr size_t kMostProgressions = 64;
 // With more cells than this, linking a progression costs more than solving in a worse order.
 constexpr size_t kManyCells = 512;
 
+// In such a memory these get no progression, and are reached word by word.
+bool AreFew(const Offsets& offsets) {
+  constexpr int64_t kMostWords = 8;
+  return offsets.greatest - offsets.least < kMostWords * offsets.stride;
+}
+
+// There are few progressions like these, so making them early wastes little.
+bool FillsMemory(const Offsets& offsets) {
+  return offsets.least == -kEndless && offsets.greatest == kEndless && offsets.stride <= 2 * kWord;
+}
+
 // One of the few progressions that fill an aligned run of a power of two in bytes, and have a small
 // power of two as their stride.
 Offsets Rounded(const Offsets& offsets) {
@@ -44,23 +55,24 @@ constexpr NodeFacts kForeignWord = {.flags = Origins::kNumber, .outside_bits = 8
 
 }  // namespace
 
-OriginMemory::OriginMemory(OriginGraph& graph, const Roots& roots, size_t instructions,
-                           uint32_t period)
+OriginMemory::OriginMemory(const Module& module, const CallGraph& calls, const Roots& roots,
+                           OriginGraph& graph, size_t instructions, uint32_t period)
     : graph_(graph),
       roots_(roots),
       period_(period),
+      follows_host_(module.HasFlatPointers()),
       memory_((instructions / 4 + 16) * sizeof(Use)),
       cell_index_(instructions / 8) {
   spaces_.reserve(roots.all().size() + 2);
   spaces_.emplace_back();
   cells_.reserve(instructions / 8 + 1);
   cells_.emplace_back();
+  if (follows_host_) FollowHostMemory(module, calls);
 }
 
 // A pointer into a buffer names its binding. So where one program has left a pointer, another may
 // find one into any of its own buffers.
 void OriginMemory::FollowHostMemory(const Module& module, const CallGraph& calls) {
-  follows_host_ = true;
   programs_ = FindPrograms(module, calls, roots_);
   has_addresses_ = module.MayHaveAddresses();
   IdMap<Targets> buffers;  // By program.
@@ -254,16 +266,21 @@ void OriginMemory::Access(Use& use, SpaceNumber space, const Offsets& offsets) {
   const bool loads = use.kind == Use::kLoad;
   const OriginRule::Kind rule = loads ? (is_whole ? OriginRule::kMend : OriginRule::kScramble)
                                       : (is_whole ? OriginRule::kCopy : OriginRule::kTear);
-  const auto connect = [&](const Offsets& bytes) {
-    const std::optional<Offsets> words = WordsAt(spaces_[space], bytes);
-    if (!words) return;
-    const Node cell = words->IsExact() ? WordAt(space, words->least, use.seed)
-                                       : CellAt(space, *words, loads ? kReads : kWrites, use.seed);
+  const auto connect_cell = [&](Node cell) {
     // All of a program's buffers lead to the same few cells.
     if (cell == use.last_cell && rule == use.last_rule) return;
     use.last_cell = cell;
     use.last_rule = rule;
     graph_.Derive(loads ? use.value : cell, rule, loads ? cell : use.value);
+  };
+  const auto connect = [&](const Offsets& bytes) {
+    const std::optional<Offsets> words = WordsAt(spaces_[space], bytes);
+    if (!words) return;
+    if (words->IsExact()) return connect_cell(WordAt(space, words->least, use.seed));
+    if (spaces_[space].cells <= kManyCells || !AreFew(*words))
+      return connect_cell(CellAt(space, *words, loads ? kReads : kWrites, use.seed));
+    for (int64_t word = words->least; word <= words->greatest; word += words->stride)
+      connect_cell(WordAt(space, word, use.seed));
   };
   connect(start);
   if (use.bytes.size > use.bytes.alignment && !is_whole)
@@ -320,7 +337,7 @@ void OriginMemory::VisitRoot(Use& use, const PointerTarget& target) {
 bool OriginMemory::IsCostly(TargetSet targets) {
   if (cells_.size() <= kManyCells) return false;
   return std::ranges::any_of(graph_.sets()[targets], [&](const PointerTarget& target) {
-    return !target.offsets.IsExact() && !IsCrowd(target.root) &&
+    return !target.offsets.IsExact() && !FillsMemory(target.offsets) && !IsCrowd(target.root) &&
            spaces_[root_spaces_.ValueOr(SpaceNameOf(target.root))].cells > kManyCells;
   });
 }

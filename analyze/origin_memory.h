@@ -50,10 +50,11 @@ class OriginMemory {
 
   // A target that is no root has a memory of its own, which nothing outside sees. Words that lie
   // `period` bytes apart are one, unless that is 0.
-  OriginMemory(OriginGraph& graph, const Roots& roots, size_t instructions, uint32_t period);
+  OriginMemory(const Module& module, const CallGraph& calls, const Roots& roots, OriginGraph& graph,
+               size_t instructions, uint32_t period);
 
-  // Follows what storage buffers and addresses hold. Before any access.
-  void FollowHostMemory(const Module& module, const CallGraph& calls);
+  // Functions of one program get the same number, and read the same behind an address.
+  Id ProgramOf(Id function) const { return follows_host_ ? programs_.Find(function) : 0; }
   // Says which function the next accesses are in.
   void Enter(Id function) { function_ = function; }
 
@@ -159,6 +160,7 @@ class OriginMemory {
       visit(cells_[at]);
   }
 
+  void FollowHostMemory(const Module& module, const CallGraph& calls);
   uint32_t WatchLastUse();
   void AddNow(Use::Kind kind, Node value, Node pointer, const Bytes& bytes);
   void AddLater(const Use& use);
@@ -189,7 +191,7 @@ class OriginMemory {
   OriginGraph& graph_;
   const Roots& roots_;
   const uint32_t period_;
-  bool follows_host_ = false;
+  const bool follows_host_;
   DisjointSets programs_;
   Id function_ = 0;
   bool has_addresses_ = true;

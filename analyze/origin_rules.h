@@ -74,11 +74,14 @@ struct OriginRule {
     kClasses = 32,  // A root stands for its class, so equal targets may be different allocations.
   };
 
+  bool operator==(const OriginRule&) const = default;
   bool Has(Option option) const { return (options & option) != 0; }
   bool DependsOnPhase(NodeFacts a) const {
     if (kind == kStep) return a.Has(Origins::kNull) || a.Has(Origins::kSmall);
     return kind >= kCombine && kind != kLowBits;
   }
+
+  static constexpr size_t kKinds = kIfLogical + 1;
 
   Kind kind = kCopy;
   uint8_t options = 0;

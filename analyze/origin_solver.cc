@@ -20,21 +20,22 @@ size_t SizeOf(const Module& module) { return module.globals.size() + module.code
 
 class OriginSolver {
  public:
-  OriginSolver(const Module& module, const Roots& roots, ProvenanceModel model, int64_t steps,
-               bool shares_crowds)
+  OriginSolver(const Module& module, const CallGraph& calls, const Roots& roots,
+               ProvenanceModel model, int64_t steps, bool shares_crowds)
       : module_(module),
+        calls_(calls),
         roots_(roots),
         shapes_(module),
         graph_(model, SizeOf(module), steps, shares_crowds),
-        memory_(graph_, roots, SizeOf(module), model.has_fields ? 0 : shapes_.pointer_size()),
-        values_(module, shapes_, graph_, memory_) {}
+        memory_(module, calls, roots, graph_, SizeOf(module),
+                model.has_fields ? 0 : shapes_.pointer_size()),
+        values_(module, roots, shapes_, graph_, memory_) {}
 
   // Nothing if it gave up after `exact_steps`.
-  std::optional<OriginTable> Run(const CallGraph& calls, std::optional<int64_t> exact_steps = {}) {
+  std::optional<OriginTable> Run(std::optional<int64_t> exact_steps = {}) {
     if (exact_steps) graph_.StayExactFor(*exact_steps);
-    if (module_.HasFlatPointers()) memory_.FollowHostMemory(module_, calls);
     const MaskedValues masked =
-        AddConstraints(module_, calls, roots_, shapes_, graph_, memory_, values_);
+        AddConstraints(module_, calls_, roots_, shapes_, graph_, memory_, values_);
     const std::vector<std::pair<Id, Id>> stored = CopyStoredLargeValues();
     out_.is_solved = graph_.Solve([this](uint32_t token) { memory_.Visit(token); },
                                   [this](Id kept, Id other) { memory_.Unify(kept, other); });
@@ -70,6 +71,13 @@ class OriginSolver {
   // the entries have yet to be changed one by one.
   void ListValues() {
     std::array<std::pair<NodeFacts, uint32_t>, 512> recent = {};
+    const auto share = [&](Node node) {
+      const NodeFacts facts = graph_.FinalFactsOf(node);
+      auto& [known, entry] = recent[Stir(0, facts.bits()) % recent.size()];
+      if (std::exchange(known, facts) != facts || entry == 0) entry = List(node);
+      return entry;
+    };
+    std::vector<uint32_t> entries(graph_.size());  // By node, as a repeat has an earlier value's.
     out_.origins.reserve(SizeOf(module_) / 2);
     out_.origins.emplace_back();
     out_.first_node.resize(module_.bound());
@@ -79,11 +87,9 @@ class OriginSolver {
       if (nodes.count == 0) continue;
       out_.node_count[id] = nodes.count;
       if (nodes.count == 1 && !graph_.is_coarse()) {
-        const NodeFacts facts = graph_.FinalFactsOf(nodes.first);
-        auto& [known, entry] = recent[Stir(0, facts.bits()) % recent.size()];
-        if (entry == 0 || known != facts) entry = List(nodes.first);
-        known = facts;
-        out_.first_node[id] = entry;
+        uint32_t& of_node = entries[nodes.first];
+        if (of_node == 0) of_node = share(nodes.first);
+        out_.first_node[id] = of_node;
       } else {
         out_.first_node[id] = List(nodes.first);
         for (Node part = 1; part < nodes.count; ++part) List(nodes.first + part);
@@ -186,6 +192,7 @@ class OriginSolver {
   }
 
   const Module& module_;
+  const CallGraph& calls_;
   const Roots& roots_;
   Shapes shapes_;
   OriginGraph graph_;
@@ -207,12 +214,12 @@ OriginTable SolveOrigins(const Module& module, const CallGraph& calls, const Roo
       module.HasFlatPointers() && model.flow != ProvenanceModel::Flow::kUnification;
   if (may_share) {
     std::optional<OriginTable> exact =
-        OriginSolver(module, roots, model, kStepsPerInstruction * limit,
+        OriginSolver(module, calls, roots, model, kStepsPerInstruction * limit,
                      /*shares_crowds=*/false)
-            .Run(calls, kExactStepsPerInstruction * limit);
+            .Run(kExactStepsPerInstruction * limit);
     if (exact) return *std::move(exact);
   }
-  return *OriginSolver(module, roots, model, kStepsPerInstruction * limit, may_share).Run(calls);
+  return *OriginSolver(module, calls, roots, model, kStepsPerInstruction * limit, may_share).Run();
 }
 
 }  // namespace qptr::ir

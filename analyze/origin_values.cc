@@ -1,10 +1,14 @@
 #include "analyze/origin_values.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "analyze/programs.h"
+#include "qptr/named_operands.h"
+#include "qptr/operations.h"
 
 namespace qptr::ir {
 namespace {
@@ -28,10 +32,47 @@ OriginMemory::Bytes SecondWord(OriginMemory::Bytes bytes) {
   return bytes;
 }
 
+// Time is ignored, so a second load through a pointer has the facts of the first. Unoptimized code
+// is mostly such loads, and names the same places in a variable again in each function.
+class Repeats {
+ public:
+  using Node = OriginGraph::Node;
+
+  // The nodes below `first_local` are those of globals.
+  Repeats(const Roots& roots, const OriginMemory& memory, Node first_local)
+      : roots_(roots), memory_(memory), first_local_(first_local) {}
+
+  void Enter(Id function) { program_ = memory_.ProgramOf(function); }
+
+  // The node of an earlier load or offset like this one, or else `next`, which this one then gets.
+  Node Find(const Instruction& use, Node pointer, Node next) {
+    if (pointer == 0 || roots_.Find(use.result) != nullptr) return next;
+    if (use.op == Op::QOffset) {
+      if (pointer >= first_local_) return next;
+      return offsets_.try_emplace({pointer, OffsetOperand(use)}, next).first->second;
+    }
+    const Manner manner = {use.type, program_, use[1], use[2], use[3], use[4]};
+    auto& [latest, first] = loads_[pointer];
+    if (std::exchange(latest, manner) != manner) first = next;
+    return first;
+  }
+
+ private:
+  // A load's type, its program, and its operands up to the alignment.
+  using Manner = std::array<uint32_t, 6>;
+
+  const Roots& roots_;
+  const OriginMemory& memory_;
+  const Node first_local_;
+  Id program_ = 0;  // Behind an address, each has a memory of its own.
+  absl::flat_hash_map<std::pair<Node, int64_t>, Node> offsets_;
+  IdMap<std::pair<Manner, Node>> loads_;  // The latest through each node.
+};
+
 }  // namespace
 
-OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& graph,
-                           OriginMemory& memory)
+OriginValues::OriginValues(const Module& module, const Roots& roots, Shapes& shapes,
+                           OriginGraph& graph, OriginMemory& memory)
     : module_(module),
       shapes_(shapes),
       graph_(graph),
@@ -40,26 +81,41 @@ OriginValues::OriginValues(const Module& module, Shapes& shapes, OriginGraph& gr
       nodes_(module.bound()),
       next_memory_(module.bound()) {
   if (MaySpellAddresses(module)) combine_.options = OriginRule::kDeclared;
-  const Node first = graph.AddNodes(0);
-  Node next = first;
-  IdMap<Nodes> by_type;
-  for (const auto* section : {&module.globals, &module.code}) {
-    for (const Instruction& instruction : *section) {
-      if (!by_type.contains(instruction.type))
-        by_type[instruction.type] = CountNodes(instruction.type);
-      Nodes& nodes = nodes_[instruction.result] = *by_type.Find(instruction.type);
-      nodes.first = nodes.count == 0 ? 0 : next;
-      next += nodes.count + (nodes.is_large ? 1 : 0);
-      has_large_ |= nodes.is_large;
-    }
-  }
-  graph.AddNodes(next - first);
+  NumberNodes(roots);
   if (has_large_) ReadLargeValues();
   // A call's result is its callee's, so that both are given one form.
   for (const Instruction& call : module.code) {
     if (call.op == Op::FunctionCall && module.TypeOf(call[0]) == call.type)
       nodes_[call.result] = Of(call[0]);
   }
+}
+
+void OriginValues::NumberNodes(const Roots& roots) {
+  const Node first = graph_.AddNodes(0);
+  Node next = first;
+  IdMap<Nodes> by_type;
+  const auto count = [&](const Instruction& value) -> Nodes& {
+    if (!by_type.contains(value.type)) by_type[value.type] = CountNodes(value.type);
+    return nodes_[value.result] = *by_type.Find(value.type);
+  };
+  const auto number = [&](Nodes& nodes) {
+    nodes.first = nodes.count == 0 ? 0 : next;
+    next += nodes.count + (nodes.is_large ? 1 : 0);
+    has_large_ |= nodes.is_large;
+  };
+  for (const Instruction& global : module_.globals) number(count(global));
+  Repeats repeats(roots, memory_, next);
+  for (const Instruction& instruction : module_.code) {
+    if (instruction.op == Op::Function) repeats.Enter(instruction.result);
+    Nodes& nodes = count(instruction);
+    if (IsOneOf<Op::QLoad, Op::QOffset>(instruction.op) && nodes.count != 0 && !nodes.is_large) {
+      nodes.first =
+          repeats.Find(instruction, Of(as::PointerUse(instruction).pointer()).first, next);
+      nodes.is_repeat = nodes.first != next;
+    }
+    if (!nodes.is_repeat) number(nodes);
+  }
+  graph_.AddNodes(next - first);
 }
 
 OriginValues::Nodes OriginValues::CountNodes(Id type) {

@@ -14,6 +14,7 @@
 #include "analyze/offsets.h"
 #include "analyze/origin_graph.h"
 #include "analyze/origin_memory.h"
+#include "analyze/roots.h"
 #include "qptr/id_map.h"
 #include "qptr/module.h"
 #include "qptr/shape.h"
@@ -29,6 +30,7 @@ class OriginValues {
     uint8_t count = 0;
     // Then the one node is for all its scalars together, and the next points to its bytes.
     bool is_large = false;
+    bool is_repeat = false;  // They are an earlier value's, whose constraints serve both.
   };
 
   // Where a value lies in memory.
@@ -38,7 +40,8 @@ class OriginValues {
     uint32_t alignment = 1;  // Zero: each scalar has its own.
   };
 
-  OriginValues(const Module& module, Shapes& shapes, OriginGraph& graph, OriginMemory& memory);
+  OriginValues(const Module& module, const Roots& roots, Shapes& shapes, OriginGraph& graph,
+               OriginMemory& memory);
 
   Nodes Of(Id value) const { return value < nodes_.size() ? nodes_[value] : Nodes(); }
   bool has_large() const { return has_large_; }
@@ -73,6 +76,7 @@ class OriginValues {
     bool is_large = false;
   };
 
+  void NumberNodes(const Roots& roots);
   Nodes CountNodes(Id type);
   void ReadLargeValues();
   const Parts& PartsOf(const Shape& shape);

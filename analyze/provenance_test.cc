@@ -129,6 +129,63 @@ qptr.store %to %b 0 None)",
   }
 }
 
+TEST_F(ProvenanceTest, ASecondLoadHasTheFactsOfTheFirstOnlyIfItIsAlike) {
+  Analyze(R"(%second = qptr.offset %q %a 8
+%first = qptr.load %q %second 0 None
+%word = qptr.load %u32 %second 0 None
+%same = qptr.offset %q %a 8
+%again = qptr.load %q %same 0 None
+%once_more = qptr.load %q %same 0 None
+%other = qptr.load %q %a 0 None
+qptr.store %same %b 0 None
+qptr.store %a %c 0 None)");
+  for (const char* load : {"first", "again", "once_more"}) {
+    EXPECT_EQ(Of(load).targets, At("b", {})) << load;
+    EXPECT_FALSE(Of(load).Has(Origins::kLowWord)) << load;
+  }
+  EXPECT_TRUE(Of("word").Has(Origins::kLowWord));
+  EXPECT_EQ(Of("other").targets, At("c", {}));
+}
+
+TEST_F(ProvenanceTest, ALoadThatIsARootIsNoRepeat) {
+  Analyze(R"(qptr.store %a %b 0 None
+%root = qptr.load %q %a 0 None
+%plain = qptr.load %q %a 0 None
+%other_root = qptr.load %q %a 0 None)",
+          R"(%texel = qptr.declared Image %u32
+qptr.declare %root %texel
+qptr.declare %other_root %texel)");
+  EXPECT_EQ(Of("root").targets, At("root", {}));
+  EXPECT_EQ(Of("plain").targets, At("b", {}));
+  EXPECT_EQ(Of("other_root").targets, At("other_root", {}));
+}
+
+// Each row is written against the way that its pointer goes, so all change at once, and again.
+TEST_F(ProvenanceTest, ManyChangesAtOnceReachTheReadersBeforeAndAfterThem) {
+  constexpr int kRows = 600, kHops = 3;
+  std::string globals, body;
+  for (int row = 0; row < kRows; ++row) {
+    for (int hop = 0; hop <= kHops; ++hop) {
+      absl::SubstituteAndAppend(&globals, "%v$0_$1 = qptr.variable %q Private None 8 none none\n",
+                                row, hop);
+    }
+    for (int hop = 0; hop < kHops; ++hop) {
+      absl::SubstituteAndAppend(&body, R"(%got$0_$1 = qptr.load %q %v$0_$2 0 None
+%moved$0_$1 = qptr.offset %q %got$0_$1 4
+qptr.store %v$0_$1 %moved$0_$1 0 None
+)",
+                                row, hop, hop + 1);
+    }
+    absl::SubstituteAndAppend(&body, "qptr.store %v$0_$1 %$2 0 None\n", row, kHops,
+                              row % 2 == 0 ? "a" : "b");
+  }
+  Analyze(body, globals);
+  for (int row = 0; row < kRows; ++row) {
+    EXPECT_EQ(Of(absl::StrCat("moved", row, "_0")).targets,
+              At(row % 2 == 0 ? "a" : "b", Offsets::Exactly(int64_t{4} * kHops)));
+  }
+}
+
 TEST_F(ProvenanceTest, WhatABufferHoldsIsAnAddress) {
   Analyze("%loaded = qptr.load %q %io 0 None");
   EXPECT_TRUE(Of("loaded").MayBeAddress());

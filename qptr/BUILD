@@ -9,6 +9,7 @@ INTERNAL_HEADERS = [
     "flat_addresses.h",
     "function_builder.h",
     "grammar_tables.h",
+    "huge_pages.h",
     "id_scanner.h",
     "keywords.h",
     "member_qualifiers.h",
