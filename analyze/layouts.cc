@@ -356,12 +356,14 @@ void Layouts::Analyze(const Module& module, const Target& target,
   std::vector<uint32_t> through_addresses;
   for (const uint32_t position : FetchedAhead(module, pointers_->accesses)) {
     const Instruction& access = module.code[position];
-    Allocation* allocation = Find(places().Base(as::PointerUse(access).pointer()));
+    const Id base = places().Base(as::PointerUse(access).pointer());
+    Allocation* allocation = Find(base);
     if (allocation == nullptr) {
       through_addresses.push_back(position);
       continue;
     }
     allocation->accesses.push_back(position);
+    allocation->is_reached_through_parameter |= module.Def(base).op == Op::FunctionParameter;
     if (allocation->is_settled && !MovesWholeVariable(module, access, *allocation))
       allocation->is_settled = IsDirect(*allocation, AsAccess(module, access), position);
   }

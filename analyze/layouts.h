@@ -55,6 +55,7 @@ struct Allocation {
   bool is_settled = false;  // And plain chains on it make all the accesses.
   bool uses_first_view = false;
   bool is_initialized = false;
+  bool is_reached_through_parameter = false;  // Internal. That stands for one view only.
   bool is_untyped = false;                    // Untyped pointers point into it.
   bool is_shared = false;                     // Other invocations see it.
   bool shares_words = false;                  // Some store changes part of a word, with atomics.

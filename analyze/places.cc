@@ -18,7 +18,8 @@ Places::Places(const Module& module, Words positions) : module_(&module), number
   for (const Instruction& global : module.globals) {
     if (IsDerivation(global.op)) Add(global);
   }
-  for (const uint32_t at : FetchedAhead(module, positions)) Add(module.code[at]);
+  for (const uint32_t at : FetchedAhead(module, positions, FetchedAhead::kOperands))
+    Add(module.code[at]);
 }
 
 void Places::Add(const Instruction& instruction) {

@@ -38,7 +38,11 @@ std::array<Role, 2> RolesOf(Op op) {
 }  // namespace
 
 // As in `Positions`, each list takes every place, and keeps it only by moving on.
-PointerSites::PointerSites(const Module& module) : positions_(5 * module.code.size()) {
+PointerSites::PointerSites(const Module& module)
+    : is_pointer_(module.bound(), 0), positions_(5 * module.code.size()) {
+  uint8_t* const is_pointer = is_pointer_.data();
+  for (const Instruction& global : module.globals)
+    is_pointer[global.result] = IsPointerType(module, global.type) ? 1 : 0;
   const OpTable<RolesOf> roles_of;
   const size_t size = module.code.size();
   uint32_t* const first = positions_.data();
@@ -46,8 +50,9 @@ PointerSites::PointerSites(const Module& module) : positions_(5 * module.code.si
   uint32_t* derivation = access + size;
   uint32_t at = 0;
   for (const Instruction& instruction : module.code) {
-    const Role& role =
-        roles_of(instruction.op)[module.Def(instruction.type).op == Op::QType ? 1 : 0];
+    const Op type = module.Def(instruction.type).op;
+    const Role& role = roles_of(instruction.op)[type == Op::QType ? 1 : 0];
+    is_pointer[instruction.result] = IsOneOf<Op::QType, Op::QDeclared>(type) ? 1 : 0;
     *start = *store = *user = *access = *derivation = at++;
     start += role.is_start;
     store += role.is_store;

@@ -26,7 +26,11 @@ class PointerSites {
   Words users;     // Whatever else may use a pointer as a value, but for calls.
   Words accesses;  // Whatever `IsAccess`.
 
+  // As `ir::IsPointer`, from a table that is small enough to stay in the cache.
+  bool IsPointer(Id value) const { return value < is_pointer_.size() && is_pointer_[value] != 0; }
+
  private:
+  absl::FixedArray<uint8_t, 1024> is_pointer_;  // By id.
   absl::FixedArray<uint32_t, 2048> positions_;  // Of all five lists.
 };
 

@@ -47,7 +47,7 @@ class RootFinder {
       if (StartsPointer(global)) AddIfRoot(global, 0);
     }
     Id function = 0;
-    for (const uint32_t at : FetchedAhead(module_, sites_.starts)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.starts, FetchedAhead::kOperands)) {
       const Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) {
         function = instruction.result;
@@ -56,6 +56,7 @@ class RootFinder {
       }
     }
     for (const Function* caller : order.callers_first) {
+      for (const Instruction& call : caller->calls) __builtin_prefetch(call.words);
       for (const Instruction& call : caller->calls) BindArguments(call);
     }
     if (bindings_.empty()) {
@@ -75,15 +76,16 @@ class RootFinder {
       flowing_.push_back(places_.Base(pointer));
       return !needs_all && roots_.Find(flowing_.back()) != nullptr;
     };
-    for (const uint32_t at : FetchedAhead(module_, sites_.stores)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.stores, FetchedAhead::kOperands)) {
       const Id value = as::QStore(module_.code[at]).value();
-      if (IsPointer(module_, value) && is_last(value)) return;
+      if (sites_.IsPointer(value) && is_last(value)) return;
     }
     bool is_done = false;
-    for (const uint32_t at : FetchedAhead(module_, sites_.users)) {
+    for (const uint32_t at : FetchedAhead(module_, sites_.users, FetchedAhead::kOperands)) {
       const Instruction& user = module_.code[at];
-      ForEachPointerValue(module_, user,
-                          [&](size_t operand) { is_done |= is_last(user[operand]); });
+      ForEachOperandAsValue(user, [&](size_t operand) {
+        if (sites_.IsPointer(user[operand])) is_done |= is_last(user[operand]);
+      });
       if (is_done) return;
     }
   }
@@ -155,7 +157,8 @@ class RootFinder {
   }
 
   void BindArguments(const Instruction& call) {
-    ForEachPointerValue(module_, call, [&](size_t operand) {
+    ForEachOperandAsValue(call, [&](size_t operand) {
+      if (!sites_.IsPointer(call[operand])) return;
       const Id parameter = calls_.Parameter(call, operand);
       if (roots_.Find(parameter) != nullptr) return;  // It is linked, and takes a typed use.
       const Place argument = places_.Of(call[operand]);
@@ -164,7 +167,7 @@ class RootFinder {
         fates_.Join(parameter, argument.base);
       }
       std::optional<Root> root = AsParameter(argument);
-      if (!root || !IsPointer(module_, parameter)) return demoted_.push_back(parameter);
+      if (!root || !sites_.IsPointer(parameter)) return demoted_.push_back(parameter);
       root->id = parameter;
       root->function = as::FunctionCall(call).function();
       root->is_bound = true;

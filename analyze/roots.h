@@ -78,10 +78,10 @@ inline bool MayUsePointerValue(Op op) {
                  Op::PtrNotEqual, Op::QToAddress>(op);
 }
 
-// Calls `visit(operand)` for each pointer operand that `instruction` uses as a value, rather than
-// to reach memory. The arguments of calls are among them.
+// Internal: calls `visit(operand)` for each operand that would be used as a value if it were a
+// pointer.
 template <typename Visit>
-void ForEachPointerValue(const Module& module, const Instruction& instruction, Visit visit) {
+void ForEachOperandAsValue(const Instruction& instruction, Visit visit) {
   if (!MayUsePointerValue(instruction.op)) return;
   size_t first = 0;
   size_t end = instruction.count;
@@ -102,9 +102,16 @@ void ForEachPointerValue(const Module& module, const Instruction& instruction, V
     default:
       break;
   }
-  for (size_t operand = first; operand < end; ++operand) {
+  for (size_t operand = first; operand < end; ++operand) visit(operand);
+}
+
+// Calls `visit(operand)` for each pointer operand that `instruction` uses as a value, rather than
+// to reach memory. The arguments of calls are among them.
+template <typename Visit>
+void ForEachPointerValue(const Module& module, const Instruction& instruction, Visit visit) {
+  ForEachOperandAsValue(instruction, [&](size_t operand) {
     if (IsPointer(module, instruction[operand])) visit(operand);
-  }
+  });
 }
 
 }  // namespace qptr::ir

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analyze/halves.h"
+#include "qptr/huge_pages.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
 
@@ -64,17 +65,14 @@ ViewRequests::ViewRequests(const Module& module, Layouts& layouts, const Allocat
       layouts_(layouts),
       shapes_(layouts.shapes()),
       allocation_(allocation),
-      rules_(*allocation.rules),
-      is_reached_through_parameter_(std::ranges::any_of(allocation.accesses, [&](uint32_t at) {
-        const Id base = layouts.places().Base(as::PointerUse(module.code[at]).pointer());
-        return module.Def(base).op == Op::FunctionParameter;
-      })) {
+      rules_(*allocation.rules) {
   Gather(plans);
 }
 
 bool ViewRequests::HasManyViews() const {
   const StorageClass storage = allocation_.root.storage;
-  const bool is_single = is_reached_through_parameter_ || storage == StorageClass::PushConstant ||
+  const bool is_single = allocation_.is_reached_through_parameter ||
+                         storage == StorageClass::PushConstant ||
                          storage == StorageClass::ShaderRecordBufferKHR;
   return rules_.is_explicit() && !allocation_.root.is_fixed &&
          (allocation_.is_untyped || !is_single);
@@ -82,13 +80,14 @@ bool ViewRequests::HasManyViews() const {
 
 void ViewRequests::Gather(std::vector<Plan>& plans) {
   constexpr size_t kUsualRequests = 96;
-  const size_t expected = std::min(allocation_.accesses.size(), kUsualRequests);
-  requests_.reserve(expected + 1);
-  askers_.reserve(allocation_.accesses.size());
+  const size_t accesses = allocation_.accesses.size();
+  const size_t expected = std::min(accesses, kUsualRequests);
+  // Requests are large, and in a huge module too many to move again and again.
+  ReserveHuge(requests_, (accesses > kCachedCode ? accesses : expected) + 1);
+  askers_.reserve(accesses);
   absl::flat_hash_map<Likeness, uint32_t> alike;
   // Who shares an output depends on the stage, and so on the place in the code.
-  const bool may_repeat =
-      allocation_.accesses.size() > 1 && allocation_.root.storage != StorageClass::Output;
+  const bool may_repeat = accesses > 1 && allocation_.root.storage != StorageClass::Output;
   for (const uint32_t position : FetchedAhead(module_, allocation_.accesses)) {
     const Instruction& instruction = module_.code[position];
     const Access access = AsAccess(module_, instruction);

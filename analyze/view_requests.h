@@ -65,7 +65,6 @@ class ViewRequests {
   Shapes& shapes_;
   const Allocation& allocation_;
   LayoutRules& rules_;
-  const bool is_reached_through_parameter_;  // Which stands for one view only.
   std::vector<ViewRequest> requests_;
   absl::InlinedVector<Asker, 16> askers_;
   bool has_narrow_store_ = false;

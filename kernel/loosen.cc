@@ -305,14 +305,9 @@ class Loosener {
       for (const Id parameter : parameters)
         stays[parameter] = stays[DeclaredType(module_, parameter)] = true;
     }
-    const auto is_declaration = [](const Instruction& annotation) {
-      return annotation.op == Op::QDeclare;
-    };
-    for (const Instruction& annotation : module_.annotations()) {
-      const Id target = as::Annotation(annotation).target();
-      if (is_declaration(annotation) && !stays[target])
-        module_.RemoveAnnotations(target, is_declaration);
-    }
+    module_.SiftAnnotations([&](const Instruction& annotation) {
+      return annotation.op == Op::QDeclare && !stays[as::Annotation(annotation).target()];
+    });
     std::erase_if(module_.globals, [&](const Instruction& global) {
       return IsType(global.op) && Resolve(global.result) != global.result && !stays[global.result];
     });

@@ -65,7 +65,7 @@ class AccessRewriter {
   void Run() {
     const std::vector<Body> bodies = MoveInitializers();
     constexpr size_t kUsualForPlan = 8;
-    builder_.code.reserve(module_.code.size() + kUsualForPlan * layouts_.plans().size());
+    builder_.ReserveFor(module_.code.size() + kUsualForPlan * layouts_.plans().size());
     auto body = bodies.begin();
     const auto initialize_up_to = [&](size_t position) {
       for (; body != bodies.end() && body->start <= position && !module_.Exhausted(); ++body) {

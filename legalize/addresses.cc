@@ -95,7 +95,7 @@ bool RecoverAddressArithmetic(Module& module, const Pointers& pointers) {
   const auto is_long = [](const Instruction& type) {
     return type.op == Op::TypeInt && as::TypeInt(type).width() == 64;
   };
-  if (std::ranges::none_of(module.globals, is_long)) return false;
+  if (!module.MayHaveAddresses() || std::ranges::none_of(module.globals, is_long)) return false;
   AddressRecovery recovery(module);
   absl::flat_hash_set<Id> chosen;
   for (const uint32_t position : FetchedAhead(module, pointers.accesses)) {

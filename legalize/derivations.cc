@@ -42,7 +42,7 @@ bool CutLongDerivations(Module& module) {
   IdMap<Run> runs;
   runs.Reserve(module.bound(), derivations.size());
   size_t copied = 0;
-  for (const size_t position : FetchedAhead(module, derivations)) {
+  for (const size_t position : FetchedAhead(module, derivations, FetchedAhead::kOperands)) {
     const Instruction& derived = module.code[position];
     const Id from = as::PointerUse(derived).pointer();
     Run run = runs.ValueOr(from, {.base = from});

@@ -28,6 +28,7 @@
 #include "legalize/warnings.h"
 #include "legalize/whole_words.h"
 #include "simplify/arguments.h"
+#include "simplify/editing.h"
 #include "simplify/entry_points.h"
 #include "simplify/fold.h"
 #include "simplify/handle_loads.h"
@@ -63,15 +64,23 @@ bool Refuse(PassContext& c) {
   return false;
 }
 
-bool SplitTexels(PassContext& c) { return SplitTexelPointers(c.module, c.pointers()); }
+bool SplitTexels(PassContext& c) { return SplitTexelPointers(c.module, c.analyses); }
 
 // Values that take the place of memory may make a long derivation out of many short ones.
 bool AndCutDerivations(PassContext& c, bool has_changed) {
   if (has_changed && !c.stopped()) CutLongDerivations(c.module);
   return has_changed;
 }
-bool Promote(PassContext& c) { return AndCutDerivations(c, PromoteLocals(c.module, c.analyses)); }
-bool Fold(PassContext& c) { return AndCutDerivations(c, FoldChoices(c.module, c.analyses)); }
+bool Promote(PassContext& c) {
+  c.has_promoted = PromoteLocals(c.module, c.analyses);
+  return AndCutDerivations(c, c.has_promoted);
+}
+
+// Promoting leaves choices to fold so often that it is not worth asking the analyses first.
+bool Fold(PassContext& c) {
+  return AndCutDerivations(c,
+                           (c.has_promoted || HidesVariables(c.analyses)) && FoldChoices(c.module));
+}
 
 // After a pass that has changed the module, runs those for which it may have made new work.
 bool AndThen(PassContext& c, bool has_changed, std::initializer_list<bool (*)(PassContext&)> next) {
@@ -191,17 +200,17 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return MoveWholeWords(c.module, c.analyses); }, "flow"},
     {"read-only", "Mark the restrict buffers that a kernel does not write",
      [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
-    {"countdowns", "Make a kernel's countdowns of bytes count rounds",
-     [](PassContext& c) { return c.module.HasFlatPointers() && CountDownByOnes(c.module); },
-     "flow"},
-    {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
-     [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
-    {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",
-     [](PassContext& c) { return UnrotateLoops(c.module); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
      [](PassContext& c) { return RemoveLocalAtomics(c.module, c.pointers()); }, "flow"},
     {"realign", "Make indices count in units of their accesses' alignment",
      [](PassContext& c) { return Realign(c.module, c.pointers()); }, "flow"},
+    {"countdowns",
+     "End a kernel's loops on indices or counts of rounds, in place of countdowns of bytes",
+     [](PassContext& c) { return c.module.HasFlatPointers() && CountDownByOnes(c.module); }, "flow"},
+    {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
+     [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
+    {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",
+     [](PassContext& c) { return UnrotateLoops(c.module); }, "flow"},
     {"layouts", "Choose each allocation's shape, and report accesses that none serves", PlanLayouts,
      "stack,runs,addresses,atomics,realign", Pass::kAnyModule},
     {"accesses", "Rewrite each access to lie on a node of its shape", CarryOutPlans, "layouts",

@@ -57,7 +57,7 @@ bool Realign(Module& module, const Pointers& pointers) {
   Builder builder(module);
   Shapes shapes(module);
   size_t copied = 0;
-  for (const uint32_t position : FetchedAhead(module, pointers.accesses)) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses, FetchedAhead::kOperands)) {
     const Instruction& instruction = module.code[position];
     const uint32_t stride_alignment =
         pointers.places.StrideAlignment(as::PointerUse(instruction).pointer());

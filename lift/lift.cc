@@ -44,6 +44,7 @@ class Lifter {
     }
     builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
+      FetchValueAhead(module_, instruction);
       if (IsUntouched(instruction)) {
         builder_.code.push_back(instruction);
         continue;
@@ -57,6 +58,7 @@ class Lifter {
     types_.Finish();
     phis_.Patch(builder_);
     builder_.Commit();
+    module_.spare_code = std::vector<Instruction>();
     if (!reporter_.failed() && !module_.Exhausted()) FinishModule(module_);
     return reporter_.Finish();
   }

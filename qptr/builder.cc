@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "qptr/huge_pages.h"
 #include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/scans.h"
@@ -21,7 +22,17 @@ bool IsWordType(const Module& module, Id type) {
 
 }  // namespace
 
-void Builder::Reserve() { code.reserve(module_.code.size() + module_.code.size() / 4); }
+void Builder::ReserveFor(size_t instructions) {
+  if (instructions <= code.capacity()) return;
+  std::vector<Instruction> room = std::move(module_.spare_code);
+  room.clear();
+  // Large code gets room for what later passes add. Pages that stay unused cost nothing.
+  constexpr size_t kLargeCode = 1 << 14;
+  if (instructions > room.capacity())
+    ReserveHuge(room, instructions < kLargeCode ? instructions : 2 * instructions);
+  room.assign(code.begin(), code.end());
+  code = std::move(room);
+}
 
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
@@ -30,6 +41,8 @@ void Builder::Commit() {
       code[at] = MapIds(module_, code[at], [&](Id id) { return ReplacementOf(id); });
   }
   replacements_.clear();
+  if (module_.code.capacity() > module_.spare_code.capacity())
+    module_.spare_code.swap(module_.code);
   module_.code = std::exchange(code, {});
   generated.clear();
 }
@@ -78,28 +91,39 @@ void Builder::FindConstants() {
   }
 }
 
-// Of `type`, or for 0 of any integer type of 32 bits.
-void Builder::FindSmall(Id type, SmallConstants& constants) const {
+void Builder::FindIndices() {
+  for (const Instruction& global : module_.globals) {
+    if (global.op == Op::Constant && IsWordType(module_, global.type))
+      indices_.try_emplace(as::Scalar(global).low_word(), global.result);
+  }
+}
+
+// Of `type`, or for 0 of any integer type of 32 bits. Null if the value is not small beside the
+// module. The table grows fast, so the globals are searched only a few times.
+Id* Builder::FindSmall(Id type, uint32_t value, SmallConstants& constants) const {
+  constexpr size_t kAlwaysSmall = 64, kValuesPerGlobal = 8;
+  if (value < constants.size()) return &constants[value];
+  if (value >= kAlwaysSmall + kValuesPerGlobal * module_.globals.size()) return nullptr;
+  constants.resize(value < kAlwaysSmall ? kAlwaysSmall : size_t{4} * value);
   for (const uint32_t at : PositionsOf<Op::Constant>(module_.globals)) {
     const as::Scalar constant(module_.globals[at]);
-    if (constant.low_word() < kSmall &&
+    if (constant.low_word() < constants.size() &&
         (type != 0 ? constant.type == type : IsWordType(module_, constant.type)))
       KeepFirst(constants[constant.low_word()], constant.result);
   }
+  return &constants[value];
 }
 
 Id Builder::Global(Op op, Id type, Words operands) {
   if (!std::exchange(found_types_, true)) FindTypes();
-  const bool is_small =
-      op == Op::Constant && type == uint_ && operands.size() == 1 && operands[0] < kSmall;
-  if (is_small) {
-    if (!std::exchange(found_small_constants_, true)) FindSmall(type, small_constants_);
-  } else if (op == Op::Constant && !std::exchange(found_constants_, true)) {
-    FindConstants();
+  const bool is_word = op == Op::Constant && type == uint_ && operands.size() == 1;
+  Id* id = is_word ? FindSmall(type, operands[0], small_constants_) : nullptr;
+  if (id == nullptr) {
+    if (op == Op::Constant && !std::exchange(found_constants_, true)) FindConstants();
+    id = &Known(op, type, operands);
   }
-  Id& id = is_small ? small_constants_[operands[0]] : Known(op, type, operands);
-  if (id == 0) id = NewGlobal(op, type, operands);
-  return id;
+  if (*id == 0) *id = NewGlobal(op, type, operands);
+  return *id;
 }
 
 Id Builder::NewGlobal(Op op, Id type, Words operands) {
@@ -118,17 +142,13 @@ Id Builder::Constant(Id type, int64_t value) {
 
 Id Builder::Index(int64_t value) {
   const auto word = static_cast<uint32_t>(value);
-  if (word < kSmall) {
-    if (!std::exchange(found_small_indices_, true)) FindSmall(0, small_indices_);
-  } else if (!std::exchange(found_indices_, true)) {
-    for (const Instruction& global : module_.globals) {
-      if (global.op == Op::Constant && IsWordType(module_, global.type))
-        indices_.try_emplace(as::Scalar(global).low_word(), global.result);
-    }
+  Id* id = FindSmall(0, word, small_indices_);
+  if (id == nullptr) {
+    if (!std::exchange(found_indices_, true)) FindIndices();
+    id = &indices_[word];
   }
-  Id& id = word < kSmall ? small_indices_[word] : indices_[word];
-  if (id == 0) id = Constant(word);
-  return id;
+  if (*id == 0) *id = Constant(word);
+  return *id;
 }
 
 Id Builder::Glsl() {

@@ -37,7 +37,9 @@ class Builder {
   // Whole functions that a pass has generated. They follow the others.
   std::vector<Instruction> generated;
   // Makes room for as much code as the module has, and some more.
-  void Reserve();
+  void Reserve() { ReserveFor(module_.code.size() + module_.code.size() / 4); }
+  // Internal: makes room for so many instructions in all.
+  void ReserveFor(size_t instructions);
   // Passes on a stretch of the module's code as it is.
   void Copy(size_t begin, size_t end) {
     code.insert(code.end(), module_.code.begin() + begin, module_.code.begin() + end);
@@ -60,7 +62,7 @@ class Builder {
   Id Pointer() { return pointer_ != 0 ? pointer_ : pointer_ = Global(Op::QType, 0, {}); }
   Id Null(Id type) { return Global(Op::ConstantNull, type, {}); }
   Id Constant(uint32_t value) {
-    const Id known = value < kSmall ? small_constants_[value] : 0;
+    const Id known = value < small_constants_.size() ? small_constants_[value] : 0;
     return known != 0 ? known : Global(Op::Constant, Uint(), {value});
   }
   Id Constant(Id type, int64_t value);
@@ -114,23 +116,21 @@ class Builder {
   void Store(Id value, const Access& access);
 
  private:
-  // Most constants are small words, which are found without hashing all the others.
-  static constexpr uint32_t kSmall = 64;
-  using SmallConstants = std::array<Id, kSmall>;  // By value.
+  // Most constants are small words, which are found by their value without hashing.
+  using SmallConstants = absl::InlinedVector<Id, 64>;
 
   static Words AsWords(WordList list) { return {list.begin(), list.size()}; }
   Id ReplacementOf(Id id) const;
   void FindTypes();
   void FindConstants();
-  void FindSmall(Id type, SmallConstants& constants) const;
+  void FindIndices();
+  Id* FindSmall(Id type, uint32_t value, SmallConstants& constants) const;
   Id& Known(Op op, Id type, Words operands);  // Zero if it is not declared yet.
 
   Module& module_;
   bool found_types_ = false;
   bool found_constants_ = false;
-  bool found_small_constants_ = false;
   bool found_indices_ = false;
-  bool found_small_indices_ = false;
   Id bool_ = 0, uint_ = 0, pointer_ = 0, glsl_ = 0;
   Id latest_ = 0;  // The newest result, which nothing uses yet.
   // Most globals are constants of one word, whose small keys keep a large table in the cache.
@@ -139,7 +139,7 @@ class Builder {
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, Id> short_globals_;
   absl::flat_hash_map<Operands, Id> long_globals_;
   absl::flat_hash_map<uint32_t, Id> indices_;
-  SmallConstants small_constants_ = {}, small_indices_ = {};
+  SmallConstants small_constants_, small_indices_;
   std::vector<Id> replacements_;  // By id, or 0.
 };
 

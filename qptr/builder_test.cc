@@ -40,7 +40,17 @@ TEST_P(BuilderConstants, DeclaresEachOnceHoweverItIsAskedFor) {
   EXPECT_EQ(module_.globals.size(), 3);
 }
 
-INSTANTIATE_TEST_SUITE_P(Values, BuilderConstants, testing::Values(0, 63, 64, 70'000));
+TEST_P(BuilderConstants, FindsOneAgainOnceItHasBecomeSmallBesideTheModule) {
+  Builder builder(module_);
+  const Id made = builder.Constant(GetParam());
+  ASSERT_EQ(builder.Index(GetParam()), made);
+  for (uint32_t value = 0; value <= GetParam() + 1; ++value) builder.Index(value);
+  EXPECT_EQ(builder.Constant(GetParam()), made);
+  EXPECT_EQ(builder.Index(GetParam()), made);
+  EXPECT_EQ(module_.globals.size(), GetParam() + 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Values, BuilderConstants, testing::Values(0, 63, 64, 200, 70'000));
 
 }  // namespace
 }  // namespace qptr::ir

@@ -22,7 +22,7 @@ CallGraph::CallGraph(const Module& module) {
   functions_.Reserve(module.bound(), positions.size() - parameters - calls);
   Function outside;
   Function* function = &outside;
-  for (const uint32_t at : FetchedAhead(module, positions)) {
+  for (const uint32_t at : FetchedAhead(module, positions, FetchedAhead::kOperands)) {
     const Instruction& part = module.code[at];
     if (part.op == Op::Function) {
       function = &(functions_[part.result] = {.id = part.result});

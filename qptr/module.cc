@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "qptr/huge_pages.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -25,17 +26,24 @@ std::vector<uint32_t> EncodeString(std::string_view text) {
 
 void Module::GrowBound(Id bound) {
   if (bound <= bound_) return;
-  // Converting a Kernel about doubles its ids. Pages that stay unused cost nothing.
-  constexpr size_t kSpareIds = 64;
-  definitions_.reserve(size_t{2} * bound + kSpareIds);
+  // Converting a Kernel doubles or trebles its ids. Pages that stay unused cost nothing, but for a
+  // small input more room makes the allocator give its heap back after each run.
+  constexpr size_t kSpareIds = 64, kLargeInput = 1 << 16;
+  if (bound > definitions_.capacity())
+    ReserveHuge(definitions_, (input.size() < kLargeInput ? 2 : 4) * size_t{bound} + kSpareIds);
   definitions_.resize(bound);
   bound_ = bound;
 }
 
 void Module::AddChunk(size_t least_words) {
-  const size_t size = std::max(least_words, kChunkWords << std::min<size_t>(chunks_.size(), 8));
+  constexpr size_t kDoublings = 8;
+  const size_t usual = chunks_.size() < kDoublings
+                           ? kChunkWords << chunks_.size()
+                           : std::max(kChunkWords << kDoublings, input.size());
+  const size_t size = std::max(least_words, usual);
   chunks_.push_back(std::make_unique_for_overwrite<uint32_t[]>(size));
   free_words_ = {chunks_.back().get(), size};
+  AdviseHugePages(free_words_.data(), free_words_.size_bytes());
 }
 
 Words Module::Shorten(Id type, Id result, Words operands) {
@@ -109,6 +117,17 @@ void Module::Annotate(const Instruction& annotation) {
   auto& [first, last] = is_of_member ? lists.of_members : lists.own;
   (last == 0 ? first : next_annotation_[last - 1]) = number;
   last = number;
+}
+
+void Module::SiftAnnotations(absl::FunctionRef<bool(const Instruction&)> goes) {
+  std::vector<Instruction> kept;
+  for (const Instruction& annotation : annotations_) {
+    if (annotation.op != Op::Nop && !goes(annotation)) kept.push_back(annotation);
+  }
+  annotations_.clear();
+  next_annotation_.clear();
+  annotation_lists_.clear();
+  for (const Instruction& annotation : kept) Annotate(annotation);
 }
 
 void Module::ReserveAnnotations(size_t count) {

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "qptr/id_map.h"
 #include "qptr/instruction.h"
 #include "qptr/options.h"
@@ -63,6 +64,10 @@ class Module {
   const std::vector<Instruction>& annotations() const { return annotations_; }
   std::vector<Instruction> globals;  // In any order until lifting ends.
   std::vector<Instruction> code;     // From the first function or graph to the end.
+
+  // Internal: the room that `code` had before a pass wrote it anew, for the next pass to use. New
+  // memory would cost more to touch than to fill.
+  std::vector<Instruction> spare_code;
 
   // The capabilities that a pass has declared in case they serve. Lifting drops those that do not.
   std::vector<Capability> spare_capabilities;
@@ -188,6 +193,8 @@ class Module {
       if (first != 0 && !any_stays) annotation_lists_[target].*list = {};
     }
   }
+  // Internal: removes those of any target, and leaves no OpNop for later scans to step over.
+  void SiftAnnotations(absl::FunctionRef<bool(const Instruction&)> goes);
   void ReserveAnnotations(size_t count);
 
  private:

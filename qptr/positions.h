@@ -47,15 +47,30 @@ Positions PositionsOf(std::span<const Instruction> section) {
   return {section, [](const Instruction& instruction) { return IsOneOf<kOps...>(instruction.op); }};
 }
 
+// Code of no more instructions stays in the cache.
+inline constexpr size_t kCachedCode = 1 << 15;
+
+// For a loop over all of a large module's code that asks for the types of stored values, many of
+// which are constants.
+inline void FetchValueAhead(const Module& module, const Instruction& in_code) {
+  constexpr ptrdiff_t kLead = 24;
+  const std::span<const Instruction> code = module.code;
+  if (code.size() > kCachedCode && code.data() + code.size() - &in_code > kLead) [[unlikely]]
+    module.FetchDefinition((&in_code)[kLead][1]);
+}
+
 // Positions in a module's code, for a loop that reads the instructions there, their operands and
 // the definitions of those. All lie too far apart for the processor to foresee, so in a large
 // module each would wait for memory.
 class FetchedAhead {
  public:
+  enum Depth : uint8_t { kOperands, kDefinitions };  // How much of that the loop reads.
+
   class Iterator {
    public:
-    Iterator(const Module& module, Words positions)
+    Iterator(const Module& module, Words positions, Depth depth)
         : module_(&module),
+          depth_(depth),
           next_(positions.data()),
           end_(next_ + positions.size()),
           fetching_end_(module.code.size() > kCachedCode && positions.size() > 3 * kLead
@@ -70,22 +85,25 @@ class FetchedAhead {
     }
 
    private:
-    static constexpr size_t kCachedCode = 1 << 15, kLead = 8;
+    static constexpr size_t kLead = 16;
 
     // Each step reads what the one before has fetched by now.
     void Fetch() const {
       const Instruction* const code = module_->code.data();
       __builtin_prefetch(&code[next_[3 * kLead]]);
       __builtin_prefetch(code[next_[2 * kLead]].words);
+      if (depth_ == kOperands) return;
       const Instruction& near = code[next_[kLead]];
       for (const Id id : {near.result, near[0], near[1]}) module_->FetchDefinition(id);
     }
 
     const Module* module_;
+    Depth depth_;
     const uint32_t *next_, *end_, *fetching_end_;
   };
 
-  FetchedAhead(const Module& module, Words positions) : first_(module, positions) {}
+  FetchedAhead(const Module& module, Words positions, Depth depth = kDefinitions)
+      : first_(module, positions, depth) {}
 
   Iterator begin() const { return first_; }
   static std::default_sentinel_t end() { return {}; }

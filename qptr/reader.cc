@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "qptr/decoration_groups.h"
 #include "qptr/grammar.h"
+#include "qptr/huge_pages.h"
 #include "qptr/named_operands.h"
 #include "qptr/scans.h"
 
@@ -135,7 +136,7 @@ class Reader {
     // Few modules have shorter instructions on average, or more than this many before the code.
     constexpr size_t kWordsPerInstruction = 3, kUsualPreamble = 1024;
     const size_t guess = (input.size() - at) / kWordsPerInstruction + 1;
-    list.reserve(kIsCode ? guess : std::min(guess, kUsualPreamble));
+    ReserveHuge(list, kIsCode ? guess : std::min(guess, kUsualPreamble));
     while (at < input.size()) {
       const uint32_t length = input[at] >> 16;
       const Op op = static_cast<Op>(input[at] & 0xFFFF);
@@ -335,6 +336,7 @@ std::optional<Fault> internal::ReadInput(Module& module, Dialect dialect) {
 }
 
 Diagnostics ReadSpirv(Words words, Module& module) {
+  ReserveHuge(module.input, words.size());
   module.input.assign(words.begin(), words.end());
   return ReadOwnInput(module);
 }

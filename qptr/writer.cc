@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "qptr/huge_pages.h"
+
 namespace qptr::ir {
 namespace {
 
@@ -67,8 +69,8 @@ void internal::ForEachRun(const Module& module, VisitRun visit) {
 std::vector<uint32_t> WriteSpirv(const Module& module) {
   std::vector<uint32_t> words;
   constexpr size_t kUsualWords = 5;  // Of an instruction.
-  words.reserve(std::max(module.input.size() + module.input.size() / 8 + 64,
-                         kUsualWords * (module.globals.size() + module.code.size())));
+  ReserveHuge(words, std::max(module.input.size() + module.input.size() / 8 + 64,
+                              kUsualWords * (module.globals.size() + module.code.size())));
   words = {spv::MagicNumber, module.version, module.generator, module.bound(), 0};
   size_t size = words.size();
   internal::ForEachRun(module, [&](Run run) {

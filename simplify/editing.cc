@@ -49,7 +49,7 @@ void Splices::Commit() {
   });
   const std::vector<Instruction> emitted = std::exchange(builder_.code, {});
   const size_t size = builder_.module().code.size();
-  builder_.code.reserve(size + emitted.size() + builder_.generated.size());
+  builder_.ReserveFor(size + emitted.size() + builder_.generated.size());
   size_t copied = 0;
   for (const Splice& splice : splices_) {
     builder_.Copy(std::exchange(copied, splice.position), splice.position);

@@ -266,8 +266,6 @@ class Folder {
 
 }  // namespace
 
-bool FoldChoices(Module& module, Analyses& analyses) {
-  return HidesVariables(analyses) && Folder(module).Run();
-}
+bool FoldChoices(Module& module) { return Folder(module).Run(); }
 
 }  // namespace qptr::ir

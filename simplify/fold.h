@@ -5,13 +5,12 @@
 #ifndef QPTR_SIMPLIFY_FOLD_H_
 #define QPTR_SIMPLIFY_FOLD_H_
 
-#include "analyze/analyses.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
 
 // Says whether the module changed.
-bool FoldChoices(Module& module, Analyses& analyses);
+bool FoldChoices(Module& module);
 
 }  // namespace qptr::ir
 

@@ -201,7 +201,12 @@ class TexelSplitter {
 
 }  // namespace
 
-bool SplitTexelPointers(Module& module, const Pointers& pointers) {
+bool SplitTexelPointers(Module& module, Analyses& analyses) {
+  const auto is_of_texels = [](const Instruction& type) {
+    return type.op == Op::QDeclared && as::QDeclared(type).storage_class() == StorageClass::Image;
+  };
+  if (std::ranges::none_of(module.globals, is_of_texels)) return false;
+  const Pointers& pointers = analyses.pointers();
   const auto is_texel = [](const Root& root) { return root.storage == StorageClass::Image; };
   if (std::ranges::none_of(pointers.roots.all(), is_texel)) return false;
   const bool flows = pointers.roots.any_flows();

@@ -8,13 +8,13 @@
 #ifndef QPTR_SIMPLIFY_TEXELS_H_
 #define QPTR_SIMPLIFY_TEXELS_H_
 
-#include "analyze/layouts.h"
+#include "analyze/analyses.h"
 #include "qptr/module.h"
 
 namespace qptr::ir {
 
 // Says whether the module changed.
-bool SplitTexelPointers(Module& module, const Pointers& pointers);
+bool SplitTexelPointers(Module& module, Analyses& analyses);
 
 }  // namespace qptr::ir
 

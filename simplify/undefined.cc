@@ -11,7 +11,7 @@ namespace qptr::ir {
 
 bool DropUndefinedWrites(Module& module, const Pointers& pointers) {
   bool has_changed = false;
-  for (const uint32_t position : FetchedAhead(module, pointers.accesses)) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses, FetchedAhead::kOperands)) {
     Instruction& access = module.code[position];
     const bool is_length = access.op == Op::QLength;
     if (access.op != Op::QStore && !IsAtomic(access.op) && !is_length) continue;

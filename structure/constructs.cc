@@ -157,6 +157,7 @@ uint32_t Constructs::FirstLanding(Node from, Node to) const {
 
 void Constructs::FindLongJumps() {
   for (Node from = 0; from < steps_.size(); ++from) {
+    FetchTargetsAhead(steps_, from, [&](Node to) { return &places_[to]; });
     for (const Node to : steps_[from].next) {
       const uint32_t landing = FirstLanding(from, to);
       if (landing != kNoNode && landing != places_[to].arrival)

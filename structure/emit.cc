@@ -25,7 +25,6 @@ class Emitter {
           Output& output)
       : function_(function),
         pieces_(pieces),
-        output_(output),
         builder_(output.builder),
         module_(builder_.module()),
         labels_(LabelsOf(function, pieces, module_)),
@@ -37,7 +36,7 @@ class Emitter {
     MakeRoom();
     // Side by side, these stay in the cache for the passes that look them up in the order of jumps.
     for (const Piece& piece : pieces_) {
-      if (piece.state != kNoNode) output_.Number(piece.state);
+      if (piece.state != kNoNode) builder_.Constant(piece.state);
     }
     builder_.Copy(function_.range().begin, function_.block(0).begin);
     const size_t after_first_label = builder_.code.size() + 1;
@@ -55,10 +54,10 @@ class Emitter {
   // To copy the code of a huge function again and again would cost more than to write it.
   void MakeRoom() {
     constexpr size_t kMostForPiece = 6;  // A label, a store, a load, a test, a merge and a branch.
-    std::vector<Instruction>& code = builder_.code;
+    const std::vector<Instruction>& code = builder_.code;
     const size_t rest = module_.code.size() - function_.range().begin;
     const size_t most = code.size() + rest + kMostForPiece * pieces_.size() + values_.additions();
-    if (most > 2 * code.capacity()) code.reserve(most);
+    if (most > 2 * code.capacity()) builder_.ReserveFor(most);
   }
 
   // All but the ending.
@@ -86,13 +85,13 @@ class Emitter {
     const bool is_entry = piece.ending == Piece::kEntryBelow;
     const Id number = builder_.Load(builder_.Uint(), AccessTo(is_entry ? entry_ : state_));
     return builder_.Emit(piece.ending == Piece::kStateEquals ? Op::IEqual : Op::ULessThan,
-                         builder_.Bool(), {number, output_.Number(piece.value)});
+                         builder_.Bool(), {number, builder_.Constant(piece.value)});
   }
 
   void EmitEnding(const Piece& piece) {
     if (piece.entry != kNoNode && tests_entry_)
-      builder_.Store(output_.Number(piece.entry), AccessTo(entry_));
-    if (piece.state != kNoNode) builder_.Store(output_.Number(piece.state), AccessTo(state_));
+      builder_.Store(builder_.Constant(piece.entry), AccessTo(entry_));
+    if (piece.state != kNoNode) builder_.Store(builder_.Constant(piece.state), AccessTo(state_));
     const Instruction terminator = MakeTerminator(piece);
     if (piece.continue_target != kNoNode) {
       builder_.Emit(Op::LoopMerge, 0, {labels_[piece.merge], labels_[piece.continue_target], 0});
@@ -110,7 +109,7 @@ class Emitter {
     if (is_old && piece.targets.size() != 1) return Retarget(piece);
     if (piece.targets.empty()) return make(Op::Unreachable, {});
     const Id first = labels_[piece.targets.front()];
-    if (piece.ending == Piece::kScope) return make(Op::Switch, {output_.Number(0), first});
+    if (piece.ending == Piece::kScope) return make(Op::Switch, {builder_.Constant(0), first});
     if (piece.targets.size() == 1) return make(Op::Branch, {first});
     return make(Op::BranchConditional, {EmitTest(piece), first, labels_[piece.targets.back()]});
   }
@@ -159,7 +158,6 @@ class Emitter {
 
   const FunctionView& function_;
   const std::span<const Piece> pieces_;
-  Output& output_;
   Builder& builder_;
   Module& module_;
   const Table<Id> labels_;  // By piece.

@@ -36,6 +36,7 @@ class ForwardDominators {
     parent = parent == kNoNode ? from : CommonAncestor(parent, from);
   }
 
+  const void* AddressOf(Node node) const { return &nodes_[node]; }  // To fetch it ahead.
   bool IsVisited(Node node) const { return place(node) != kNoNode; }
   // The visited nodes in their order, and the place of each in it.
   Nodes order() const { return {order_.data(), visited_}; }

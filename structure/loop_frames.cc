@@ -78,6 +78,7 @@ class Framer {
   void FindDominators() {
     const DepthFirstSearch search(graph_, 0);
     for (const Node step : std::views::reverse(search.postorder)) {
+      FetchTargetsAhead(steps_, step, [&](Node to) { return dominators_.AddressOf(to); });
       dominators_.Visit(step);
       for (const Node next : graph_.successors(step)) dominators_.AddEdge(step, next);
     }

@@ -59,6 +59,8 @@ void Outline::FindDominators(std::span<const Edge> followers) {
     std::ranges::pop_heap(ready, std::greater());
     const auto step = static_cast<Node>(ready.back());
     ready.pop_back();
+    FetchTargetsAhead(steps_, step, [&](Node to) { return dominators_.AddressOf(to); });
+    FetchTargetsAhead(steps_, step, [&](Node to) { return &entries_[to]; });
     Enter(step);
     const auto follow = [&](Node to) {
       dominators_.AddEdge(step, to);

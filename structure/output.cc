@@ -1,28 +1,10 @@
 #include "structure/output.h"
 
 #include <algorithm>
-#include <cstddef>
 
 #include "qptr/named_operands.h"
 
 namespace qptr::ir::structure {
-
-Id Output::Number(uint32_t value) {
-  constexpr size_t kUsualNumbers = 128;
-  const Id type = builder.Uint();
-  if (value >= numbers_.size()) {
-    // The table doubles, so the globals are searched only a few times.
-    numbers_.resize(size_t{2} * value + kUsualNumbers);
-    for (const Instruction& global : builder.module().globals) {
-      if (global.type != type || global.op != Op::Constant || global.count != 1) continue;
-      const uint32_t known = as::Scalar(global).low_word();
-      if (known < numbers_.size() && numbers_[known] == 0) numbers_[known] = global.result;
-    }
-  }
-  Id& number = numbers_[value];
-  if (number == 0) number = builder.NewGlobal(Op::Constant, type, Words(&value, 1));
-  return number;
-}
 
 bool Output::MixesPointersAndNumbers() {
   if (mixes_) return *mixes_;

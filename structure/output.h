@@ -20,13 +20,12 @@ class Output {
   struct Definition {
     uint32_t at = 0;  // In the old code, which tells whether it is the present function's.
     Node piece = kNoNode;
+    Id label = 0;     // Of its block.
     Id variable = 0;  // That it is stored to.
   };
 
   explicit Output(Module& module) : builder(module), shapes(module) {}
 
-  // The constant for a state or an entry. These are dense, and so need no hashing.
-  Id Number(uint32_t value);
   // False only if no number can become a pointer or be made of one, directly or through memory.
   bool MixesPointersAndNumbers();
 
@@ -35,7 +34,6 @@ class Output {
   std::vector<Definition> definitions;  // By id. Empty until a function needs it.
 
  private:
-  std::vector<Id> numbers_;  // By value.
   std::optional<bool> mixes_;
 };
 

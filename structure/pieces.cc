@@ -92,6 +92,7 @@ class Cutter {
   // landing.
   void CutEdges(Node from) {
     const size_t source = pieces_.size() - 1;
+    FetchTargetsAhead(steps_, from, [&](Node to) { return &constructs_.place(to); });
     for (const Node to : steps_[from].next) {
       const uint32_t landing = constructs_.FirstLanding(from, to);
       if (landing == kNoNode) {

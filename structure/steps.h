@@ -61,6 +61,15 @@ inline Node Add(Steps& steps, const Step& step) {
   return steps.size() - 1;
 }
 
+// Jumps may lead anywhere in a huge function. A walk that goes about in the order of the steps
+// calls this at each, so that `entry_of(target)` is in the cache when a later one looks it up.
+template <typename EntryOf>
+void FetchTargetsAhead(const Steps& steps, size_t step, EntryOf entry_of) {
+  constexpr size_t kCachedSteps = 1 << 12, kLead = 12;
+  if (steps.size() <= kCachedSteps || step + kLead >= steps.size()) return;
+  for (const Node target : steps[step + kLead].next) __builtin_prefetch(entry_of(target));
+}
+
 // Once the loops have their kLoop steps.
 inline bool IsBackEdge(const Steps& steps, Node from, Node to) {
   return steps[from].is_continue_target && steps[to].kind == Step::kLoop && steps[to].value == from;

@@ -19,6 +19,11 @@ constexpr uint32_t kMostRepeatedDerivations = 8;
 // only a large knot needs, that costs more than the facts that sharing blurs.
 constexpr size_t kMostOwnVariables = 64;
 
+bool IsTarget(const Instruction& user, size_t operand) {
+  return user.op == Op::Branch ||
+         (operand != 0 && IsOneOf<Op::BranchConditional, Op::Switch>(user.op));
+}
+
 Lists SourcesOf(std::span<const Piece> pieces) {
   List<Edge> entries;
   entries.reserve(pieces.size() + pieces.size() / 2);
@@ -82,13 +87,11 @@ void Values::KeepFarValues() {
     if (!IsKept(block)) continue;
     for (const Instruction& user : function_.code(block).subspan(1)) {
       ForEachId(module_, user, [&](size_t operand, Id value) {
-        const Output::Definition* const definition = DefinitionOf(value);
-        if (definition == nullptr) return;
         const bool is_phi = user.op == Op::Phi;
+        const bool is_label = is_phi ? operand % 2 != 0 : IsTarget(user, operand);
+        const Output::Definition* const definition = is_label ? nullptr : DefinitionOf(value);
         // Most values of phis are made in the block that they come from.
-        if (is_phi && definition->piece != kNoNode &&
-            labels_[definition->piece] == user[operand + 1])
-          return;
+        if (definition == nullptr || (is_phi && definition->label == user[operand + 1])) return;
         const Node where = is_phi ? phis_.Source(block, user[operand + 1]) : block;
         if (where != kNoNode && IsKept(where) && IsFar(dominators, where, value))
           far.push_back({definition->at, where});
@@ -110,7 +113,8 @@ void Values::NoteDefinitions() {
     for (uint32_t at = function_.block(block).begin; at < function_.block(block).terminator; ++at) {
       const Instruction& value = module_.code[at];
       if (value.type != 0 && value.result < definitions.size())
-        definitions[value.result] = {.at = at, .piece = homes_[block]};
+        definitions[value.result] = {
+            .at = at, .piece = homes_[block], .label = function_.block(block).label};
     }
   }
 }
