@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "legalize/walk_ends.h"
 #include "qptr/builder.h"
 #include "qptr/grammar.h"
 #include "qptr/id_map.h"
@@ -26,16 +27,14 @@ struct Countdown {
   Id rounds = 0;
   size_t start_operand = 0;
   bool is_read = false;  // By anything but its own cycle and tests for zero.
+  uint32_t tests = 0;
+  Id last_test = 0;
 };
-
-uint32_t WidthOf(const Module& module, Id value) {
-  const as::TypeInt type(module.Def(module.TypeOf(value)));
-  return type.op == Op::TypeInt ? type.width() : 0;
-}
 
 // In any of the ways in which clang spells that.
 bool IsExtendedWord(const Module& module, const as::Binary& value) {
-  if (IsOneOf<Op::UConvert, Op::SConvert>(value.op)) return WidthOf(module, value.left()) <= 32;
+  if (IsOneOf<Op::UConvert, Op::SConvert>(value.op))
+    return as::NumberType(module.Def(module.TypeOf(value.left()))).width() <= 32;
   const int64_t constant = ConstantValue(module, value.right()).value_or(-1);
   if (value.op == Op::BitwiseAnd) return constant >= 0 && constant <= UINT32_MAX;
   return IsOneOf<Op::ShiftRightLogical, Op::ShiftRightArithmetic>(value.op) && constant >= 32;
@@ -54,7 +53,8 @@ Id RoundsIn(const Module& module, Id start, int64_t step) {
 }
 
 std::optional<Countdown> AsCountdown(const Module& module, const Instruction& phi) {
-  if (phi.count != 4 || WidthOf(module, phi.result) != 64) return std::nullopt;
+  const as::TypeInt type(module.Def(phi.type));
+  if (phi.count != 4 || type.op != Op::TypeInt || type.width() != 64) return std::nullopt;
   for (const size_t start : {0, 2}) {
     const as::Binary next(module.Def(phi[2 - start]));
     if (next.op != Op::IAdd || next.left() != phi.result) continue;
@@ -95,6 +95,12 @@ class CountdownRewriter {
     if (std::ranges::all_of(countdowns_, &Countdown::is_read)) return false;
     for (Instruction& instruction : module_.code) instruction = Rewritten(instruction);
     std::erase_if(module_.code, [](const Instruction& gone) { return gone.op == Op::Nop; });
+
+    std::vector<RoundCount> counts;
+    for (const Countdown& each : countdowns_) {
+      if (!each.is_read && each.tests == 1) counts.push_back({each.phi, each.next, each.last_test});
+    }
+    EndWalksOnIndices(module_, counts);
     return true;
   }
 
@@ -107,8 +113,11 @@ class CountdownRewriter {
 
   void NoteReads(const Instruction& user) {
     ForEachId(module_, user, [&](size_t, Id id) {
-      if (Countdown* used = Of(id))
-        used->is_read |= Of(user.result) != used && !TestsForZero(module_, user);
+      Countdown* const used = Of(id);
+      if (used == nullptr || Of(user.result) == used) return;
+      used->is_read |= !TestsForZero(module_, user);
+      used->last_test = user.result;
+      ++used->tests;
     });
   }
 
@@ -136,6 +145,6 @@ class CountdownRewriter {
 
 }  // namespace
 
-bool CountDownByOnes(Module& module) { return CountdownRewriter(module).Run(); }
+bool UndoCountdowns(Module& module) { return CountdownRewriter(module).Run(); }
 
 }  // namespace qptr::ir

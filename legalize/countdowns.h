@@ -1,7 +1,8 @@
-// Makes a loop's countdown count rounds, so that it can be narrowed. Internal.
+// Takes the countdown of bytes out of a loop. Internal.
 //
 // Clang ends a walk of a pointer with a count of the bytes that are left, which may need more than
-// 32 bits where the number of elements does not.
+// 32 bits where the number of elements does not. The loop comes to test an index again, or else to
+// count rounds, which can be narrowed.
 
 #ifndef QPTR_LEGALIZE_COUNTDOWNS_H_
 #define QPTR_LEGALIZE_COUNTDOWNS_H_
@@ -11,7 +12,7 @@
 namespace qptr::ir {
 
 // Says whether it changed any.
-bool CountDownByOnes(Module& module);
+bool UndoCountdowns(Module& module);
 
 }  // namespace qptr::ir
 

@@ -206,7 +206,7 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return Realign(c.module, c.pointers()); }, "flow"},
     {"countdowns",
      "End a kernel's loops on indices or counts of rounds, in place of countdowns of bytes",
-     [](PassContext& c) { return c.module.HasFlatPointers() && CountDownByOnes(c.module); }, "flow"},
+     [](PassContext& c) { return c.module.HasFlatPointers() && UndoCountdowns(c.module); }, "flow"},
     {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
      [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
     {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",

@@ -23,15 +23,6 @@ Fit FitOfRange(const IntegerRange& range) {
          (range.smin >= INT32_MIN && range.smax <= INT32_MAX ? kFitsSigned : 0);
 }
 
-// A value and the constant that is added to it.
-std::pair<Id, int64_t> TakeOffConstant(const Module& module, Id value) {
-  const as::Binary sum(module.Def(value));
-  if (sum.op != Op::IAdd && sum.op != Op::ISub) return {value, 0};
-  const int64_t constant = ConstantValue(module, sum.right()).value_or(0);
-  if (constant == 0 || constant < -kLongestStep || constant > kLongestStep) return {value, 0};
-  return {sum.left(), sum.op == Op::IAdd ? constant : -constant};
-}
-
 bool MayGainFromBounds(Op op) {
   return ComparesIntegers(op) ||
          IsOneOf<Op::Function, Op::FunctionCall, Op::UDiv, Op::UMod, Op::SDiv, Op::ShiftLeftLogical,
@@ -59,6 +50,14 @@ std::optional<Instruction> CommonLocalSize(const Module& module) {
 }
 
 }  // namespace
+
+std::pair<Id, int64_t> TakeOffConstant(const Module& module, Id value) {
+  const as::Binary sum(module.Def(value));
+  if (sum.op != Op::IAdd && sum.op != Op::ISub) return {value, 0};
+  const int64_t constant = ConstantValue(module, sum.right()).value_or(0);
+  if (constant == 0 || constant < -kLongestStep || constant > kLongestStep) return {value, 0};
+  return {sum.left(), sum.op == Op::IAdd ? constant : -constant};
+}
 
 LongFacts::LongFacts(const Module& module) : module_(module) {
   std::vector<Id> types;

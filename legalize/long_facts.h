@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "analyze/range_slices.h"
@@ -16,6 +17,9 @@ namespace qptr::ir {
 // The ways in which extending a value's low word gives the value back.
 using Fit = uint8_t;
 inline constexpr Fit kFitsUnsigned = 1, kFitsSigned = 2;
+
+// A value and the constant that is added to it, which is 0 if there is none or a huge one.
+std::pair<Id, int64_t> TakeOffConstant(const Module& module, Id value);
 
 // One pass over the code answers for most values. A range is solved only for a value that this
 // pass leaves open, and that is not computed from 64 bits out of memory.

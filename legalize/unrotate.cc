@@ -122,10 +122,16 @@ class LoopFinder {
 
   bool IsZero(Id value) const { return ConstantValue(module_, value) == 0; }
 
-  // One spelling for the ways to compare with zero.
+  // One spelling for the ways to compare with zero, among them `a != a + n`.
   Comparison Normalize(Comparison test) const {
     if (IsZero(test.left)) test = {SwappedComparison(test.op), test.right, test.left};
-    if (!IsZero(test.right)) return test;
+    const as::Binary end(module_.Def(test.right));
+    if (test.op == Op::INotEqual && IsOneOf<Op::IAdd, Op::ISub>(end.op) &&
+        end.left() == test.left) {
+      test.left = end.right();
+    } else if (!IsZero(test.right)) {
+      return test;
+    }
     if (test.op == Op::UGreaterThan) test.op = Op::INotEqual;
     const as::Unary extension(module_.Def(test.left));
     const bool extends = (extension.op == Op::UConvert || extension.op == Op::SConvert) &&

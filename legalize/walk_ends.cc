@@ -1,0 +1,113 @@
+#include "legalize/walk_ends.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "legalize/editing.h"
+#include "legalize/long_facts.h"
+#include "qptr/builder.h"
+#include "qptr/function_view.h"
+#include "qptr/named_operands.h"
+#include "simplify/editing.h"
+
+namespace qptr::ir {
+namespace {
+
+// In a block with more before or after the count, the search for an index ends.
+constexpr uint32_t kMostPhis = 32;
+
+// Which of a phi's two values comes from the block `label`.
+size_t OperandFrom(const Instruction& phi, Id label) { return phi[1] == label ? 0 : 2; }
+
+struct Walk {
+  RoundCount count;
+  Id latch = 0;
+  uint32_t entry_end = 0;  // Where the block before the loop starts to end.
+  uint32_t index = 0;      // The place of a phi of 32 bits,
+  int64_t step = 0;        // which goes up or down by one.
+};
+
+class WalkEnder {
+ public:
+  explicit WalkEnder(Module& module)
+      : module_(module), builder_(module), splices_(builder_), positions_(module.bound()) {
+    for (uint32_t at = 0; at < module.code.size(); ++at) positions_[module.code[at].result] = at;
+  }
+
+  void Run(std::span<const RoundCount> counts) {
+    std::vector<Walk> walks;
+    LongFacts facts(module_);
+    for (const RoundCount& count : counts) {
+      // The index then takes no value twice on its way to the end.
+      if (const auto walk = FindWalk(count); walk && facts.EndsShortCount(positions_[count.test]))
+        walks.push_back(*walk);
+    }
+    for (const Walk& walk : walks) Rewrite(walk);
+    splices_.Commit();
+    std::ranges::sort(old_steps_);
+    if (!old_steps_.empty())
+      RemoveUnused(module_, [&](Id id) { return std::ranges::binary_search(old_steps_, id); });
+  }
+
+ private:
+  std::optional<Walk> FindWalk(const RoundCount& count) {
+    const std::vector<Instruction>& code = module_.code;
+    const uint32_t own = positions_[count.phi];
+    uint32_t label = own;
+    while (own - label < kMostPhis && code[label].op == Op::Phi) --label;
+    if (code[label].op != Op::Label || code[label - 1].op != Op::Branch ||
+        as::Branch(code[label - 1]).target_label() != code[label].result)
+      return std::nullopt;
+    const Id latch = code[own][code[own][0] == count.next ? 1 : 3];
+    for (uint32_t at = label + 1; at < own + kMostPhis && code[at].op == Op::Phi; ++at) {
+      const Instruction& phi = code[at];
+      const auto [stepped, step] = TakeOffConstant(module_, phi[OperandFrom(phi, latch)]);
+      if (phi.type == builder_.Uint() && phi.count == 4 && stepped == phi.result &&
+          std::abs(step) == 1)
+        return Walk{count, latch, label - (IsMerge(code[label - 2].op) ? 2 : 1), at, step};
+    }
+    return std::nullopt;
+  }
+
+  void Rewrite(const Walk& walk) {
+    const Instruction count = module_.Def(walk.count.phi);
+    const as::Binary test(module_.Def(walk.count.test));
+    Instruction& index = module_.code[walk.index];
+    const size_t back = OperandFrom(index, walk.latch);
+    const Op move = walk.step > 0 ? Op::IAdd : Op::ISub;
+    builder_.origin = test.origin;
+    const Id rounds = builder_.Resize(index.type, count[2 - OperandFrom(count, walk.latch)], false);
+    const Id end = builder_.Apply2(move, index[2 - back], rounds);
+    splices_.InsertBefore(walk.entry_end);
+    splices_.ReplaceOutright(positions_[count.result]);
+
+    // The index's own step may come only after the test.
+    Id tested = index.result;
+    if (test.left() == walk.count.next) {
+      tested = builder_.Apply(move, index.result, 1);
+      old_steps_.push_back(index[back]);
+      index = module_.With(index, back, tested);
+    }
+    splices_.ReplaceOutright(positions_[walk.count.next]);
+    module_.code[positions_[test.result]] =
+        module_.Make(test.op, test.type, test.result, {tested, end}, test.origin);
+  }
+
+  Module& module_;
+  Builder builder_;
+  Splices splices_;
+  std::vector<uint32_t> positions_;  // By id.
+  std::vector<Id> old_steps_;
+};
+
+}  // namespace
+
+void EndWalksOnIndices(Module& module, std::span<const RoundCount> counts) {
+  if (!counts.empty()) WalkEnder(module).Run(counts);
+}
+
+}  // namespace qptr::ir
