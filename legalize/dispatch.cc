@@ -43,6 +43,11 @@ void CountUpTo(Builder& builder, FunctionBuilder& function, Id wanted,
   builder.Emit(Op::Unreachable, 0, {});
 }
 
+void AppendTargets(const Targets& targets, std::vector<int64_t>& key) {
+  for (const auto& [root, offsets] : targets)
+    key.insert(key.end(), {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
+}
+
 }  // namespace
 
 void EmitNoAccess(Builder& builder, const Instruction& access) {
@@ -57,8 +62,8 @@ void EmitNoAccess(Builder& builder, const Instruction& access) {
 }
 
 // Leaves out the targets on which the access would be undefined.
-std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Origins& origins) {
-  const Targets all = homes_.TargetsOf(origins);
+std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Origins& origins,
+                                                  const Targets& all) {
   const bool wants_handle = access.kind != Access::kLength && shapes_.Of(access).has_handle;
   // A mesh shader cannot read its outputs, and a task shader has none.
   const bool is_mesh = module_.Has(Capability::MeshShadingEXT) &&
@@ -96,11 +101,11 @@ std::vector<Dispatcher::Case> Dispatcher::CasesOf(const Access& access, const Or
   return cases;
 }
 
-Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer) {
+Id Dispatcher::Generate(const Instruction& user, const Pointer& pointer, const Targets& targets) {
   const as::QTyped typed(module_.Def(user[pointer.operand]));
   const bool is_typed = typed.op == Op::QTyped;
   const Access access = AsAccess(module_, is_typed ? typed : user);
-  const std::vector<Case> cases = CasesOf(access, pointer.origins);
+  const std::vector<Case> cases = CasesOf(access, pointer.origins, targets);
 
   FunctionBuilder generated(builder_, access.writes ? "qptr.write" : "qptr.read", user.type);
   const Id words = generated.Parameter(builder_.WordPair());
@@ -183,20 +188,25 @@ void Dispatcher::Emit(const Instruction& user, const Pointer& pointer) {
         "branch on which variable it is, and give the instruction that variable");
   });
   // Each pointer that is derived from a crowd has a short one of its own, and like ones are shared.
-  const bool is_long =
-      origins.Has(Origins::kCrowd) && crowds_.MembersOf(origins.crowd).size() > kMostTargets;
-  if (is_long) {
-    key_.push_back(origins.crowd);
+  const size_t first_target = key_.size();
+  if (!origins.Has(Origins::kCrowd)) {
+    AppendTargets(origins.targets, key_);
+  } else if (crowds_.MembersOf(origins.crowd).size() <= kMostTargets) {
+    AppendTargets(crowds_.MembersOf(origins.crowd), key_);
   } else {
-    for (const auto& [root, offsets] :
-         origins.Has(Origins::kCrowd) ? crowds_.MembersOf(origins.crowd) : origins.targets) {
-      key_.insert(key_.end(),
-                  {root, offsets.least, offsets.greatest, offsets.anchor, offsets.stride});
-    }
+    key_.push_back(origins.crowd);
   }
 
   Id& function = functions_[key_];
-  if (function == 0) function = Generate(user, pointer);
+  if (function == 0) {
+    // Different crowds may yet lead to the same places, which takes longer to find out.
+    const Targets targets = homes_.TargetsOf(origins);
+    key_.resize(first_target);
+    AppendTargets(targets, key_);
+    Id& shared = functions_by_places_[key_];
+    if (shared == 0) shared = Generate(user, pointer, targets);
+    function = shared;
+  }
   call[as::FunctionCall::kFunction] = function;
   const Id result = EmitGeneratedCall(builder_, user.type != 0 ? user.type : builder_.Void(), call);
   if (user.result != 0) builder_.DefineAs(user.result, result);

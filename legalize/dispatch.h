@@ -49,8 +49,8 @@ class Dispatcher {
     uint32_t element = 0;  // Of a descriptor array with constant indices.
   };
 
-  Id Generate(const Instruction& user, const Pointer& pointer);
-  std::vector<Case> CasesOf(const Access& access, const Origins& origins);
+  Id Generate(const Instruction& user, const Pointer& pointer, const Targets& targets);
+  std::vector<Case> CasesOf(const Access& access, const Origins& origins, const Targets& all);
 
   Builder& builder_;
   Module& module_;
@@ -60,7 +60,7 @@ class Dispatcher {
   Tags& tags_;
   Reporter& reporter_;
   Shapes shapes_;
-  absl::flat_hash_map<std::vector<int64_t>, Id> functions_;
+  absl::flat_hash_map<std::vector<int64_t>, Id> functions_, functions_by_places_;
   std::vector<int64_t> key_;  // The latest, kept for its room.
 };
 

@@ -341,6 +341,22 @@ TEST(Report, CountsTheFunctionsThatAccessesNeed) {
   EXPECT_EQ(Analyze(input).totals.functions_added, 1);
 }
 
+TEST(Report, CrowdsOfTheSameVariablesNeedOneFunction) {
+  constexpr int kVariables = 20;
+  std::string globals = "%shared_ptr = OpTypePointer Workgroup %uint\n";
+  std::string body = "%up0 = OpCopyObject %shared_ptr %v0\n%down0 = OpCopyObject %shared_ptr %v0\n";
+  for (int i = 0; i < kVariables; ++i)
+    absl::SubstituteAndAppend(&globals, "%v$0 = OpVariable %shared_ptr Workgroup\n", i);
+  for (int i = 1; i < kVariables; ++i) {
+    absl::SubstituteAndAppend(&body, R"(%up$0 = OpSelect %shared_ptr %maybe %v$0 %up$1
+%down$0 = OpSelect %shared_ptr %maybe %v$2 %down$1
+)",
+                              i, i - 1, kVariables - i);
+  }
+  absl::SubstituteAndAppend(&body, "OpStore %up$0 %one\nOpStore %down$0 %one\n", kVariables - 1);
+  EXPECT_EQ(Analyze(Shader(globals, body)).totals.functions_added, 1);
+}
+
 TEST(Report, NamesAKernelsVariablesAndParameters) {
   const std::string kernel = Read("report/testdata/kernel.spvasm");
   for (const std::string& input : {kernel, absl::StrReplaceAll(kernel, {{"OpEntryPoint", ";"}})}) {
