@@ -147,11 +147,12 @@ void OriginGraph::Derive(Node to, OriginRule::Kind kind, Node a) {
 void OriginGraph::Derive(Node to, const OriginRule& rule, Node a, Node b) {
   if (rule.kind < OriginRule::kCombine) return Derive(to, rule.kind, a);
   if (to == 0) return;
+  OriginRule own = rule;
+  if (unifies_) own.options |= OriginRule::kClasses;
   uint32_t& latest = latest_rules_[rule.kind];
-  if (rules_[latest] != rule) {
+  if (rules_[latest] != own) {
     latest = static_cast<uint32_t>(rules_.size());
-    rules_.push_back(rule);
-    if (unifies_) rules_.back().options |= OriginRule::kClasses;
+    rules_.push_back(own);
   }
   Run(Add(to, a, b, latest));
 }
@@ -193,11 +194,12 @@ inline void OriginGraph::TakePending(Node node) {
   if (nodes_[node].own_list != 0) CatchUp(node);
 }
 
-// Runs the readers of `changed_nodes` in the order in which they were made. They lie in that order
-// too, where their lists lead all over memory. A change then goes far in one sweep.
-void OriginGraph::Sweep(std::span<const Node> changed_nodes) {
+// Runs the readers of the pending nodes from `first` on, in the order in which they were made. They
+// lie in that order too, where their lists lead all over memory, and a change then goes far at
+// once. What is pending afterwards has changed behind the back of some reader.
+void OriginGraph::Sweep(size_t first) {
   std::vector<uint8_t> has_changed(nodes_.size());
-  for (const Node node : changed_nodes) {
+  for (const Node node : std::span(pending_).subspan(first)) {
     TakePending(node);
     has_changed[node] = 1;
   }
@@ -224,7 +226,8 @@ void OriginGraph::Propagate() {
   const size_t many = std::max(kLeastSweptNodes, constraints_.size() / kConstraintsPerSweptNode);
   for (size_t next = 0; next < pending_.size() && Spend(0);) {
     if (pending_.size() - next > many) {
-      Sweep(std::span(pending_).subspan(std::exchange(next, 0)));
+      Sweep(next);
+      next = 0;
       continue;
     }
     const Node node = pending_[next++];

@@ -149,7 +149,7 @@ class OriginGraph {
   }
   void TakePending(Node node);
   void RunOrWake(uint32_t number);
-  void Sweep(std::span<const Node> changed_nodes);
+  void Sweep(size_t first);
   void WakeWatcher(uint32_t number);
   void Settle(absl::FunctionRef<void(uint32_t)> visit, absl::FunctionRef<void(Id, Id)> unify);
   bool EndExactSteps();

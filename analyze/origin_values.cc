@@ -51,15 +51,17 @@ class Repeats {
       if (pointer >= first_local_) return next;
       return offsets_.try_emplace({pointer, OffsetOperand(use)}, next).first->second;
     }
-    const Manner manner = {use.type, program_, use[1], use[2], use[3], use[4]};
+    const as::QLoad load(use);
+    constexpr size_t kMask = as::QLoad::kMemoryAccess;  // An alignment comes right after it.
+    const Manner manner = {load.type,           program_,    load.matrix_stride(),
+                           load.access_flags(), load[kMask], load[kMask + 1]};
     auto& [latest, first] = loads_[pointer];
     if (std::exchange(latest, manner) != manner) first = next;
     return first;
   }
 
  private:
-  // A load's type, its program, and its operands up to the alignment.
-  using Manner = std::array<uint32_t, 6>;
+  using Manner = std::array<uint32_t, 6>;  // All that a load's facts depend on, but its pointer.
 
   const Roots& roots_;
   const OriginMemory& memory_;

@@ -27,8 +27,7 @@ struct Countdown {
   Id rounds = 0;
   size_t start_operand = 0;
   bool is_read = false;  // By anything but its own cycle and tests for zero.
-  uint32_t tests = 0;
-  Id last_test = 0;
+  std::vector<Id> tests = {};
 };
 
 // In any of the ways in which clang spells that.
@@ -98,7 +97,8 @@ class CountdownRewriter {
 
     std::vector<RoundCount> counts;
     for (const Countdown& each : countdowns_) {
-      if (!each.is_read && each.tests == 1) counts.push_back({each.phi, each.next, each.last_test});
+      if (!each.is_read && each.tests.size() == 1)
+        counts.push_back({each.phi, each.next, each.tests[0]});
     }
     EndWalksOnIndices(module_, counts);
     return true;
@@ -115,9 +115,11 @@ class CountdownRewriter {
     ForEachId(module_, user, [&](size_t, Id id) {
       Countdown* const used = Of(id);
       if (used == nullptr || Of(user.result) == used) return;
-      used->is_read |= !TestsForZero(module_, user);
-      used->last_test = user.result;
-      ++used->tests;
+      if (TestsForZero(module_, user)) {
+        used->tests.push_back(user.result);
+      } else {
+        used->is_read = true;
+      }
     });
   }
 

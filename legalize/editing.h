@@ -30,6 +30,9 @@ Id EmitQuotient(Builder& builder, const Linear& number, int64_t divisor = 1, boo
 // Emits the same derivation as `place` from another base, with each index put through `map`.
 Id Rederive(Builder& builder, const Place& place, Id base, absl::FunctionRef<Id(Id)> map);
 
+// Which of the two values of a phi comes from the block `label`.
+inline size_t OperandFrom(const Instruction& phi, Id label) { return phi[1] == label ? 0 : 2; }
+
 // The position after the phis or variables that the block at `label` starts with.
 size_t BodyStart(const std::vector<Instruction>& code, size_t label);
 

@@ -124,11 +124,12 @@ class LoopFinder {
 
   // One spelling for the ways to compare with zero, among them `a != a + n`.
   Comparison Normalize(Comparison test) const {
-    if (IsZero(test.left)) test = {SwappedComparison(test.op), test.right, test.left};
     const as::Binary end(module_.Def(test.right));
     if (test.op == Op::INotEqual && IsOneOf<Op::IAdd, Op::ISub>(end.op) &&
         end.left() == test.left) {
       test.left = end.right();
+    } else if (IsZero(test.left)) {
+      test = {SwappedComparison(test.op), test.right, test.left};
     } else if (!IsZero(test.right)) {
       return test;
     }
@@ -156,7 +157,7 @@ class LoopFinder {
       const Instruction phi = PhiThatGets(start[side]);
       if (phi.op == Op::Nop) return false;
       counter = loop_.tested[side] = phi.result;
-      start[side] = phi[phi[1] == At(loop_.merge)[1] ? 2 : 0];
+      start[side] = phi[2 - OperandFrom(phi, At(loop_.merge)[1])];
     }
     const Comparison first = Normalize({test.op, start[0], start[1]});
     const Comparison guard = Normalize(ConditionOf(loop_.guard + 1));
@@ -172,7 +173,7 @@ class LoopFinder {
   // For the next round.
   Instruction PhiThatGets(Id value) const {
     for (const Instruction& phi : Between(loop_.header + 1, loop_.body)) {
-      if (phi[phi[1] == At(loop_.merge)[1] ? 0 : 2] == value && phi.result != value) return phi;
+      if (phi[OperandFrom(phi, At(loop_.merge)[1])] == value && phi.result != value) return phi;
     }
     return {};
   }
@@ -205,7 +206,7 @@ void Unrotate(Builder& builder, const RotatedLoop& loop) {
   CopyHarmless(builder, loop.guard + 2, loop.header - 1);
   Instruction stopped = module.Def(loop.stopped);
   if (loop.stopped != 0) {
-    const size_t first = stopped[1] == latch ? 2 : 0;
+    const size_t first = 2 - OperandFrom(stopped, latch);
     Id if_true = stopped[first], if_false = loop.tested[loop.tested[0] == loop.stopped ? 1 : 0];
     if (guard.true_label() != entry) std::swap(if_true, if_false);
     stopped = module.With(stopped, first,
@@ -216,7 +217,7 @@ void Unrotate(Builder& builder, const RotatedLoop& loop) {
     builder.code.push_back(code[at].result == loop.stopped ? stopped : code[at]);
   for (uint32_t at = loop.join + 1; at < loop.end; ++at) {
     const Instruction& phi = code[at];
-    const size_t last = phi[1] == exit ? 0 : 2;
+    const size_t last = OperandFrom(phi, exit);
     builder.EmitAs(phi.result, Op::Phi, phi.type, {phi[2 - last], entry, phi[last], latch});
   }
 

@@ -7,21 +7,20 @@
 #include <optional>
 #include <vector>
 
+#include "analyze/places.h"
 #include "legalize/editing.h"
 #include "legalize/long_facts.h"
 #include "qptr/builder.h"
 #include "qptr/function_view.h"
 #include "qptr/named_operands.h"
+#include "qptr/operations.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
 namespace {
 
-// In a block with more before or after the count, the search for an index ends.
+// Each count may search its whole block, so only those among its first phis do.
 constexpr uint32_t kMostPhis = 32;
-
-// Which of a phi's two values comes from the block `label`.
-size_t OperandFrom(const Instruction& phi, Id label) { return phi[1] == label ? 0 : 2; }
 
 struct Walk {
   RoundCount count;
@@ -34,7 +33,11 @@ struct Walk {
 class WalkEnder {
  public:
   explicit WalkEnder(Module& module)
-      : module_(module), builder_(module), splices_(builder_), positions_(module.bound()) {
+      : module_(module),
+        builder_(module),
+        splices_(builder_),
+        places_(module),
+        positions_(module.bound()) {
     for (uint32_t at = 0; at < module.code.size(); ++at) positions_[module.code[at].result] = at;
   }
 
@@ -54,6 +57,7 @@ class WalkEnder {
   }
 
  private:
+  // Only an index that each round accesses memory with is sure to have a defined value.
   std::optional<Walk> FindWalk(const RoundCount& count) {
     const std::vector<Instruction>& code = module_.code;
     const uint32_t own = positions_[count.phi];
@@ -62,15 +66,24 @@ class WalkEnder {
     if (code[label].op != Op::Label || code[label - 1].op != Op::Branch ||
         as::Branch(code[label - 1]).target_label() != code[label].result)
       return std::nullopt;
+    const uint32_t entry_end = label - (IsMerge(code[label - 2].op) ? 2 : 1);
     const Id latch = code[own][code[own][0] == count.next ? 1 : 3];
-    for (uint32_t at = label + 1; at < own + kMostPhis && code[at].op == Op::Phi; ++at) {
-      const Instruction& phi = code[at];
-      const auto [stepped, step] = TakeOffConstant(module_, phi[OperandFrom(phi, latch)]);
-      if (phi.type == builder_.Uint() && phi.count == 4 && stepped == phi.result &&
-          std::abs(step) == 1)
-        return Walk{count, latch, label - (IsMerge(code[label - 2].op) ? 2 : 1), at, step};
+    for (uint32_t at = own; !StartsBlockEnd(code[at].op); ++at) {
+      if (!IsOneOf<Op::QLoad, Op::QStore>(code[at].op)) continue;
+      for (const Term& term : places_.Of(as::PointerUse(code[at]).pointer()).terms) {
+        const uint32_t index = positions_[TakeOffConstant(module_, term.index).first];
+        const int64_t step = index > label && index < at ? StepOf(code[index], latch) : 0;
+        if (std::abs(step) == 1) return Walk{count, latch, entry_end, index, step};
+      }
     }
     return std::nullopt;
+  }
+
+  // What a round adds to a phi of 32 bits. Zero for anything else.
+  int64_t StepOf(const Instruction& phi, Id latch) {
+    if (phi.op != Op::Phi || phi.count != 4 || phi.type != builder_.Uint()) return 0;
+    const auto [stepped, step] = TakeOffConstant(module_, phi[OperandFrom(phi, latch)]);
+    return stepped == phi.result ? step : 0;
   }
 
   void Rewrite(const Walk& walk) {
@@ -100,6 +113,7 @@ class WalkEnder {
   Module& module_;
   Builder builder_;
   Splices splices_;
+  const Places places_;
   std::vector<uint32_t> positions_;  // By id.
   std::vector<Id> old_steps_;
 };
