@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "lower/byte_chains.h"
 #include "qptr/builder.h"
@@ -25,11 +26,14 @@ Instruction MendPhi(Module& module, Instruction phi) {
   return phi;
 }
 
-Instruction MendMask(Builder& builder, const as::Binary& mask) {
-  Module& module = builder.module();
+bool IsUnevenMask(const Module& module, const as::Binary& mask) {
   const as::TypeInt from(module.Def(module.TypeOf(mask.left()))), to(module.Def(mask.type));
-  if (from.op != Op::TypeInt || to.op != Op::TypeInt || from.width() == to.width()) return mask;
-  return module.With(mask, as::Binary::kLeft, builder.Emit(Op::UConvert, mask.type, {mask.left()}));
+  return from.op == Op::TypeInt && to.op == Op::TypeInt && from.width() != to.width();
+}
+
+Instruction MendMask(Builder& builder, const as::Binary& mask) {
+  return builder.module().With(mask, as::Binary::kLeft,
+                               builder.Emit(Op::UConvert, mask.type, {mask.left()}));
 }
 
 Instruction MendBarrier(Builder& builder, const as::ControlBarrier& barrier) {
@@ -42,19 +46,6 @@ Instruction MendBarrier(Builder& builder, const as::ControlBarrier& barrier) {
                      builder.Constant(Word(spv::Scope::Workgroup)));
 }
 
-Instruction Mend(Builder& builder, const Instruction& instruction) {
-  switch (instruction.op) {
-    case Op::Phi:
-      return MendPhi(builder.module(), instruction);
-    case Op::BitwiseAnd:
-      return MendMask(builder, as::Binary(instruction));
-    case Op::ControlBarrier:
-      return MendBarrier(builder, as::ControlBarrier(instruction));
-    default:
-      return instruction;
-  }
-}
-
 }  // namespace
 
 void MendBackEndSlips(Module& module) {
@@ -63,16 +54,21 @@ void MendBackEndSlips(Module& module) {
   MendByteChains(module);
   if (!module.Has(Capability::Kernel)) return;
   Builder builder(module);
-  builder.Reserve();
-  size_t done = 0;
+  size_t copied = 0;
   for (const uint32_t at : PositionsOf<Op::Phi, Op::BitwiseAnd, Op::ControlBarrier>(module.code)) {
-    builder.Copy(done, at);
-    builder.origin = module.code[at].origin;
-    const Instruction mended = Mend(builder, module.code[at]);
-    builder.code.push_back(mended);
-    done = at + 1;
+    Instruction& instruction = module.code[at];
+    builder.origin = instruction.origin;
+    if (instruction.op == Op::Phi) {
+      instruction = MendPhi(module, instruction);
+    } else if (instruction.op == Op::ControlBarrier) {
+      instruction = MendBarrier(builder, as::ControlBarrier(instruction));
+    } else if (IsUnevenMask(module, as::Binary(instruction))) {
+      builder.Copy(std::exchange(copied, at), at);
+      instruction = MendMask(builder, as::Binary(instruction));
+    }
   }
-  builder.Copy(done, module.code.size());
+  if (builder.code.empty()) return;
+  builder.Copy(copied, module.code.size());
   builder.Commit();
 }
 

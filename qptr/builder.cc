@@ -104,7 +104,7 @@ Id* Builder::FindSmall(Id type, uint32_t value, SmallConstants& constants) const
   constexpr size_t kAlwaysSmall = 64, kValuesPerGlobal = 8;
   if (value < constants.size()) return &constants[value];
   if (value >= kAlwaysSmall + kValuesPerGlobal * module_.globals.size()) return nullptr;
-  constants.resize(value < kAlwaysSmall ? kAlwaysSmall : size_t{4} * value);
+  constants.resize(std::max({kAlwaysSmall, size_t{4} * value, module_.globals.size()}));
   for (const uint32_t at : PositionsOf<Op::Constant>(module_.globals)) {
     const as::Scalar constant(module_.globals[at]);
     if (constant.low_word() < constants.size() &&

@@ -12,11 +12,12 @@ namespace qptr::ir {
 CallGraph::CallGraph(const Module& module) {
   const Positions positions =
       PositionsOf<Op::Function, Op::FunctionParameter, Op::FunctionCall>(module.code);
-  const auto count = [&](Op op) {
-    return std::ranges::count(positions, op, [&](uint32_t at) { return module.code[at].op; });
-  };
+  size_t parameters = 0, calls = 0;
+  for (const uint32_t at : positions) {
+    parameters += module.code[at].op == Op::FunctionParameter ? 1 : 0;
+    calls += module.code[at].op == Op::FunctionCall ? 1 : 0;
+  }
   // The lists do not move once they are reserved, so each function's can grow where it is.
-  const size_t parameters = count(Op::FunctionParameter), calls = count(Op::FunctionCall);
   parameters_.reserve(parameters);
   calls_.reserve(calls);
   functions_.Reserve(module.bound(), positions.size() - parameters - calls);

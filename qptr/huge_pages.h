@@ -12,10 +12,11 @@
 namespace qptr::ir {
 
 // Asks the system to back new memory with huge pages, if there is very much of it. Faulting in
-// small ones, and looking them up, takes a fifth of the time on a module of a million instructions.
+// small ones takes a fifth of the time on a module of a million instructions.
 inline void AdviseHugePages(void* start, size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;
-  constexpr size_t kLeastBytes = 4 * kHugePage;  // So that a part-used page adds little to it.
+  // Glibc mostly maps a block of this size by itself, so the advice ends when the block does.
+  constexpr size_t kLeastBytes = 16 * kHugePage;
   // It is only advice, so a refusal changes nothing.
   if (bytes >= kLeastBytes && std::align(kHugePage, kHugePage, start, bytes) != nullptr)
     madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);

@@ -124,9 +124,10 @@ void Module::SiftAnnotations(absl::FunctionRef<bool(const Instruction&)> goes) {
   for (const Instruction& annotation : annotations_) {
     if (annotation.op != Op::Nop && !goes(annotation)) kept.push_back(annotation);
   }
-  annotations_.clear();
-  next_annotation_.clear();
+  annotations_ = std::vector<Instruction>();
+  next_annotation_ = std::vector<uint32_t>();
   annotation_lists_.clear();
+  ReserveAnnotations(2 * kept.size());
   for (const Instruction& annotation : kept) Annotate(annotation);
 }
 
