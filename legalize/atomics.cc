@@ -6,7 +6,6 @@
 #include "legalize/outline.h"
 #include "legalize/words.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
 
 namespace qptr::ir {
 namespace {

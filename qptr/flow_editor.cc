@@ -59,7 +59,7 @@ Id FlowEditor::SplitEdge(Id from, Id to, Code code) {
 void FlowEditor::Finish() {
   if (pieces_.empty() && edge_blocks_.empty()) return;
   const std::vector<Instruction> code = std::exchange(builder_.code, {});
-  builder_.code.reserve(code.size());
+  builder_.ReserveFor(code.size());
   size_t begin = 0;
   for (size_t at = 0; at < code.size(); ++at) {
     if (code[at].op != Op::FunctionEnd && at + 1 < code.size()) continue;
