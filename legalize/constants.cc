@@ -49,7 +49,7 @@ bool IsPlain(const Module& module, const Instruction& global) {
   const Op scalar = type.op == Op::TypeVector ? module.Def(type.component_type()).op : type.op;
   return IsOneOf<Op::TypeBool, Op::TypeInt, Op::TypeFloat>(scalar) &&
          IsOneOf<Op::ConstantTrue, Op::ConstantFalse, Op::ConstantComposite, Op::ConstantNull,
-                 Op::SpecConstant, Op::Undef>(global.op) &&
+                 Op::SpecConstant, Op::SpecConstantComposite, Op::Undef>(global.op) &&
          std::ranges::none_of(global.operands(), [&](Id id) { return IsPointer(module, id); });
 }
 

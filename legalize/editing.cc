@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "legalize/use_marks.h"
+#include "qptr/function_view.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -119,14 +120,15 @@ void InsertPrologues(Module& module, const Prologues& prologues) {
       builder.code.insert(builder.code.end(), prologue->begin(), prologue->end());
   };
   size_t copied = 0;
-  Id function = 0;  // Until its first block is reached.
-  for (size_t at = 0; at < module.code.size(); ++at) {
-    if (module.code[at].op == Op::Function) function = module.code[at].result;
-    if (module.code[at].op != Op::Label || function == 0) continue;
-    const size_t start = BodyStart(module.code, at);
+  for (const FunctionRange range : FunctionRanges(module)) {
+    size_t label = range.begin;
+    while (label < range.end && module.code[label].op != Op::Label) ++label;
+    if (label == range.end) continue;
+    const size_t start = BodyStart(module.code, label);
     builder.Copy(std::exchange(copied, start), start);
+    const Id function = module.code[range.begin].result;
     if (is_entry_point[function]) insert(0);
-    insert(std::exchange(function, 0));
+    insert(function);
   }
   builder.Copy(copied, module.code.size());
   builder.Commit();

@@ -71,15 +71,10 @@ bool AndCutDerivations(PassContext& c, bool has_changed) {
   if (has_changed && !c.stopped()) CutLongDerivations(c.module);
   return has_changed;
 }
-bool Promote(PassContext& c) {
-  c.has_promoted = PromoteLocals(c.module, c.analyses);
-  return AndCutDerivations(c, c.has_promoted);
-}
+bool Promote(PassContext& c) { return AndCutDerivations(c, PromoteLocals(c.module, c.analyses)); }
 
-// Promoting leaves choices to fold so often that it is not worth asking the analyses first.
 bool Fold(PassContext& c) {
-  return AndCutDerivations(c,
-                           (c.has_promoted || HidesVariables(c.analyses)) && FoldChoices(c.module));
+  return AndCutDerivations(c, MayBeSimplified(c.module, c.analyses) && FoldChoices(c.module));
 }
 
 // After a pass that has changed the module, runs those for which it may have made new work.

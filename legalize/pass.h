@@ -60,7 +60,6 @@ class PassContext {
   Analyses analyses;
   Reporter reporter;  // For refusals. Later passes still run, so that one run reports them all.
   LayoutState layout_state = LayoutState::kUnknown;
-  bool has_promoted = false;  // Whether the latest run of `promote` changed anything.
 
  private:
   bool IsInScope(const Pass& pass) const;

@@ -3,7 +3,6 @@
 #ifndef QPTR_QPTR_BUILDER_H_
 #define QPTR_QPTR_BUILDER_H_
 
-#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <utility>

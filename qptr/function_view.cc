@@ -60,15 +60,16 @@ FunctionView::FunctionView(const Module& module, FunctionRange range)
       blocks_.back().terminator = at;
     }
   }
-  if (size() <= kFewBlocks) return;
-  numbers_.reserve(blocks_.size());
-  for (Node node = 0; node < size(); ++node) numbers_[blocks_[node].label] = node;
 }
 
 Node FunctionView::Find(Id label) const {
   if (size() <= kFewBlocks) {
     const auto found = std::ranges::find(blocks_, label, &Block::label);
     return found == blocks_.end() ? kNoNode : static_cast<Node>(found - blocks_.begin());
+  }
+  if (numbers_.empty()) {
+    numbers_.reserve(blocks_.size());
+    for (Node node = 0; node < size(); ++node) numbers_[blocks_[node].label] = node;
   }
   const auto found = numbers_.find(label);
   return found == numbers_.end() ? kNoNode : found->second;

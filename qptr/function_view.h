@@ -107,8 +107,8 @@ class FunctionView {
   const Module& module_;
   FunctionRange range_;
   std::vector<Block> blocks_;
-  absl::flat_hash_map<Id, Node> numbers_;  // By label, unless the blocks are few.
 
+  mutable absl::flat_hash_map<Id, Node> numbers_;  // By label, unless the blocks are few.
   mutable std::optional<Graph> graph_;
   mutable std::optional<DominatorTree> dominators_, post_dominators_;
   mutable std::optional<LoopForest> loops_;

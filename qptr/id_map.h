@@ -34,12 +34,6 @@ class IdMap {
     values_.reserve(count);
   }
 
-  // It keeps its room.
-  void clear() {
-    numbers_.clear();
-    values_.clear();
-  }
-
   // Adds an empty value if `id` has none.
   Value& operator[](uint32_t id) { return contains(id) ? values_[numbers_[id] - 1] : Add(id); }
 

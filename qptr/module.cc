@@ -126,7 +126,7 @@ void Module::SiftAnnotations(absl::FunctionRef<bool(const Instruction&)> goes) {
   }
   annotations_ = std::vector<Instruction>();
   next_annotation_ = std::vector<uint32_t>();
-  annotation_lists_.clear();
+  annotation_lists_ = {};
   ReserveAnnotations(2 * kept.size());
   for (const Instruction& annotation : kept) Annotate(annotation);
 }

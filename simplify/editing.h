@@ -19,6 +19,10 @@ namespace qptr::ir {
 
 // Whether a logical pointer flows or a handle moves. If not, the passes leave the module alone.
 bool HidesVariables(Analyses& analyses);
+// Or whether it is a converted Kernel, of which nobody expects that it stays as it is.
+inline bool MayBeSimplified(const Module& module, Analyses& analyses) {
+  return module.HasFlatPointers() || HidesVariables(analyses);
+}
 
 inline std::span<const Instruction> CodeOf(const Module& module, FunctionRange range) {
   return std::span(module.code).first(range.end).subspan(range.begin);

@@ -338,7 +338,7 @@ class Promoter {
 }  // namespace
 
 bool PromoteLocals(Module& module, Analyses& analyses) {
-  if (!HidesVariables(analyses)) return false;
+  if (!MayBeSimplified(module, analyses)) return false;
   int rounds = 0;
   Promoter promoter(module);
   while (rounds < kPromotionRounds && !module.Exhausted() && promoter.RunRound()) ++rounds;
