@@ -1,5 +1,6 @@
 #include "kernel/library_vectors.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -48,6 +49,31 @@ void StoreHalfBits(Emitter& e, Id pointer, Id bits) {
   e.Store(e.DoWith(Op::BitwiseAnd, bits, 0xFF), {.pointer = pointer, .flags = kByteAccess});
   const Id high = e.DoWith(Op::ShiftRightLogical, bits, 8);
   e.Store(high, {.pointer = e.Offset(pointer, 1), .flags = kByteAccess});
+}
+
+// The number of scalars is a power of two.
+Operands GroupInVectors(Emitter& e, Words scalars) {
+  const auto count = static_cast<uint32_t>(std::min<size_t>(scalars.size(), 4));
+  const Id type = e.Vector(e.TypeOf(scalars[0]), count);
+  Operands vectors;
+  for (; !scalars.empty(); scalars = scalars.subspan(count))
+    vectors.push_back(e.Emit(Op::CompositeConstruct, type, scalars.first(count)));
+  return vectors;
+}
+
+// The lowest bits of the index name a lane, and each of the next halves the vectors. The rest are
+// ignored.
+Id ChooseLane(Emitter& e, Operands vectors, Id index) {
+  const Id type = e.TypeOf(vectors[0]);
+  const Numbers lanes(e.module(), type);
+  for (auto half = static_cast<uint32_t>(vectors.size() / 2); half != 0; half /= 2) {
+    const Id bit = e.DoWith(Op::BitwiseAnd, index, int64_t{half} * lanes.count);
+    const Id is_set = e.TestWith(Op::INotEqual, bit, 0);
+    for (uint32_t at = 0; at < half; ++at)
+      vectors[at] = e.Select(type, is_set, vectors[at + half], vectors[at]);
+  }
+  return e.Emit(Op::VectorExtractDynamic, lanes.scalar,
+                {vectors[0], e.DoWith(Op::BitwiseAnd, index, lanes.count - 1)});
 }
 
 }  // namespace
@@ -99,18 +125,14 @@ Id ShuffleLanes(Emitter& e, Id type, Words arguments) {
     for (const Id scalar : e.Lanes(source)) choices.push_back(scalar);
   }
   choices.resize(std::bit_ceil(choices.size()), Id{choices[0]});
+  Operands groups;
   return e.Join(type, [&](uint32_t lane) {
     const Id mask = e.Lane(arguments.back(), lane);
     if (const std::optional<int64_t> constant = ConstantValue(e.module(), mask))
       return choices[static_cast<uint64_t>(*constant) % choices.size()];
-    // Each bit of the index halves the choices. The higher bits are ignored.
-    const Id index = e.ToWidth(32, mask);
-    Operands left = choices;
-    for (auto bit = static_cast<uint32_t>(left.size() / 2); bit != 0; bit /= 2) {
-      const Id is_set = e.TestWith(Op::INotEqual, e.DoWith(Op::BitwiseAnd, index, bit), 0);
-      for (uint32_t at = 0; at < bit; ++at) left[at] = e.Choose(is_set, left[at + bit], left[at]);
-    }
-    return left[0];
+    if (choices.size() == 1) return choices[0];
+    if (groups.empty()) groups = GroupInVectors(e, choices);
+    return ChooseLane(e, groups, e.ToWidth(32, mask));
   });
 }
 

@@ -60,6 +60,12 @@ class Narrower {
       Require(user[1], kWhole);
   }
 
+  // An extension whose low word nothing takes is as short as it can be.
+  bool Stays(const Instruction& user) const {
+    const Value& value = values_[user.result];
+    return value.form.kind == kNone || (value.form.kind == kExtension && value.needs == kWhole);
+  }
+
   // Says whether any use takes a low word.
   bool Plan(Analyses& analyses) {
     // A specialization constant has no place at which to take its low word.
@@ -104,10 +110,7 @@ class Narrower {
       if ((value.needs & kWhole) != 0 && value.form.fit == 0) value.form = {};
       RequireOperands(module_.Def(id), value.form);
     }
-    return std::ranges::any_of(users_, [&](uint32_t at) {
-      const Value& value = values_[module_.code[at].result];
-      return value.form.kind != kNone && (value.form.kind != kExtension || value.needs != kWhole);
-    });
+    return std::ranges::any_of(users_, [&](uint32_t at) { return !Stays(module_.code[at]); });
   }
 
   Id Low(Id id) {
@@ -191,7 +194,8 @@ class Narrower {
     const NarrowForm form = values_[id].form;
     const uint8_t needs = values_[id].needs;
     if (facts_.IsExtendedVector(id) && needs == 0) return;
-    if (form.kind == kNone) {
+    // The vector of an extended component may have gone.
+    if (Stays(instruction) && (form.kind == kNone || instruction.op != Op::CompositeExtract)) {
       builder_.code.push_back(instruction);
       if ((needs & kLow) != 0 && instruction.op != Op::Undef) cursor_.FollowUp();
       return;

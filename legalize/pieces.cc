@@ -69,6 +69,10 @@ Cursor Pieces::Advance(Cursor cursor, int64_t bytes) {
 
 Id Pieces::PointerAlong(const Cursor& cursor, const Path& path) {
   const Place& place = PlaceOf(cursor);
+  // Accesses through one pointer share a chain.
+  if (place.terms.empty() && place.view == cursor.plan.view && path.rest.offset == 0 &&
+      !path.steps.empty())
+    return cursor.access.pointer;
   Id pointer = place.base;
   if (!place.descriptors.empty()) {
     const Place buffer{.descriptors = place.descriptors, .non_uniform = place.non_uniform};
@@ -306,7 +310,10 @@ Id Pieces::LoadSpan(const Cursor& cursor, const Span& span) {
 
 void Pieces::StoreSpan(const Cursor& cursor, const Span& span, Id bits) {
   const uint32_t mask = MaskOf(span.size);
-  bits = builder_.Apply(Op::BitwiseAnd, bits, mask);
+  const as::Unary source(builder_.module().Def(bits));
+  const bool fits =
+      source.op == Op::UConvert && builder_.WidthOf(source.operand()) <= 8 * span.size;
+  if (!fits) bits = builder_.Apply(Op::BitwiseAnd, bits, mask);
   if (span.shift == 0) {
     return ChangeWord(cursor, span.first, builder_.Constant(mask << span.constant_shift),
                       builder_.Apply(Op::ShiftLeftLogical, bits, span.constant_shift));
