@@ -228,4 +228,17 @@ bool ViewRequests::PrefersOwnLeaves(const ViewRequest& request) const {
   return has_narrow_store_ && shape.scalar_size < 4 && is_aligned && rules_.Allows(shape);
 }
 
+// A kernel's scalar or vector of several words is better off as an element of an array of its like
+// than put together from a carrier.
+bool ViewRequests::PrefersOwnArray(const ViewRequest& request) const {
+  const Shape& shape = *request.shape;
+  const auto is_aligned = [&](const Term& term) { return term.stride % shape.extent == 0; };
+  return module_.HasFlatPointers() && allocation_.root.IsStorageBuffer() &&
+         allocation_.size == kEndless && request.access.kind <= Access::kStore &&
+         !request.is_contended && shape.kind <= Shape::kVector &&
+         (shape.extent == 8 || shape.extent == 16) && !shape.has_narrow && !shape.has_pointer &&
+         !shape.has_bool && !shape.has_handle && request.site.offset % shape.extent == 0 &&
+         std::ranges::all_of(request.site.terms, is_aligned) && rules_.Allows(shape);
+}
+
 }  // namespace qptr::ir

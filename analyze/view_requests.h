@@ -55,6 +55,7 @@ class ViewRequests {
   bool Serves(const Shape& view, const ViewRequest& request, bool in_pieces) const;
   bool PrefersOwnType(const ViewRequest& request) const;
   bool PrefersOwnLeaves(const ViewRequest& request) const;
+  bool PrefersOwnArray(const ViewRequest& request) const;
 
  private:
   void Gather(std::vector<Plan>& plans);

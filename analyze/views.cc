@@ -12,6 +12,7 @@
 #include "analyze/recovery.h"
 #include "analyze/view_maker.h"
 #include "analyze/view_requests.h"
+#include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 
 namespace qptr::ir {
@@ -262,7 +263,11 @@ class ViewPlanner {
           (is_plain && path.is_exact) ||
           ((request->is_contended || !asked_.PrefersOwnType(*request)) &&
            asked_.Serves(top, *request, in_pieces && !asked_.PrefersOwnLeaves(*request)));
-      if (is_served) Settle(*request, view, path);
+      if (is_served && path.node->IsWordArray() && asked_.PrefersOwnArray(*request)) {
+        elements_.push_back(request);
+      } else if (is_served) {
+        Settle(*request, view, path);
+      }
       return is_served;
     };
     return std::erase_if(pending, take) > 0;
@@ -292,6 +297,21 @@ class ViewPlanner {
           ? Settle(*request, static_cast<uint32_t>(views.size() - 1))
           : Refuse(*request);
     }
+    PlanArrays();
+  }
+
+  // A view for each type, of which there are only a few with these sizes.
+  void PlanArrays() {
+    IdMap<uint32_t> numbers;  // By shape.
+    for (const ViewRequest* request : elements_) {
+      const Shape& element = *request->shape;
+      if (!numbers.contains(element.index)) {
+        numbers[element.index] = static_cast<uint32_t>(allocation_.views.size());
+        const Shape& array = shapes_.Array(element, 0, static_cast<uint32_t>(element.extent));
+        allocation_.views.push_back(&maker_.Top(shapes_.Struct({{0, &array}})));
+      }
+      Settle(*request, numbers[element.index]);
+    }
   }
 
   const Module& module_;
@@ -301,6 +321,7 @@ class ViewPlanner {
   LayoutRules& rules_;
   const ViewRequests asked_;
   ViewMaker maker_;
+  Requests elements_;  // Those that wait for an array of their own type.
   absl::InlinedVector<std::optional<Plan>, 16> answers_;  // By request.
 };
 
