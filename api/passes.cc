@@ -16,6 +16,7 @@
 #include "kernel/loosen.h"
 #include "kernel/printf.h"
 #include "kernel/reach.h"
+#include "kernel/spills.h"
 #include "kernel/widths.h"
 #include "legalize/constants.h"
 #include "legalize/copies.h"
@@ -60,6 +61,8 @@ constexpr Pass kPreparingPasses[] = {
     {"loosen", "Forget the classes and types that a Kernel's pointers declare",
      [](PassContext& c) { return c.StopOn(ir::LoosenPointers(c.module, c.target)); },
      "async-copies", kKernelToShader},
+    {"spills", "Replace a Kernel's local variables that are set once by their values",
+     [](PassContext& c) { return ir::ForwardSpills(c.module); }, "loosen", kKernelToShader},
     {"aborts", "Turn calls of imports that never return into traps",
      [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module, c.target)); }, "loosen",
      kKernelToShader},
