@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyze/paths.h"
 #include "qptr/id_map.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -67,7 +67,8 @@ class ContentionFinder {
       const Space space = SpaceOf(allocation);
       const uint32_t word = everywhere_ || wide_.contains(Family(space)) ? 8 : 4;
       if (touches_.empty()) touches_.reserve(allocation.accesses.size());
-      for (const uint32_t position : FetchedAhead(module_, allocation.accesses))
+      for (const uint32_t position :
+           FetchedAhead(module_, allocation.accesses, layouts_.places().table()))
         Add(allocation, space, word, position);
     }
     MergeAliases();

@@ -9,7 +9,7 @@
 #include "analyze/view_requests.h"
 #include "analyze/views.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -92,7 +92,7 @@ void Layouts::Refresh() {
   pointers_->places = Places(*module_);
   // These were about the old code, and lifting has no use for them.
   pointers_->order = {};
-  pointers_->accesses = {};
+  pointers_->accesses = pointers_->rare_accesses = {};
   stages_.reset();
   uniformity_.reset();
 }
@@ -354,7 +354,7 @@ void Layouts::Analyze(const Module& module, const Target& target,
         allocation.is_settled && !LacksNullValue(allocation, *allocation.views[0]);
   }
   std::vector<uint32_t> through_addresses;
-  for (const uint32_t position : FetchedAhead(module, pointers_->accesses)) {
+  for (const uint32_t position : FetchedAhead(module, pointers_->accesses, places().table())) {
     const Instruction& access = module.code[position];
     const Id base = places().Base(as::PointerUse(access).pointer());
     Allocation* allocation = Find(base);

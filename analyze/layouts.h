@@ -38,7 +38,8 @@ struct Pointers {
   CallGraph::Order order;
   Places places;
   Roots roots;
-  std::vector<uint32_t> accesses;  // Their positions in the code.
+  std::vector<uint32_t> accesses;       // Their positions in the code.
+  std::vector<uint32_t> rare_accesses;  // Internal: those of them that are no loads or stores.
 };
 
 // Which layout decorations the types in some memory must have.

@@ -13,6 +13,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {

@@ -9,6 +9,7 @@
 #include "analyze/programs.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -109,6 +110,7 @@ void OriginValues::NumberNodes(const Roots& roots) {
   Repeats repeats(roots, memory_, next);
   for (const Instruction& instruction : module_.code) {
     if (instruction.op == Op::Function) repeats.Enter(instruction.result);
+    FetchOperandsAhead(module_.code, instruction);
     Nodes& nodes = count(instruction);
     if (IsOneOf<Op::QLoad, Op::QOffset>(instruction.op) && nodes.count != 0 && !nodes.is_large) {
       nodes.first =

@@ -62,6 +62,8 @@ class Places {
   // Whether any stride is no multiple of the largest scalar.
   bool has_fine_strides() const { return has_fine_strides_; }
   Place Of(Id pointer) const;
+  // Internal: what those read first, by id, for a loop to fetch ahead.
+  Words table() const { return numbers_; }
 
  private:
   struct Derivation {

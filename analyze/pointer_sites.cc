@@ -17,7 +17,7 @@ struct Role {
   uint8_t is_store;
   uint8_t is_user;
   uint8_t is_access;
-  uint8_t is_atomic;
+  uint8_t may_be_rare_access;
 };
 
 // For a result that is no pointer, and for one that is.
@@ -29,8 +29,8 @@ std::array<Role, 2> RolesOf(Op op) {
                 .is_start = op == Op::Function || (is_pointer && !IsDerivation(op)),
                 .is_store = op == Op::QStore,
                 .is_user = is_move ? is_pointer : MayUsePointerValue(op) && !is_listed_apart,
-                .is_access = IsOneOf<Op::QLoad, Op::QStore, Op::QLength, Op::QTyped>(op),
-                .is_atomic = IsAtomic(op)};
+                .is_access = IsOneOf<Op::QLoad, Op::QStore>(op),
+                .may_be_rare_access = IsAtomic(op) || IsOneOf<Op::QLength, Op::QTyped>(op)};
   };
   return {role(false), role(true)};
 }
@@ -59,8 +59,8 @@ PointerSites::PointerSites(const Module& module)
     user += role.is_user;
     access += role.is_access;
     derivation += role.is_derivation;
-    if (role.is_atomic != 0 && IsAccess(module, instruction)) [[unlikely]]
-      ++access;
+    if (role.may_be_rare_access != 0 && IsAccess(module, instruction)) [[unlikely]]
+      rare_accesses.push_back(*access++);
   }
   starts = {first, start};
   stores = {first + size, store};
@@ -74,6 +74,7 @@ Pointers::Pointers(const Module& module) : calls(module), order(calls.Sort()) {
   places = Places(module, sites.derivations);
   roots = FindRoots(module, calls, order, places, sites);
   accesses.assign(sites.accesses.begin(), sites.accesses.end());
+  rare_accesses = sites.rare_accesses;
 }
 
 }  // namespace qptr::ir

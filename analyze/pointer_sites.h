@@ -4,6 +4,7 @@
 #define QPTR_ANALYZE_POINTER_SITES_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "analyze/places.h"
@@ -25,6 +26,8 @@ class PointerSites {
   Words stores;    // Each qptr.store.
   Words users;     // Whatever else may use a pointer as a value, but for calls.
   Words accesses;  // Whatever `IsAccess`.
+
+  std::vector<uint32_t> rare_accesses;  // Those of them that are no loads or stores.
 
   // As `ir::IsPointer`, from a table that is small enough to stay in the cache.
   bool IsPointer(Id value) const { return value < is_pointer_.size() && is_pointer_[value] != 0; }

@@ -5,7 +5,7 @@
 
 #include "analyze/pointer_sites.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 

@@ -67,12 +67,11 @@ class LocalFollower {
     const uint32_t begin = function_.block(0).begin;
     const std::span<const Instruction> body =
         std::span(module_.code).first(function_.range().end).subspan(begin);
-    const Positions users = PositionsNaming(module_, body, numbers_);
     std::vector<Edge> entries;
-    entries.reserve(users.size());
-    users_.reserve(users.size());
+    entries.reserve(body.size() / 2);
+    users_.reserve(body.size() / 2);
     Node block = 0;
-    for (const uint32_t at : users) {
+    for (const uint32_t at : ScanNaming(module_, body, numbers_)) {
       while (block + 1 < function_.size() && function_.block(block + 1).begin <= begin + at)
         ++block;
       ForEachId(module_, body[at], [&](size_t operand, Id id) {

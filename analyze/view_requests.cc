@@ -9,7 +9,7 @@
 #include "analyze/halves.h"
 #include "qptr/huge_pages.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -88,7 +88,8 @@ void ViewRequests::Gather(std::vector<Plan>& plans) {
   absl::flat_hash_map<Likeness, uint32_t> alike;
   // Who shares an output depends on the stage, and so on the place in the code.
   const bool may_repeat = accesses > 1 && allocation_.root.storage != StorageClass::Output;
-  for (const uint32_t position : FetchedAhead(module_, allocation_.accesses)) {
+  for (const uint32_t position :
+       FetchedAhead(module_, allocation_.accesses, layouts_.places().table())) {
     const Instruction& instruction = module_.code[position];
     const Access access = AsAccess(module_, instruction);
     const bool is_length = access.kind == Access::kLength;
@@ -229,15 +230,18 @@ bool ViewRequests::PrefersOwnLeaves(const ViewRequest& request) const {
 }
 
 // A kernel's scalar or vector of several words is better off as an element of an array of its like
-// than put together from a carrier.
+// than put together from a carrier, unless the view would make a restricted buffer Aliased.
 bool ViewRequests::PrefersOwnArray(const ViewRequest& request) const {
+  const Root& root = allocation_.root;
   const Shape& shape = *request.shape;
+  const bool has_several_words = shape.kind <= Shape::kVector && !shape.has_narrow &&
+                                 !shape.has_pointer && !shape.has_bool && !shape.has_handle &&
+                                 (shape.extent == 8 || shape.extent == 16);
+  if (!has_several_words || request.access.kind > Access::kStore || request.is_contended)
+    return false;
   const auto is_aligned = [&](const Term& term) { return term.stride % shape.extent == 0; };
-  return module_.HasFlatPointers() && allocation_.root.IsStorageBuffer() &&
-         allocation_.size == kEndless && request.access.kind <= Access::kStore &&
-         !request.is_contended && shape.kind <= Shape::kVector &&
-         (shape.extent == 8 || shape.extent == 16) && !shape.has_narrow && !shape.has_pointer &&
-         !shape.has_bool && !shape.has_handle && request.site.offset % shape.extent == 0 &&
+  return module_.HasFlatPointers() && root.IsStorageBuffer() && allocation_.size == kEndless &&
+         !module_.Has(root.id, Decoration::Restrict) && request.site.offset % shape.extent == 0 &&
          std::ranges::all_of(request.site.terms, is_aligned) && rules_.Allows(shape);
 }
 

@@ -15,7 +15,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "qptr/grammar.h"
+#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
+#include "qptr/prefetch.h"
 #include "spirv/unified1/NonSemanticClspvReflection.h"
 
 namespace qptr {
@@ -53,6 +55,39 @@ std::vector<Instruction> ReflectionInstructions(const Module& module) {
     }
   }
   return found;
+}
+
+// By id: the reflection, and the strings, constants and integer types that nothing else uses.
+std::vector<uint8_t> MarkReflectionsOwn(const Module& module) {
+  std::vector<uint8_t> is_own(module.bound());
+  const std::vector<Instruction> reflection = ReflectionInstructions(module);
+  for (const Instruction& at : reflection) {
+    is_own[at.result] = 1;
+    ir::ForEachId(module, at, [&](size_t, Id id) {
+      const Instruction operand = module.Def(id);
+      if (operand.op != Op::String && operand.op != Op::Constant) return;
+      is_own[id] = 1;
+      if (module.Def(operand.type).op == Op::TypeInt) is_own[operand.type] = 1;
+    });
+  }
+  const ir::IdScanner scanner(module);
+  for (const auto* section : {&module.entry_points, &module.strings, &module.annotations(),
+                              &module.globals, &module.code}) {
+    for (const Instruction& user : *section) {
+      ir::FetchOperandsAhead(*section, user);
+      if (is_own[user.result] != 0) continue;
+      is_own[user.type] = 0;
+      scanner.ForEachIdOrZero(user, [marks = is_own.data()](Id id) { marks[id] = 0; });
+    }
+  }
+  // A constant may have turned out to stay after it was passed over.
+  for (const Instruction& global : module.globals) {
+    if (is_own[global.result] == 0) is_own[global.type] = 0;
+  }
+  for (const Instruction& at : reflection) is_own[at.result] = 1;
+  for (const Instruction& import : module.imports)
+    is_own[import.result] = IsReflectionImport(import) ? 1 : 0;
+  return is_own;
 }
 
 // Gives an instruction's operands in order. One that is missing or of another kind reads as zero.
@@ -315,42 +350,11 @@ ir::Diagnostics CheckReflectionFits(const Module& module) {
 
 void StripReflection(Module& module) {
   if (std::ranges::none_of(module.imports, IsReflectionImport)) return;
-  std::vector<uint32_t> uses(module.bound());
-  const auto for_each_use = [&](const Instruction& at, auto visit) {
-    if (at.type != 0) visit(at.type);
-    ir::ForEachId(module, at, [&](size_t, Id id) { visit(id); });
-  };
-  const auto count = [&](const std::vector<Instruction>& section) {
-    for (const Instruction& at : section) for_each_use(at, [&](Id id) { ++uses[id]; });
-  };
-  for (const auto* section :
-       {&module.entry_points, &module.strings, &module.globals, &module.code}) {
-    count(*section);
-  }
-  count(module.annotations());
-
-  // Each instruction comes here once: the reflection's at the start, the rest with their last use.
-  std::vector<Instruction> going = ReflectionInstructions(module);
-  absl::flat_hash_set<Id> gone;
-  while (!going.empty()) {
-    const Instruction at = going.back();
-    going.pop_back();
-    gone.insert(at.result);
-    for_each_use(at, [&](Id id) {
-      const Op op = module.Def(id).op;
-      if (--uses[id] == 0 && (op == Op::String || op == Op::Constant || op == Op::TypeInt)) {
-        going.push_back(module.Def(id));
-      }
-    });
-  }
-  for (const Instruction& import : module.imports) {
-    if (IsReflectionImport(import)) gone.insert(import.result);
-  }
-  for (auto* section : {&module.imports, &module.strings, &module.globals, &module.code}) {
-    std::erase_if(*section, [&](const Instruction& at) { return gone.contains(at.result); });
-  }
+  const std::vector<uint8_t> goes = MarkReflectionsOwn(module);
+  for (auto* section : {&module.imports, &module.strings, &module.globals, &module.code})
+    std::erase_if(*section, [&](const Instruction& at) { return goes[at.result] != 0; });
   std::erase_if(module.names, [&](const Instruction& at) {
-    return at.op == Op::Name && gone.contains(ir::as::Name(at).target());
+    return at.op == Op::Name && goes[ir::as::Name(at).target()] != 0;
   });
   if (std::ranges::none_of(module.imports,
                            [](const Instruction& at) { return IsImportOf(at, "NonSemantic."); })) {

@@ -8,6 +8,7 @@
 
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
+#include "qptr/prefetch.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -116,7 +117,8 @@ OffsetPointer PeelOffsets(const Module& module, Id pointer) {
 
 void RewriteAt(Builder& builder, const Positions& positions, InstructionRewriter rewrite) {
   Splices splices(builder);
-  for (const uint32_t at : positions) Offer(builder, splices, at, rewrite);
+  for (const uint32_t at : FetchedAhead(builder.module(), positions, FetchedAhead::kOperands))
+    Offer(builder, splices, at, rewrite);
   Commit(builder, splices);
 }
 

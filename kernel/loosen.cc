@@ -293,8 +293,10 @@ class Loosener {
   }
 
   void Loosen(std::vector<Instruction>& section) {
-    for (const uint32_t at : PositionsWhere<IsLoosened>(section))
-      section[at] = Loosened(section[at]);
+    const auto is_loosened = [table = OpTable<IsLoosened>()](const Instruction& at) {
+      return table(at.op);
+    };
+    for (const uint32_t at : Scan(section, is_loosened)) section[at] = Loosened(section[at]);
     std::erase_if(section, [](const Instruction& at) { return at.op == Op::Nop; });
   }
 
@@ -318,7 +320,7 @@ class Loosener {
                            stand_in = MarksIn(stand_ins_)](const Instruction& at) {
       return (stand_in(at.type) | uint32_t{scanner.NamesAny(at, stand_in)}) != 0;
     };
-    for (const uint32_t at : Positions(section, is_stale)) {
+    for (const uint32_t at : Scan(section, is_stale)) {
       Instruction& instruction = section[at];
       instruction = MapIds(module_, instruction, [&](Id id) { return Resolve(id); });
       if (Resolve(instruction.type) == instruction.type) continue;

@@ -7,6 +7,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <queue>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -14,6 +16,7 @@
 #include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -83,61 +86,70 @@ std::vector<Id> TakeConstructors(Module& module) {
 class Reach {
  public:
   Reach(const Module& module, const std::vector<FunctionRange>& ranges)
-      : module_(module), ranges_(ranges), is_reached_(module.bound()), unvisited_(module.bound()) {
+      : module_(module), states_(module.bound(), kReached) {
     for (const Instruction& global : module.globals) {
       const bool names_nothing =
           IsOneOf<Op::Constant, Op::ConstantNull, Op::TypeInt, Op::TypeFloat>(global.op);
-      unvisited_[global.result] = names_nothing ? 0 : kGlobal;
+      states_[global.result] = names_nothing ? kUnreachedLeaf : kUnreached;
     }
-    for (uint32_t number = 0; number < ranges.size(); ++number)
-      unvisited_[module.code[ranges[number].begin].result] = kFirstFunction + number;
-    unvisited_[0] = 0;
-    pending_.reserve(module.globals.size() + ranges.size());
+    ranges_.Reserve(module.bound(), ranges.size());
+    for (const FunctionRange range : ranges) {
+      states_[module.code[range.begin].result] = kUnreached;
+      ranges_[module.code[range.begin].result] = range;
+    }
+    states_[0] = kReached;
+    pending_globals_.reserve(module.globals.size());
   }
 
-  bool contains(Id id) const { return is_reached_[id] != 0; }
+  // Of a global or a function.
+  bool contains(Id id) const { return states_[id] == kReached; }
 
   void Add(Id id) {
-    is_reached_[id] = 1;
-    if (unvisited_[id] != 0) pending_.emplace_back(id, std::exchange(unvisited_[id], 0));
+    if (std::exchange(states_[id], kReached) != kUnreached) return;
+    if (const FunctionRange* range = ranges_.Find(id)) {
+      pending_functions_.emplace(range->begin, range->end);
+    } else {
+      pending_globals_.push_back(id);
+    }
   }
 
+  // For a stretch of the code.
   void AddNamed(std::span<const Instruction> users) {
-    // Or each store of a byte would have the tables fetched again.
-    uint8_t* const is_reached = is_reached_.data();
-    const uint32_t* const unvisited = unvisited_.data();
     const IdScanner scanner(module_);
     for (const Instruction& user : users) {
-      const bool names_unvisited = scanner.NamesAny(user, [=](Id id) {
-        is_reached[id] = 1;
-        return unvisited[id];
-      });
-      if (names_unvisited) ForEachId(module_, user, [&](size_t, Id id) { Add(id); });
+      FetchOperandsAhead(module_.code, user);
+      // A leaf is reached at once, with no branch.
+      const bool names_more = scanner.NamesAny(
+          user, [states = states_.data()](Id id) { return states[id] &= kUnreached; });
+      if (names_more) ForEachId(module_, user, [&](size_t, Id id) { Add(id); });
     }
   }
 
   // Adds all that those lead to.
   void Close() {
-    while (!pending_.empty()) {
-      const auto [id, kind] = pending_.back();
-      pending_.pop_back();
-      if (kind == kGlobal) {
-        ForEachId(module_, module_.Def(id), [&](size_t, Id named) { Add(named); });
+    while (!pending_globals_.empty() || !pending_functions_.empty()) {
+      if (pending_globals_.empty()) {
+        const auto [begin, end] = pending_functions_.top();
+        pending_functions_.pop();
+        AddNamed(std::span(module_.code).first(end).subspan(begin));
       } else {
-        const FunctionRange range = ranges_[kind - kFirstFunction];
-        AddNamed(std::span(module_.code).first(range.end).subspan(range.begin));
+        const Instruction global = module_.Def(pending_globals_.back());
+        pending_globals_.pop_back();
+        ForEachId(module_, global, [&](size_t, Id named) { Add(named); });
       }
     }
   }
 
  private:
-  static constexpr uint32_t kGlobal = 1, kFirstFunction = 2;
+  static constexpr uint8_t kReached = 0, kUnreached = 1, kUnreachedLeaf = 2;
+  using Span = std::pair<uint32_t, uint32_t>;
 
   const Module& module_;
-  const std::vector<FunctionRange>& ranges_;
-  std::vector<uint8_t> is_reached_;  // By id.
-  std::vector<uint32_t> unvisited_;  // By id: what it is, or 0 if there is nothing to follow.
-  std::vector<std::pair<Id, uint32_t>> pending_;
+  std::vector<uint8_t> states_;  // By id.
+  IdMap<FunctionRange> ranges_;
+  std::vector<Id> pending_globals_;
+  // The first in the code goes first, so that memory is mostly read in order.
+  std::priority_queue<Span, std::vector<Span>, std::greater<>> pending_functions_;
 };
 
 // From what the kernels name, and what stays whether or not they do.
@@ -145,8 +157,11 @@ Reach ReachOfKernels(const Module& module, const std::vector<FunctionRange>& ran
   Reach reach(module, ranges);
   for (const Instruction& entry : module.entry_points) {
     // A variable that is only listed is not used.
-    entry.op == Op::EntryPoint ? reach.Add(as::EntryPoint(entry).entry_point())
-                               : reach.AddNamed({&entry, 1});
+    if (entry.op == Op::EntryPoint) {
+      reach.Add(as::EntryPoint(entry).entry_point());
+    } else {
+      ForEachId(module, entry, [&](size_t, Id id) { reach.Add(id); });
+    }
   }
   for (const Instruction& global : module.globals) {
     if (IsType(global.op) || module.Has(global.result, Decoration::SpecId))

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "qptr/builder.h"
@@ -30,8 +29,7 @@ class SpillForwarder {
     FindVariables();
     if (variables_.empty()) return false;
     for (const Instruction& global : module_.globals) is_global_[global.result] = 1;
-    const Positions users = PositionsNaming(module_, module_.code, may_go_);
-    for (const uint32_t at : FetchedAhead(module_, users, FetchedAhead::kOperands)) CheckUse(at);
+    for (const uint32_t at : ScanNaming(module_, module_.code, may_go_)) CheckUse(at);
 
     bool has_changed = false;
     for (const Variable& variable : variables_.values()) {
@@ -94,11 +92,14 @@ class SpillForwarder {
            IsPlain(load.access_flags(), load[as::QLoad::kMemoryAccess]);
   }
 
+  // The variable's own block runs before all its loads. A store elsewhere may not, but a load that
+  // no store precedes is undefined, so any value will do that is defined everywhere.
   bool NoteStore(const as::QStore& store, uint32_t at, Variable& variable) const {
-    const Instruction value = module_.Def(store.value());
-    const bool is_at_hand = at < variable.block_end || is_global_[value.result] != 0;
-    variable.value = !std::exchange(variable.is_stored, true) && is_at_hand ? value.result : 0;
-    return !variable.is_loaded && value.type == variable.type &&
+    const Id value = store.value();
+    const bool reaches_all_loads = at < variable.block_end || is_global_[value] != 0;
+    variable.value = reaches_all_loads && !variable.is_stored ? value : 0;
+    variable.is_stored = true;
+    return !variable.is_loaded && module_.TypeOf(value) == variable.type &&
            IsPlain(store.access_flags(), store[as::QStore::kMemoryAccess]);
   }
 

@@ -13,6 +13,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -91,7 +92,7 @@ class Refuser {
     // A value of such a type is refused whatever makes it.
     const bool has_refused_type =
         std::ranges::any_of(globals, [&](uint32_t at) { return IsType(module_.globals[at].op); });
-    const auto check = [&](const std::vector<Instruction>& section, const Positions& suspects) {
+    const auto check = [&](const std::vector<Instruction>& section, const auto& suspects) {
       if (!has_refused_type) {
         for (const uint32_t at : suspects) Check(section[at]);
         return;
@@ -101,7 +102,7 @@ class Refuser {
       }
     };
     // Code has source lines, and what is global is reported only if no code is at fault.
-    check(module_.code, code);
+    check(module_.code, FetchedAhead(module_, code, FetchedAhead::kOperands));
     if (!reporter_.failed()) check(module_.globals, globals);
   }
 

@@ -16,6 +16,7 @@
 #include "legalize/words.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 #include "qptr/storage_only.h"
 
 namespace qptr::ir {
@@ -76,6 +77,7 @@ class AccessRewriter {
       }
     };
     for (const Plan& plan : layouts_.plans()) {
+      FetchOperandsPast(plan.position);
       initialize_up_to(plan.position);
       if (module_.Exhausted()) break;
       EmitAt(plan.position, [&] {
@@ -128,6 +130,13 @@ class AccessRewriter {
       function = 0;
     }
     return bodies;
+  }
+
+  // Those of the accesses that the next plans are about are among them.
+  void FetchOperandsPast(size_t position) const {
+    if (module_.code.size() <= kCachedCode) return;
+    for (size_t at = copied_; at <= position; ++at)
+      FetchOperandsAhead(module_.code, module_.code[at]);
   }
 
   // Passes on the code before `position`, and adds what matters of all that `emit` makes.

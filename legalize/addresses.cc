@@ -8,7 +8,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {

@@ -152,7 +152,7 @@ bool RemoveLocalAtomics(Module& module, const Pointers& pointers) {
            root->storage != StorageClass::CrossWorkgroup;
   };
   bool has_any = false;
-  for (const uint32_t at : pointers.accesses) has_any |= is_local_atomic(module.code[at]);
+  for (const uint32_t at : pointers.rare_accesses) has_any |= is_local_atomic(module.code[at]);
   if (!has_any) return false;
   Builder builder(module);
   builder.Reserve();

@@ -13,6 +13,7 @@
 #include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -79,11 +80,13 @@ class ConstantSinker {
     InsertPrologues(module_, initializers);
 
     Prologues constants;
-    const Positions users(module_.code, [scanner = IdScanner(module_),
-                                         is_marked = MarksIn(marked_)](const Instruction& at) {
-      const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
-      return scanner.NamesAny(at, is_marked) || is_boundary;
-    });
+    const Positions users(module_.code,
+                          [code = std::span(module_.code), scanner = IdScanner(module_),
+                           is_marked = MarksIn(marked_)](const Instruction& at) {
+                            FetchOperandsAhead(code, at);
+                            const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
+                            return scanner.NamesAny(at, is_marked) || is_boundary;
+                          });
     for (const uint32_t at : FetchedAhead(module_, users)) {
       Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;
@@ -102,8 +105,10 @@ class ConstantSinker {
   }
 
  private:
+  static constexpr uint8_t kType = 1, kConstant = 2;
+
   bool IsMarked(Id id) const { return id < marked_.size() && marked_[id] != 0; }
-  bool IsSunk(Id id) const { return IsMarked(id) && module_.TypeOf(id) != 0; }
+  bool IsSunk(Id id) const { return id < marked_.size() && marked_[id] == kConstant; }
 
   bool HasCopy(Id id) const { return copies_[id] >= first_copy_; }
 
@@ -111,7 +116,7 @@ class ConstantSinker {
   bool Mark() {
     std::vector<uint8_t> is_pointer(marked_.size());
     for (const Instruction& global : module_.globals) {
-      marked_[global.result] = IsOneOf<Op::QType, Op::QDeclared>(global.op) ? 1 : 0;
+      marked_[global.result] = IsOneOf<Op::QType, Op::QDeclared>(global.op) ? kType : 0;
       is_pointer[global.result] = module_.Def(global.type).op == Op::QType ? 1 : 0;
     }
     bool has_work = false;
@@ -129,7 +134,7 @@ class ConstantSinker {
         involves |= id < marked_.size() && (marked_[id] | is_pointer[id]) != 0;
       });
       if (!involves) continue;
-      marked_[global.result] = 1;
+      marked_[global.result] = global.type != 0 ? kConstant : kType;
       has_work |= global.type != 0;
     }
     return has_work;

@@ -19,6 +19,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {

@@ -9,6 +9,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -45,7 +46,7 @@ class SiteFinder {
       return IsOneOf<Op::QType, Op::QDeclared>(module_.Def(instruction.type).op);
     };
     for (const std::vector<Instruction>* section : {&module_.globals, &module_.code}) {
-      for (const uint32_t at : Positions(*section, has_pointer_type)) AddPointer((*section)[at]);
+      for (const uint32_t at : Scan(*section, has_pointer_type)) AddPointer((*section)[at]);
     }
     // Any instruction may take a typed pointer.
     if (has_typed_) return {module_.code, [](const Instruction&) { return true; }};
@@ -71,8 +72,10 @@ class SiteFinder {
   Positions FindSites() {
     const OpTable<RolesOf> roles_of;
     const IdScanner scanner(module_);
+    const std::span<const Instruction> code = module_.code;
     uint32_t wanted = kAlways;  // The roles that make a site here.
     const auto is_site = [&](const Instruction& instruction) {
+      FetchOperandsAhead(code, instruction);
       const Op op = instruction.op;
       const uint32_t roles = roles_of(op);
       const uint32_t is_marked = FactsOf(instruction.result) & kSite;

@@ -12,6 +12,7 @@
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -61,9 +62,9 @@ class Narrower {
   }
 
   // An extension whose low word nothing takes is as short as it can be.
-  bool Stays(const Instruction& user) const {
+  bool Gains(const Instruction& user) const {
     const Value& value = values_[user.result];
-    return value.form.kind == kNone || (value.form.kind == kExtension && value.needs == kWhole);
+    return value.form.kind != kNone && (value.form.kind != kExtension || value.needs != kWhole);
   }
 
   // Says whether any use takes a low word.
@@ -110,7 +111,7 @@ class Narrower {
       if ((value.needs & kWhole) != 0 && value.form.fit == 0) value.form = {};
       RequireOperands(module_.Def(id), value.form);
     }
-    return std::ranges::any_of(users_, [&](uint32_t at) { return !Stays(module_.code[at]); });
+    return std::ranges::any_of(users_, [&](uint32_t at) { return Gains(module_.code[at]); });
   }
 
   Id Low(Id id) {
@@ -194,8 +195,9 @@ class Narrower {
     const NarrowForm form = values_[id].form;
     const uint8_t needs = values_[id].needs;
     if (facts_.IsExtendedVector(id) && needs == 0) return;
-    // The vector of an extended component may have gone.
-    if (Stays(instruction) && (form.kind == kNone || instruction.op != Op::CompositeExtract)) {
+    // A component is taken anew in any case, as its extended vector may go.
+    const bool is_component = form.kind == kExtension && instruction.op == Op::CompositeExtract;
+    if (!Gains(instruction) && !is_component) {
       builder_.code.push_back(instruction);
       if ((needs & kLow) != 0 && instruction.op != Op::Undef) cursor_.FollowUp();
       return;

@@ -37,9 +37,9 @@ Id InsertBytes(Builder& builder, Id word, Id piece, uint32_t within, uint32_t si
 }
 
 const Place& Pieces::PlaceOf(const Cursor& cursor) {
-  if (std::exchange(placed_, cursor.access.pointer) != cursor.access.pointer)
-    place_ = layouts_.places().Of(layouts_.places().Learn(placed_));
-  return place_;
+  if (std::exchange(placed_, cursor.access.pointer) == cursor.access.pointer) return place_;
+  if (placed_ >= first_new_) layouts_.places().Learn(placed_);
+  return place_ = layouts_.places().Of(placed_);
 }
 
 Site Pieces::SiteOf(const Cursor& cursor) {
@@ -69,10 +69,9 @@ Cursor Pieces::Advance(Cursor cursor, int64_t bytes) {
 
 Id Pieces::PointerAlong(const Cursor& cursor, const Path& path) {
   const Place& place = PlaceOf(cursor);
-  // Accesses through one pointer share a chain.
-  if (place.terms.empty() && place.view == cursor.plan.view && path.rest.offset == 0 &&
-      !path.steps.empty())
-    return cursor.access.pointer;
+  // Keeping the pointer lets its accesses share a chain. A path of no steps ends at the base.
+  const bool ends_at_cursor = !path.steps.empty() && place.terms.empty() && path.rest.offset == 0;
+  if (ends_at_cursor && place.view == cursor.plan.view) return cursor.access.pointer;
   Id pointer = place.base;
   if (!place.descriptors.empty()) {
     const Place buffer{.descriptors = place.descriptors, .non_uniform = place.non_uniform};

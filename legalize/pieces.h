@@ -37,7 +37,8 @@ Id InsertBytes(Builder& builder, Id word, Id piece, uint32_t within, uint32_t si
 
 class Pieces {
  public:
-  Pieces(Builder& builder, Layouts& layouts) : builder_(builder), layouts_(layouts) {}
+  Pieces(Builder& builder, Layouts& layouts)
+      : builder_(builder), layouts_(layouts), first_new_(builder.module().bound()) {}
 
   // It holds until another cursor is asked about, or made.
   const Place& PlaceOf(const Cursor& cursor);
@@ -88,6 +89,7 @@ class Pieces {
 
   Builder& builder_;
   Layouts& layouts_;
+  const Id first_new_;
   // Each step in making an access asks for the same place.
   Id placed_ = 0;
   Place place_;

@@ -15,6 +15,7 @@ class Reviser {
 
   void Run() {
     for (const Plan& plan : layouts_.plans()) {
+      if (plan.cut == 0 && !module_.MayHaveAddresses()) continue;
       const as::PointerUse access(module_.code[plan.position]);
       const Allocation* allocation = AllocationBehind(access.pointer());
       converts_addresses_ |= allocation == nullptr;

@@ -8,7 +8,7 @@
 #include "legalize/editing.h"
 #include "qptr/builder.h"
 #include "qptr/named_operands.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -57,7 +57,7 @@ bool Realign(Module& module, const Pointers& pointers) {
   Builder builder(module);
   Shapes shapes(module);
   size_t copied = 0;
-  for (const uint32_t position : FetchedAhead(module, pointers.accesses, FetchedAhead::kOperands)) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses, pointers.places.table())) {
     const Instruction& instruction = module.code[position];
     const uint32_t stride_alignment =
         pointers.places.StrideAlignment(as::PointerUse(instruction).pointer());

@@ -10,6 +10,7 @@
 #include "qptr/grammar.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -36,7 +37,7 @@ bool IsExposed(const Root& root) {
 // Whether any access could be refused for the class of its memory.
 bool MayRefuse(const Module& module, const Pointers& pointers) {
   return std::ranges::any_of(pointers.roots.all(), IsReadOnly) ||
-         std::ranges::any_of(pointers.accesses,
+         std::ranges::any_of(pointers.rare_accesses,
                              [&](uint32_t at) { return module.code[at].op == Op::QLength; });
 }
 

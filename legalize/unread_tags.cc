@@ -15,6 +15,7 @@
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -36,7 +37,8 @@ class TagDropper {
         tag_uses_(module) {}
 
   bool Run() {
-    for (const uint32_t position : FetchedAhead(module_, pointers_.accesses)) {
+    for (const uint32_t position :
+         FetchedAhead(module_, pointers_.accesses, pointers_.places.table())) {
       const Instruction& access = module_.code[position];
       if (!MovesPointer(module_, access)) continue;
       const Root* root = RootOf(as::PointerUse(access).pointer());
@@ -138,7 +140,8 @@ class TagDropper {
       int64_t offset, size;
     };
     std::vector<Read> reads;
-    for (const uint32_t position : FetchedAhead(module_, pointers_.accesses)) {
+    for (const uint32_t position :
+         FetchedAhead(module_, pointers_.accesses, pointers_.places.table())) {
       const Instruction& access = module_.code[position];
       const Id pointer = as::PointerUse(access).pointer();
       Variable* variable = VariableOf(pointer);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qptr/effects.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 
@@ -30,7 +31,10 @@ void UseMarks::Sweep(std::vector<Instruction>& code, size_t first,
                      absl::FunctionRef<bool(Id)> may_go) {
   Grow();
   unused_.clear();
+  constexpr size_t kLead = 64;
+  const bool is_large = code.size() - first > kCachedCode;
   for (size_t at = code.size(); at-- > first;) {
+    if (is_large && at >= kLead) __builtin_prefetch(code[at - kLead].words);
     const Instruction& instruction = code[at];
     const Id value = instruction.result * Id{instruction.type != 0};
     if (!Has(value) && IsPure(instruction.op) && may_go(value)) {

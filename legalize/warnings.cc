@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "qptr/named_operands.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -34,7 +35,7 @@ Diagnostics WarnOfAccesses(const Module& module, const Pointers& pointers,
   Reporter reporter(module);
   bool has_host_pointer = false;
   Id scalar = 0;
-  for (const uint32_t position : pointers.accesses) {
+  for (const uint32_t position : FetchedAhead(module, pointers.accesses, FetchedAhead::kOperands)) {
     const Instruction& access = module.code[position];
     const Origins& origins = provenance.Of(as::PointerUse(access).pointer());
     if (!has_host_pointer && OnlyComesFromHost(module, origins)) {

@@ -14,6 +14,7 @@
 #include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 #include "qptr/scans.h"
 
 namespace qptr::ir {
@@ -95,6 +96,7 @@ class Finisher {
 
   void ScanCode() {
     for (const Instruction& instruction : module_.code) {
+      FetchOperandsAhead(module_.code, instruction);
       if (IsOneOf<Op::Function, Op::FunctionCall, Op::FunctionEnd>(instruction.op))
         NoteFunctionOrCall(instruction);
       if (!MarkUses<&Marks::is_wanted>(instruction)) continue;

@@ -15,6 +15,7 @@
 #include "qptr/named_operands.h"
 #include "qptr/phi_edges.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -44,7 +45,7 @@ class Lifter {
     }
     builder_.Reserve();
     for (const Instruction& instruction : module_.code) {
-      FetchValueAhead(module_, instruction);
+      FetchValuesAhead(module_, instruction);
       if (IsUntouched(instruction)) {
         builder_.code.push_back(instruction);
         continue;

@@ -17,6 +17,7 @@ INTERNAL_HEADERS = [
     "op_table.h",
     "operands.h",
     "positions.h",
+    "prefetch.h",
     "scaled_index.h",
     "scans.h",
     "source_lines.h",

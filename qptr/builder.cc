@@ -37,7 +37,7 @@ void Builder::ReserveFor(size_t instructions) {
 void Builder::Commit() {
   code.insert(code.end(), generated.begin(), generated.end());
   if (!replacements_.empty()) {
-    for (const uint32_t at : PositionsNaming(module_, code, replacements_))
+    for (const uint32_t at : ScanNaming(module_, code, replacements_))
       code[at] = MapIds(module_, code[at], [&](Id id) { return ReplacementOf(id); });
   }
   replacements_.clear();

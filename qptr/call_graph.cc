@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 

@@ -45,14 +45,14 @@ class DeadValueRemover {
   }
 
   void Run() {
-    const Positions users(module_.code, [scanner = IdScanner(module_),
-                                         is_dead = MarksIn(is_dead_)](const Instruction& at) {
-      const bool starts_function = at.op == Op::Function;
-      return scanner.NamesAny(at, is_dead) || starts_function;
-    });
-    for (const uint32_t at : PositionsNaming(module_, module_.globals, is_dead_))
+    Scan users(module_.code,
+               [scanner = IdScanner(module_), is_dead = MarksIn(is_dead_)](const Instruction& at) {
+                 const bool starts_function = at.op == Op::Function;
+                 return scanner.NamesAny(at, is_dead) || starts_function;
+               });
+    for (const uint32_t at : ScanNaming(module_, module_.globals, is_dead_))
       Connect(module_.globals[at]);
-    for (const uint32_t at : FetchedAhead(module_, users)) Connect(module_.code[at]);
+    for (const uint32_t at : users) Connect(module_.code[at]);
     while (!pending_.empty()) {
       uint32_t at = pending_.back();
       pending_.pop_back();

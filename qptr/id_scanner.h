@@ -98,13 +98,13 @@ auto MarksIn(const std::vector<Mark>& marks) {
 
 // The instructions that name an id with a mark other than zero. It extends `marks` to all ids.
 template <typename Mark>
-Positions PositionsNaming(const Module& module, std::span<const Instruction> section,
-                          std::vector<Mark>& marks) {
+auto ScanNaming(const Module& module, std::span<const Instruction> section,
+                std::vector<Mark>& marks) {
   if (marks.size() < module.bound()) marks.resize(module.bound());
   const IdScanner scanner(module);
-  return {section, [scanner, mark_of = MarksIn(marks)](const Instruction& at) {
-            return scanner.NamesAny(at, mark_of);
-          }};
+  return Scan(section, [scanner, mark_of = MarksIn(marks)](const Instruction& at) {
+    return scanner.NamesAny(at, mark_of);
+  });
 }
 
 }  // namespace qptr::ir

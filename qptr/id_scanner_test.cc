@@ -63,7 +63,7 @@ TEST(IdScanner, PassesOverWordsPastTheBound) {
             std::vector<Id>({1, 2, 6}));
 }
 
-TEST(PositionsNaming, FindsMarkedIdsInAnyPlaceButNoLiterals) {
+TEST(ScanNaming, FindsMarkedIdsInAnyPlaceButNoLiterals) {
   constexpr Id kMarked = 4, kOther = kBound - 1;
   Module module;
   module.GrowBound(kBound);
@@ -77,8 +77,24 @@ TEST(PositionsNaming, FindsMarkedIdsInAnyPlaceButNoLiterals) {
       module.Make(Op::Select, kMarked, 0, {kOther, kOther, kOther})};
   std::vector<uint8_t> marks(kMarked + 1);
   marks[kMarked] = 1;
-  const Positions found = PositionsNaming(module, code, marks);
-  EXPECT_EQ(std::vector(found.begin(), found.end()), std::vector<uint32_t>({0, 2, 4}));
+  std::vector<uint32_t> found;
+  for (const uint32_t at : ScanNaming(module, code, marks)) found.push_back(at);
+  EXPECT_EQ(found, std::vector<uint32_t>({0, 2, 4}));
+}
+
+TEST(Scan, FindsWhatPositionsDoesInStretchesThatAreFullOrEmpty) {
+  std::vector<Instruction> code(2 * kCachedCode + 1);
+  for (size_t at = 1000; at < 4000; ++at) code[at].op = Op::Label;
+  code[kCachedCode].op = code.back().op = Op::Label;
+  for (const size_t size : {size_t{0}, size_t{1000}, size_t{2048}, code.size()}) {
+    const auto section = std::span(code).first(size);
+    const Positions all = PositionsOf<Op::Label>(section);
+    std::vector<uint32_t> found;
+    for (const uint32_t at :
+         Scan(section, [](const Instruction& one) { return one.op == Op::Label; }))
+      found.push_back(at);
+    EXPECT_EQ(found, std::vector(all.begin(), all.end())) << size;
+  }
 }
 
 TEST(IsOneOf, HoldsOfJustItsOpcodes) {

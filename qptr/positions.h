@@ -3,6 +3,8 @@
 #ifndef QPTR_QPTR_POSITIONS_H_
 #define QPTR_QPTR_POSITIONS_H_
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -10,6 +12,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "qptr/module.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 
@@ -47,69 +50,54 @@ Positions PositionsOf(std::span<const Instruction> section) {
   return {section, [](const Instruction& instruction) { return IsOneOf<kOps...>(instruction.op); }};
 }
 
-// Code of no more instructions stays in the cache.
-inline constexpr size_t kCachedCode = 1 << 15;
-
-// For a loop over all of a large module's code that asks for the types of stored values, many of
-// which are constants.
-inline void FetchValueAhead(const Module& module, const Instruction& in_code) {
-  constexpr ptrdiff_t kLead = 24;
-  const std::span<const Instruction> code = module.code;
-  if (code.size() > kCachedCode && code.data() + code.size() - &in_code > kLead) [[unlikely]]
-    module.FetchDefinition((&in_code)[kLead][1]);
-}
-
-// Positions in a module's code, for a loop that reads the instructions there, their operands and
-// the definitions of those. All lie too far apart for the processor to foresee, so in a large
-// module each would wait for memory.
-class FetchedAhead {
+// As `Positions`, for one loop. They are found a stretch at a time, so that the loop meets what the
+// test has just brought into the cache. The test may see what the loop has done before.
+template <typename Test>
+class Scan {
  public:
-  enum Depth : uint8_t { kOperands, kDefinitions };  // How much of that the loop reads.
-
   class Iterator {
    public:
-    Iterator(const Module& module, Words positions, Depth depth)
-        : module_(&module),
-          depth_(depth),
-          next_(positions.data()),
-          end_(next_ + positions.size()),
-          fetching_end_(module.code.size() > kCachedCode && positions.size() > 3 * kLead
-                            ? end_ - 3 * kLead
-                            : next_) {}
+    explicit Iterator(Scan& scan) : scan_(&scan), next_(scan.FindMore()) {}
 
     uint32_t operator*() const { return *next_; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return next_ == end_; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return next_ == scan_->end_; }
     void operator++() {
-      if (++next_ < fetching_end_) [[unlikely]]
-        Fetch();
+      if (++next_ == scan_->end_) next_ = scan_->FindMore();
     }
 
    private:
-    static constexpr size_t kLead = 16;
-
-    // Each step reads what the one before has fetched by now.
-    void Fetch() const {
-      const Instruction* const code = module_->code.data();
-      __builtin_prefetch(&code[next_[3 * kLead]]);
-      __builtin_prefetch(code[next_[2 * kLead]].words);
-      if (depth_ == kOperands) return;
-      const Instruction& near = code[next_[kLead]];
-      for (const Id id : {near.result, near[0], near[1]}) module_->FetchDefinition(id);
-    }
-
-    const Module* module_;
-    Depth depth_;
-    const uint32_t *next_, *end_, *fetching_end_;
+    Scan* scan_;
+    const uint32_t* next_;
   };
 
-  FetchedAhead(const Module& module, Words positions, Depth depth = kDefinitions)
-      : first_(module, positions, depth) {}
+  Scan(std::span<const Instruction> section, Test test) : section_(section), test_(test) {}
 
-  Iterator begin() const { return first_; }
+  Iterator begin() { return Iterator(*this); }
   static std::default_sentinel_t end() { return {}; }
 
  private:
-  Iterator first_;
+  static constexpr size_t kStretch = 1024;
+
+  const uint32_t* FindMore() {
+    const std::span<const Instruction> section = section_;
+    const Test test = test_;
+    uint32_t* end = found_.data();
+    for (size_t at = scanned_; end == found_.data() && at < section.size(); scanned_ = at) {
+      for (const size_t last = std::min(at + kStretch, section.size()); at < last; ++at) {
+        FetchOperandsAhead(section, section[at]);
+        *end = static_cast<uint32_t>(at);
+        end += test(section[at]) ? 1 : 0;
+      }
+    }
+    end_ = end;
+    return found_.data();
+  }
+
+  const std::span<const Instruction> section_;
+  const Test test_;
+  size_t scanned_ = 0;
+  const uint32_t* end_ = nullptr;
+  std::array<uint32_t, kStretch> found_;
 };
 
 }  // namespace qptr::ir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "qptr/huge_pages.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -76,6 +77,7 @@ std::vector<uint32_t> WriteSpirv(const Module& module) {
   internal::ForEachRun(module, [&](Run run) {
     uint32_t* out = words.data() + size;
     for (const Instruction& instruction : run) {
+      FetchOperandsAhead(run, instruction);
       if (words.data() + words.size() - out < instruction.count + 3) {
         // A little at a time, so that no page is touched that the output does not need.
         size = out - words.data();

@@ -89,7 +89,7 @@ Id Replacements::Resolve(Id id) {
 
 void Replacements::Apply(std::span<Instruction> code) {
   if (values_.empty()) return;
-  for (const uint32_t at : PositionsNaming(module_, code, values_))
+  for (const uint32_t at : ScanNaming(module_, code, values_))
     code[at] = MapIds(module_, code[at], [&](Id id) { return Resolve(id); });
 }
 

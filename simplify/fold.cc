@@ -16,6 +16,7 @@
 #include "qptr/id_map.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -229,6 +230,7 @@ class Folder {
 
   void FoldFunction(FunctionRange range) {
     const std::span<Instruction> code = CodeOf(module_, range);
+    FetchFunction(module_, code);
     const Positions moves =
         PositionsOf<Op::Phi, Op::Select, Op::CompositeConstruct, Op::CompositeInsert,
                     Op::CompositeExtract, Op::ReturnValue>(code);

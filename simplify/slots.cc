@@ -8,6 +8,7 @@
 #include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/positions.h"
+#include "qptr/prefetch.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -26,11 +27,12 @@ bool IsSame(const Shape& a, const Shape& b) {
 bool Slots::Analyze(FunctionRange function) {
   Clear();
   const std::span<const Instruction> code = CodeOf(module_, function);
+  FetchFunction(module_, code);
   numbers_.resize(module_.bound());
   for (const uint32_t at : PositionsOf<Op::QVariable, Op::QOffset, Op::QIndex, Op::QStep>(code))
     code[at].op == Op::QVariable ? AddVariable(function.begin + at) : Derive(code[at]);
   if (variables_.empty()) return false;
-  for (const uint32_t at : PositionsNaming(module_, code, numbers_)) Visit(function.begin + at);
+  for (const uint32_t at : ScanNaming(module_, code, numbers_)) Visit(function.begin + at);
   FindWanted(code);
   for (const Use& use : uses_) AddPieces(use);
   MakeSlots();

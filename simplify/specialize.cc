@@ -129,7 +129,7 @@ class OriginTracer {
     const Positions derivations(code, [](const Instruction& at) { return IsDerivation(at.op); });
     for (const uint32_t at : derivations)
       is_passed_in_[code[at].result] = is_passed_in_[pointers_.places.Base(code[at].result)];
-    for (const uint32_t at : PositionsNaming(module_, code, is_passed_in_)) {
+    for (const uint32_t at : ScanNaming(module_, code, is_passed_in_)) {
       const Instruction& user = code[at];
       if (IsDebugInfo(module_, user)) continue;
       ForEachId(module_, user,

@@ -1,17 +1,20 @@
 #include "simplify/undefined.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
-#include "qptr/positions.h"
+#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 
 bool DropUndefinedWrites(Module& module, const Pointers& pointers) {
   bool has_changed = false;
-  for (const uint32_t position : FetchedAhead(module, pointers.accesses, FetchedAhead::kOperands)) {
+  const bool are_all_writable = std::ranges::all_of(pointers.roots.all(), &Root::IsWritable);
+  const Words suspects = are_all_writable ? pointers.rare_accesses : pointers.accesses;
+  for (const uint32_t position : FetchedAhead(module, suspects, FetchedAhead::kOperands)) {
     Instruction& access = module.code[position];
     const bool is_length = access.op == Op::QLength;
     if (access.op != Op::QStore && !IsAtomic(access.op) && !is_length) continue;
