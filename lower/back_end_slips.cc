@@ -36,6 +36,7 @@ Instruction MendMask(Builder& builder, const as::Binary& mask) {
                                builder.Emit(Op::UConvert, mask.type, {mask.left()}));
 }
 
+// With a subgroup for both scopes, it cannot be told from a barrier that is meant for one.
 Instruction MendBarrier(Builder& builder, const as::ControlBarrier& barrier) {
   Module& module = builder.module();
   const int64_t scope = ConstantValue(module, barrier.execution()).value_or(-1);

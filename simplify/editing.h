@@ -17,9 +17,9 @@
 
 namespace qptr::ir {
 
-// Whether a logical pointer flows or a handle moves. If not, the passes leave the module alone.
+// Whether a logical pointer flows or a handle moves.
 bool HidesVariables(Analyses& analyses);
-// Or whether it is a converted Kernel, of which nobody expects that it stays as it is.
+// A shader that hides no variable stays as it is, which nobody expects of a converted Kernel.
 inline bool MayBeSimplified(const Module& module, Analyses& analyses) {
   return module.HasFlatPointers() || HidesVariables(analyses);
 }
