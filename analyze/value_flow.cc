@@ -263,19 +263,12 @@ void ValueFlow::AddFunction(const FunctionView& function, Locals locals) {
   }
   std::optional<DepthFirstSearch> search;
   if (phis_ == kFollowPhis || locals == kFollowLocals) search.emplace(function.graph(), 0);
-  const uint32_t begin = function.block(0).begin;
-  const auto body = std::span(module.code).first(function.range().end).subspan(begin);
-  Node block = 0;
-  for (const uint32_t at :
-       PositionsOf<Op::FunctionCall, Op::FunctionPointerCallINTEL, Op::ReturnValue, Op::Phi>(
-           body)) {
-    while (block + 1 < function.size() && function.block(block + 1).begin <= begin + at) ++block;
-    const Instruction& instruction = body[at];
-    if (IsAnyCall(instruction.op)) {
-      AddCall(instruction, {&function, block});
-    } else if (instruction.op == Op::ReturnValue) {
-      AddAcrossCall(as::ReturnValue(instruction).value(), id, {&function, block});
-    } else if (phis_ == kFollowPhis) {
+  for (Node block = 0; block < function.size(); ++block) {
+    for (const Instruction& instruction : function.code(block)) {
+      if (IsAnyCall(instruction.op)) AddCall(instruction, {&function, block});
+      if (instruction.op == Op::ReturnValue)
+        AddAcrossCall(as::ReturnValue(instruction).value(), id, {&function, block});
+      if (phis_ == kLeavePhis || instruction.op != Op::Phi) continue;
       for (size_t operand = 0; operand + 1 < instruction.count; operand += 2) {
         const Node from = function.Find(instruction[operand + 1]);
         if (from != kNoNode)
