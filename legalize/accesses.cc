@@ -77,7 +77,7 @@ class AccessRewriter {
       }
     };
     for (const Plan& plan : layouts_.plans()) {
-      FetchOperandsPast(plan.position);
+      FetchOperandsAhead(module_.code, copied_, plan.position + 1);
       initialize_up_to(plan.position);
       if (module_.Exhausted()) break;
       EmitAt(plan.position, [&] {
@@ -130,13 +130,6 @@ class AccessRewriter {
       function = 0;
     }
     return bodies;
-  }
-
-  // Those of the accesses that the next plans are about are among them.
-  void FetchOperandsPast(size_t position) const {
-    if (module_.code.size() <= kCachedCode) return;
-    for (size_t at = copied_; at <= position; ++at)
-      FetchOperandsAhead(module_.code, module_.code[at]);
   }
 
   // Passes on the code before `position`, and adds what matters of all that `emit` makes.

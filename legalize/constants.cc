@@ -80,10 +80,9 @@ class ConstantSinker {
     InsertPrologues(module_, initializers);
 
     Prologues constants;
-    const Positions users(module_.code,
-                          [code = std::span(module_.code), scanner = IdScanner(module_),
+    const Positions users = PositionsByOperands(module_.code,
+                          [scanner = IdScanner(module_),
                            is_marked = MarksIn(marked_)](const Instruction& at) {
-                            FetchOperandsAhead(code, at);
                             const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
                             return scanner.NamesAny(at, is_marked) || is_boundary;
                           });

@@ -9,7 +9,6 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -72,10 +71,8 @@ class SiteFinder {
   Positions FindSites() {
     const OpTable<RolesOf> roles_of;
     const IdScanner scanner(module_);
-    const std::span<const Instruction> code = module_.code;
     uint32_t wanted = kAlways;  // The roles that make a site here.
     const auto is_site = [&](const Instruction& instruction) {
-      FetchOperandsAhead(code, instruction);
       const Op op = instruction.op;
       const uint32_t roles = roles_of(op);
       const uint32_t is_marked = FactsOf(instruction.result) & kSite;
@@ -89,7 +86,7 @@ class SiteFinder {
                                 ~(stores & uint32_t{(FactsOf(ids[1]) & kPointer) != 0});
       return (is_marked | (roles & (wanted | (is_plain ^ 1) * kLoadsOrStores))) != 0;
     };
-    return {module_.code, is_site};
+    return PositionsByOperands(module_.code, is_site);
   }
 
   const Module& module_;

@@ -10,7 +10,6 @@
 #include "qptr/named_operands.h"
 #include "qptr/op_table.h"
 #include "qptr/operations.h"
-#include "qptr/prefetch.h"
 
 namespace qptr::ir {
 namespace {
@@ -84,11 +83,9 @@ Positions LongFacts::FindMentions() const {
   const auto is_wanted = [facts = facts_.data()](Id id) {
     return int{facts[id].is_long} | int{facts[id].is_extended_vector};
   };
-  return {module_.code, [code = std::span(module_.code), scanner = IdScanner(module_),
-                         is_wanted](const Instruction& at) {
-            FetchOperandsAhead(code, at);
+  return PositionsByOperands(module_.code, [scanner = IdScanner(module_), is_wanted](const Instruction& at) {
             return (is_wanted(at.result) | int{scanner.NamesAny(at, is_wanted)}) != 0;
-          }};
+          });
 }
 
 Instruction LongFacts::ExtensionBehind(Id value) const {

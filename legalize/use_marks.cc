@@ -31,11 +31,10 @@ void UseMarks::Sweep(std::vector<Instruction>& code, size_t first,
                      absl::FunctionRef<bool(Id)> may_go) {
   Grow();
   unused_.clear();
-  constexpr size_t kLead = 64;
-  const bool is_large = code.size() - first > kCachedCode;
+  const std::span<const Instruction> swept = std::span(code).subspan(first);
   for (size_t at = code.size(); at-- > first;) {
-    if (is_large && at >= kLead) __builtin_prefetch(code[at - kLead].words);
     const Instruction& instruction = code[at];
+    FetchOperandsBehind(swept, instruction);
     const Id value = instruction.result * Id{instruction.type != 0};
     if (!Has(value) && IsPure(instruction.op) && may_go(value)) {
       unused_.push_back(static_cast<uint32_t>(at));

@@ -50,7 +50,16 @@ Positions PositionsOf(std::span<const Instruction> section) {
   return {section, [](const Instruction& instruction) { return IsOneOf<kOps...>(instruction.op); }};
 }
 
-// As `Positions`, for one loop. They are found a stretch at a time, so that the loop meets what the
+// For a test that reads operands.
+template <typename Test>
+Positions PositionsByOperands(std::span<const Instruction> section, Test test) {
+  return {section, [section, test](const Instruction& instruction) {
+            FetchOperandsAhead(section, instruction);
+            return test(instruction);
+          }};
+}
+
+// As that, for one loop. They are found a stretch at a time, so that the loop meets what the
 // test has just brought into the cache. The test may see what the loop has done before.
 template <typename Test>
 class Scan {

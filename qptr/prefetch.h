@@ -18,11 +18,25 @@ namespace qptr::ir {
 // Code of no more instructions stays in the cache.
 inline constexpr size_t kCachedCode = 1 << 15;
 
+// How many instructions ahead a loop fetches operands.
+inline constexpr ptrdiff_t kOperandsLead = 64;
+
 // For a loop that reads the operands of most instructions of a section, of which `at` is one.
 inline void FetchOperandsAhead(std::span<const Instruction> section, const Instruction& at) {
-  constexpr ptrdiff_t kLead = 64;
-  if (section.size() > kCachedCode && section.data() + section.size() - &at > kLead) [[unlikely]]
-    __builtin_prefetch((&at)[kLead].words);
+  if (section.size() > kCachedCode && &section.back() - &at >= kOperandsLead) [[unlikely]]
+    __builtin_prefetch((&at)[kOperandsLead].words);
+}
+
+// The same for a loop that skips to `end`, from where it was.
+inline void FetchOperandsAhead(std::span<const Instruction> section, size_t from, size_t end) {
+  if (section.size() <= kCachedCode) return;
+  for (size_t at = from; at < end; ++at) FetchOperandsAhead(section, section[at]);
+}
+
+// The same for a loop that runs backwards.
+inline void FetchOperandsBehind(std::span<const Instruction> section, const Instruction& at) {
+  if (section.size() > kCachedCode && &at - section.data() >= kOperandsLead) [[unlikely]]
+    __builtin_prefetch((&at)[-kOperandsLead].words);
 }
 
 // For a loop over the code that also asks for the types of stored values, many of which are
