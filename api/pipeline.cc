@@ -418,9 +418,7 @@ ir::Diagnostics Pipeline::ChooseTarget() {
 
 ir::Diagnostics Pipeline::Describe() {
   result_.reflection = DescribeModule(module_);
-  if (!options_.strip_reflection) return CheckReflectionFits(module_);
-  StripReflection(module_);
-  return {};
+  return options_.strip_reflection ? StripReflection(module_) : CheckReflectionFits(module_);
 }
 
 ir::Diagnostics Pipeline::Validate() {

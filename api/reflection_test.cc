@@ -176,6 +176,25 @@ TEST(Reflection, StrippingLeavesWhatOthersUse) {
   EXPECT_EQ(whole.words.size() - stripped.words.size(), (8 + 10) + 2 * 4 + 2 * 4 + (7 + 8 + 7));
 }
 
+TEST(Reflection, StrippingTakesItsDecorations) {
+  const std::string plain = Reflected("");
+  const std::string decorated =
+      absl::StrReplaceAll(plain, {{R"("0aff")", R"("0aff" OpDecorate %k RelaxedPrecision)"}});
+  const Result stripped = LegalizeBytes(decorated, {.strip_reflection = true});
+  ASSERT_TRUE(stripped.ok()) << Messages(stripped);
+  EXPECT_EQ(stripped.words.size(), LegalizeBytes(plain, {.strip_reflection = true}).words.size());
+}
+
+TEST(Reflection, IsNotStrippedFromUnderAnotherSet) {
+  const std::string module =
+      absl::StrReplaceAll(Reflected("%user = OpExtInst %void %other 1 %k"),
+                          {{"%set = ", R"(%other = OpExtInstImport "NonSemantic.Other" %set = )"}});
+  EXPECT_TRUE(LegalizeBytes(module).ok());
+  const Result refused = LegalizeBytes(module, {.validate = false, .strip_reflection = true});
+  EXPECT_FALSE(refused.ok());
+  EXPECT_THAT(Messages(refused), HasSubstr("another instruction names %k"));
+}
+
 TEST(Reflection, IsNothingForWhatIsNoModule) {
   EXPECT_FALSE(Reflect(std::array<uint32_t, 2>{1, 2}));
 }

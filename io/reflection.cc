@@ -4,7 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,10 +58,11 @@ std::vector<Instruction> ReflectionInstructions(const Module& module) {
   return found;
 }
 
-// By id: the reflection, and the strings, constants and integer types that nothing else uses.
-std::vector<uint8_t> MarkReflectionsOwn(const Module& module) {
+// By id: `reflection`, and the strings, constants and integer types that it names. Whatever the
+// rest of the module uses is left out.
+std::vector<uint8_t> MarkReflectionsOwn(const Module& module,
+                                        std::span<const Instruction> reflection) {
   std::vector<uint8_t> is_own(module.bound());
-  const std::vector<Instruction> reflection = ReflectionInstructions(module);
   for (const Instruction& at : reflection) {
     is_own[at.result] = 1;
     ir::ForEachId(module, at, [&](size_t, Id id) {
@@ -83,9 +86,6 @@ std::vector<uint8_t> MarkReflectionsOwn(const Module& module) {
   for (const Instruction& global : module.globals) {
     if (is_own[global.result] == 0) is_own[global.type] = 0;
   }
-  for (const Instruction& at : reflection) is_own[at.result] = 1;
-  for (const Instruction& import : module.imports)
-    is_own[import.result] = IsReflectionImport(import) ? 1 : 0;
   return is_own;
 }
 
@@ -347,9 +347,22 @@ ir::Diagnostics CheckReflectionFits(const Module& module) {
        .hint = "give --strip-reflection and --reflection=FILE, and have the host read the file"}};
 }
 
-void StripReflection(Module& module) {
-  if (std::ranges::none_of(module.imports, IsReflectionImport)) return;
-  const std::vector<uint8_t> goes = MarkReflectionsOwn(module);
+ir::Diagnostics StripReflection(Module& module) {
+  if (std::ranges::none_of(module.imports, IsReflectionImport)) return {};
+  std::vector<Instruction> reflection = ReflectionInstructions(module);
+  std::ranges::copy_if(module.imports, std::back_inserter(reflection), IsReflectionImport);
+  for (const Instruction& at : reflection)
+    module.RemoveAnnotations(at.result, [](const Instruction&) { return true; });
+  const std::vector<uint8_t> goes = MarkReflectionsOwn(module, reflection);
+  for (const Instruction& at : reflection) {
+    if (goes[at.result] != 0) continue;
+    ir::Reporter reporter(module);
+    reporter.Error(ir::Problem::kInexpressible, at,
+                   "the reflection cannot be stripped, as another instruction names " +
+                       reporter.Name(at.result),
+                   "remove that instruction, or do without --strip-reflection");
+    return reporter.Finish();
+  }
   for (auto* section : {&module.imports, &module.strings, &module.globals, &module.code})
     std::erase_if(*section, [&](const Instruction& at) { return goes[at.result] != 0; });
   std::erase_if(module.names, [&](const Instruction& at) {
@@ -359,6 +372,7 @@ void StripReflection(Module& module) {
                            [](const Instruction& at) { return IsImportOf(at, "NonSemantic."); })) {
     std::erase(module.extensions, "SPV_KHR_non_semantic_info");
   }
+  return {};
 }
 
 }  // namespace qptr

@@ -15,8 +15,9 @@ Reflection ReadReflection(const ir::Module& module);
 // Refuses program-scope data that is split, since other hosts would take one piece for all of it.
 ir::Diagnostics CheckReflectionFits(const ir::Module& module);
 
-// Also removes the strings, constants, types and extension that nothing else uses.
-void StripReflection(ir::Module& module);
+// Also removes the strings, constants, types and extension that nothing else uses. Refuses a module
+// in which something else uses the reflection itself.
+ir::Diagnostics StripReflection(ir::Module& module);
 
 }  // namespace qptr
 

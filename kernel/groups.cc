@@ -30,8 +30,8 @@ struct Exchange : as::View {
 };
 
 // Reductions and scans.
-struct Scan : as::View {
-  explicit Scan(const Instruction& instruction) : View(instruction) {}
+struct GroupScan : as::View {
+  explicit GroupScan(const Instruction& instruction) : View(instruction) {}
   static constexpr size_t kValue = 2;
   GroupOperation operation() const { return static_cast<GroupOperation>(Optional(1)); }
   Id value() const { return Optional(kValue); }
@@ -140,7 +140,7 @@ class Converter {
         break;
     }
     const Reduction* reduction = Reduction::Of(instruction.op);
-    const Scan scan(instruction);
+    const GroupScan scan(instruction);
     if (reduction == nullptr || instruction.op != reduction->uniform) return 0;
     switch (scan.operation()) {
       case GroupOperation::Reduce:
@@ -228,7 +228,7 @@ class Converter {
         return move(GroupNonUniformRotateKHR);
       default:
         const Reduction* reduction = Reduction::Of(op);
-        return reduction != nullptr ? ScanSubgroup(*reduction, Scan(instruction)) : 0;
+        return reduction != nullptr ? ScanSubgroup(*reduction, GroupScan(instruction)) : 0;
     }
   }
 
@@ -255,7 +255,7 @@ class Converter {
     return all;
   }
 
-  Id ScanSubgroup(const Reduction& reduction, const Scan& scan) {
+  Id ScanSubgroup(const Reduction& reduction, const GroupScan& scan) {
     if (!Fits(reduction, scan.value())) {
       Refuse(scan);
       return 0;
@@ -267,7 +267,7 @@ class Converter {
     return MapComponents(scan.value(), [&](Id scalar) {
       const Id type = module_.TypeOf(scalar), wide = Widened(scalar, is_signed);
       Operands operands = {Word(scan.operation()), wide};
-      for (const Id cluster : scan.operands(Scan::kValue + 1))
+      for (const Id cluster : scan.operands(GroupScan::kValue + 1))
         operands.push_back(builder_.AsWord(cluster));
       Id sum = EmitInSubgroup(capability, reduction.non_uniform, module_.TypeOf(wide), operands);
       if (wide == scalar) return sum;

@@ -141,6 +141,7 @@ class Reach {
   }
 
  private:
+  // Masking with kUnreached leaves that state as it is, and makes a leaf reached.
   static constexpr uint8_t kReached = 0, kUnreached = 1, kUnreachedLeaf = 2;
   using Span = std::pair<uint32_t, uint32_t>;
 

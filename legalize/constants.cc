@@ -80,12 +80,12 @@ class ConstantSinker {
     InsertPrologues(module_, initializers);
 
     Prologues constants;
-    const Positions users = PositionsByOperands(module_.code,
-                          [scanner = IdScanner(module_),
-                           is_marked = MarksIn(marked_)](const Instruction& at) {
-                            const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
-                            return scanner.NamesAny(at, is_marked) || is_boundary;
-                          });
+    const Positions users = PositionsByOperands(
+        module_.code,
+        [scanner = IdScanner(module_), is_marked = MarksIn(marked_)](const Instruction& at) {
+          const bool is_boundary = IsOneOf<Op::Function, Op::FunctionEnd>(at.op);
+          return scanner.NamesAny(at, is_marked) || is_boundary;
+        });
     for (const uint32_t at : FetchedAhead(module_, users)) {
       Instruction& instruction = module_.code[at];
       if (instruction.op == Op::Function) function = instruction.result;

@@ -156,7 +156,7 @@ constexpr Pass kPasses[] = {
      Pass::kAnyModule},
     {"texels", "Turn texel pointers that flow into their images and coordinates", SplitTexels,
      "copies"},
-    {"promote", "Turn local variables that hold pointers or handles into values",
+    {"promote", "Turn locals that hold pointers, handles or a kernel's 64-bit integers into values",
      [](PassContext& c) { return AndThen(c, Promote(c), {SplitTexels}); }, "texels"},
     {"fold", "Fold constant choices among pointers and handles", Fold, "copies"},
     {"arguments", "Pass small variables that hold pointers or handles by value",

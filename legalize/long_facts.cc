@@ -83,9 +83,10 @@ Positions LongFacts::FindMentions() const {
   const auto is_wanted = [facts = facts_.data()](Id id) {
     return int{facts[id].is_long} | int{facts[id].is_extended_vector};
   };
-  return PositionsByOperands(module_.code, [scanner = IdScanner(module_), is_wanted](const Instruction& at) {
-            return (is_wanted(at.result) | int{scanner.NamesAny(at, is_wanted)}) != 0;
-          });
+  return PositionsByOperands(
+      module_.code, [scanner = IdScanner(module_), is_wanted](const Instruction& at) {
+        return (is_wanted(at.result) | int{scanner.NamesAny(at, is_wanted)}) != 0;
+      });
 }
 
 Instruction LongFacts::ExtensionBehind(Id value) const {

@@ -60,7 +60,8 @@ Positions PositionsByOperands(std::span<const Instruction> section, Test test) {
 }
 
 // As that, for one loop. They are found a stretch at a time, so that the loop meets what the
-// test has just brought into the cache. The test may see what the loop has done before.
+// test has just brought into the cache. The test may see what the loop has done before. The
+// loop may replace instructions, but must not add or remove any.
 template <typename Test>
 class Scan {
  public:

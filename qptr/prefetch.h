@@ -45,7 +45,7 @@ inline void FetchValuesAhead(const Module& module, const Instruction& at) {
   constexpr ptrdiff_t kLead = 24;
   const std::span<const Instruction> code = module.code;
   FetchOperandsAhead(code, at);
-  if (code.size() > kCachedCode && code.data() + code.size() - &at > kLead) [[unlikely]]
+  if (code.size() > kCachedCode && &code.back() - &at >= kLead) [[unlikely]]
     module.FetchDefinition((&at)[kLead][1]);
 }
 
@@ -59,7 +59,7 @@ inline void FetchFunction(const Module& module, std::span<const Instruction> fun
 }
 
 // Positions in a module's code, for a loop that reads the instructions there, their operands and
-// the definitions of those.
+// the definitions of those. It must not remove any.
 class FetchedAhead {
  public:
   enum Depth : uint8_t { kOperands, kDefinitions };  // How much of that the loop reads.

@@ -1,4 +1,5 @@
-// Turns the Function variables that hold pointers or handles into values, field by field.
+// Turns the Function variables that hold pointers, handles or a converted Kernel's integers of 64
+// bits into values, field by field.
 //
 // Bytes that are accessed as several types, or at a dynamic index, stay in memory, and so does all
 // of a variable whose address is used as a value. What was never written reads as zero. A
