@@ -95,10 +95,13 @@ void Outline::CountLeavingEdges(Node from) {
   for (const Node to : step.next) {
     const Node above = dominators_.parent(to);
     entries_[from].only_traps &= above == from;
-    if (step.kind == Step::kLoop || IsBackEdge(steps_, from, to) || steps_[to].is_continue_target)
-      continue;
+    if (step.kind == Step::kLoop || IsBackEdge(steps_, from, to)) continue;
     Node source = from;
     while (entries_[source].loop != entries_[to].loop) source = entries_[source].loop;
+    if (steps_[to].is_continue_target) {
+      entries_[source].continues = true;
+      continue;
+    }
     ++entries_[source].leaving;
     --entries_[above].leaving;
   }
@@ -126,6 +129,7 @@ void Outline::AddToParent(Node step) {
   above.height = std::max(above.height, entry.height + 1);
   above.convergence = std::max(above.convergence, entry.convergence);
   above.only_traps &= entry.only_traps;
+  above.continues |= entry.continues && entry.loop != parent;
   if (steps_[step].is_continue_target) return;
   // Invocations that take one case for different values need not run it together.
   const bool needs_merge = steps_[parent].is_switch && steps_[step].is_shared_case &&
@@ -145,7 +149,7 @@ Node Outline::LastArm(Node step, bool may_break) const {
   }
   const Node best = std::ranges::max(choices, {}, [&](Node arm) {
     const Entry& entry = entries_[arm];
-    return std::tuple(entry.leaving > 0, !entry.only_traps, entry.convergence,
+    return std::tuple(entry.leaving > 0, !entry.only_traps, entry.convergence, entry.continues,
                       dominators_.place(arm));
   });
   return (may_break && !steps_[step].is_switch) || !IsPassedBy(step, best) ? best : kNoNode;

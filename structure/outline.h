@@ -56,6 +56,7 @@ class Outline {
     uint32_t second_height = 0;  // The same without its highest child.
     Convergence convergence = Convergence::kNone;
     bool only_traps = true;
+    bool continues = false;       // Some way goes on to the next round of the loop around it.
     bool nests_too_deep = false;  // Without what follows it.
   };
 
