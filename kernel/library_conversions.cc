@@ -76,6 +76,15 @@ Id FloatToInteger(Emitter& e, Id value, uint32_t width, Kind kind, bool saturate
   if (!saturates) return e.Emit(op, e.Uint(width), {value});
   const uint32_t float_width = e.WidthOf(value);
   const auto bits = static_cast<int>(ValueBits(width, kind));
+  if (bits < std::numeric_limits<float>::digits) {
+    // Both limits are floats, and NMax makes a NaN the lower one.
+    const double limit = std::ldexp(1.0, bits);
+    if (is_signed)
+      value = e.Choose(e.Emit(Op::IsNan, e.Bool(), {value}), e.Real(float_width, 0), value);
+    value = e.Extended(GLSLstd450NMax, {value, e.Real(float_width, is_signed ? -limit : 0)});
+    return e.Emit(op, e.Uint(width),
+                  {e.Extended(GLSLstd450NMin, {value, e.Real(float_width, limit - 1)})});
+  }
   const double end = float_width == 32 && bits >= std::numeric_limits<float>::max_exponent
                          ? std::numeric_limits<double>::infinity()
                          : std::ldexp(1.0, bits);
