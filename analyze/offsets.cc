@@ -73,6 +73,12 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
                  : any;
     case Op::BitwiseAnd:
       return Scale(any, constant(1).value_or(constant(0).value_or(1)));
+    case Op::BitwiseOr: {
+      if (!constant(1)) return any;
+      const Offsets low = Scale(operand(0), 1);
+      return Make(-kEndless, kEndless, low.anchor | static_cast<uint32_t>(*constant(1)),
+                  low.stride);
+    }
     case Op::UConvert:
       // A constant comes with its sign extended.
       if (constant(0) && operand_width <= 32 && operand_width < type.width())

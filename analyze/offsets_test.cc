@@ -93,5 +93,15 @@ TEST(OffsetsTest, ProductsKeepOnlyWhatSurvivesWrapping) {
   EXPECT_EQ(values.anchor, 3);
 }
 
+TEST(OffsetsTest, AnOrSetsTheLowBitsThatAreKnown) {
+  Module module;
+  Builder builder(module);
+  const Id unknown = builder.Emit(Op::Undef, builder.Uint(), {});
+  const Id odd = builder.Apply(Op::IAdd, builder.Apply(Op::IMul, unknown, 8), 3);
+  const Offsets values = KnownValues(module, builder.Apply(Op::BitwiseOr, odd, 22));
+  EXPECT_EQ(values.stride, 8U);
+  EXPECT_EQ(values.anchor, 7);
+}
+
 }  // namespace
 }  // namespace qptr::ir

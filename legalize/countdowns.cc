@@ -20,13 +20,15 @@ namespace {
 // A count that misses zero then wraps only after 2^48 rounds, which no loop lives to see.
 constexpr int64_t kLongestStepBits = 16;
 
-// A phi of 64 bits that starts at `rounds * step`, and loses `step` in each round.
+// A phi of 64 bits that loses `step` in each round. It starts at `rounds * step`, or else at
+// `last * step - first * step`.
 struct Countdown {
   Id phi = 0;
   Id next = 0;
-  Id rounds = 0;
   size_t start_operand = 0;
-  bool is_read = false;  // By anything but its own cycle and tests for zero.
+  Id rounds = 0;
+  Id first = 0, last = 0;  // Words, which are extended.
+  bool is_read = false;    // By anything but its own cycle and tests for zero.
   std::vector<Id> tests = {};
 };
 
@@ -51,6 +53,14 @@ Id RoundsIn(const Module& module, Id start, int64_t step) {
   return factor == step && fits ? rounds.result : 0;
 }
 
+// The word whose extension `value` is `step` times, or 0.
+Id WordIn(const Module& module, Id value, int64_t step) {
+  const as::Unary extension(module.Def(step == 1 ? value : RoundsIn(module, value, step)));
+  const bool extends = IsOneOf<Op::UConvert, Op::SConvert>(extension.op) &&
+                       as::NumberType(module.Def(module.TypeOf(extension.operand()))).width() == 32;
+  return extends ? extension.operand() : 0;
+}
+
 std::optional<Countdown> AsCountdown(const Module& module, const Instruction& phi) {
   const as::TypeInt type(module.Def(phi.type));
   if (phi.count != 4 || type.op != Op::TypeInt || type.width() != 64) return std::nullopt;
@@ -58,9 +68,15 @@ std::optional<Countdown> AsCountdown(const Module& module, const Instruction& ph
     const as::Binary next(module.Def(phi[2 - start]));
     if (next.op != Op::IAdd || next.left() != phi.result) continue;
     const int64_t addend = ConstantValue(module, next.right()).value_or(0);
-    if (addend >= -1 || addend < -(int64_t{1} << kLongestStepBits)) continue;
-    if (const Id rounds = RoundsIn(module, phi[start], -addend))
-      return Countdown{phi.result, next.result, rounds, start};
+    if (addend >= 0 || addend < -(int64_t{1} << kLongestStepBits)) continue;
+    Countdown found{phi.result, next.result, start};
+    if (const as::Binary distance(module.Def(phi[start])); distance.op == Op::ISub) {
+      found.last = WordIn(module, distance.left(), -addend);
+      found.first = WordIn(module, distance.right(), -addend);
+    } else if (addend != -1) {
+      found.rounds = RoundsIn(module, phi[start], -addend);
+    }
+    if (found.rounds != 0 || (found.first != 0 && found.last != 0)) return found;
   }
   return std::nullopt;
 }
@@ -98,7 +114,7 @@ class CountdownRewriter {
     std::vector<RoundCount> counts;
     for (const Countdown& each : countdowns_) {
       if (!each.is_read && each.tests.size() == 1)
-        counts.push_back({each.phi, each.next, each.tests[0]});
+        counts.push_back({each.phi, each.next, each.tests[0], each.first, each.last});
     }
     EndWalksOnIndices(module_, counts);
     return true;
@@ -135,6 +151,7 @@ class CountdownRewriter {
                           {count, builder_.Constant(module_.TypeOf(count), 0)}, old.origin);
     }
     if (old.op == Op::QFromAddress) return {};
+    if (countdown->rounds == 0) return old;
     return old.op == Op::Phi ? module_.With(old, countdown->start_operand, countdown->rounds)
                              : module_.With(old, 1, builder_.Constant(old.type, -1));
   }

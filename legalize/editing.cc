@@ -161,6 +161,14 @@ Instruction WithoutInitializer(Module& module, const Instruction& variable) {
   return module.With(variable, VariableOp::kInitializer, 0);
 }
 
+void DropPromisesOfNoWrap(Module& module, Id value) {
+  module.RemoveAnnotations(value, [](const Instruction& annotation) {
+    const Decoration decoration = as::Decorate(annotation).decoration();
+    return annotation.op == Op::Decorate &&
+           (decoration == Decoration::NoSignedWrap || decoration == Decoration::NoUnsignedWrap);
+  });
+}
+
 void RemoveUnused(Module& module, absl::FunctionRef<bool(Id)> may_go) {
   UseMarks(module).Sweep(module.code, 0, may_go);
 }

@@ -50,6 +50,9 @@ Instruction MoveInitializer(Module& module, const Instruction& variable, Id owne
 // For a variable that a store will initialize, and that is therefore writable.
 Instruction WithoutInitializer(Module& module, const Instruction& variable);
 
+// For arithmetic that comes to run, or to be used, where its promise may not hold.
+void DropPromisesOfNoWrap(Module& module, Id value);
+
 // Removes the arithmetic and the derived pointers that nothing uses, among those that `may_go`.
 void RemoveUnused(Module& module, absl::FunctionRef<bool(Id)> may_go);
 

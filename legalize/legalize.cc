@@ -13,8 +13,10 @@
 #include "legalize/constants.h"
 #include "legalize/copies.h"
 #include "legalize/countdowns.h"
+#include "legalize/counters.h"
 #include "legalize/derivations.h"
 #include "legalize/handles.h"
+#include "legalize/joined_stores.h"
 #include "legalize/models.h"
 #include "legalize/narrow.h"
 #include "legalize/pass.h"
@@ -193,6 +195,8 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return DropUnreadTags(c.module, c.analyses); }, "flow"},
     {"whole-words", "Move a kernel's narrow vectors as the words that they fill",
      [](PassContext& c) { return MoveWholeWords(c.module, c.analyses); }, "flow"},
+    {"join-stores", "Join a kernel's narrow stores that fill a word",
+     [](PassContext& c) { return JoinNarrowStores(c.module, c.analyses); }, "flow"},
     {"read-only", "Mark the restrict buffers that a kernel does not write",
      [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
@@ -204,6 +208,8 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return c.module.HasFlatPointers() && UndoCountdowns(c.module); }, "flow"},
     {"narrow", "Compute a kernel's 64-bit integers in 32 bits where those are enough",
      [](PassContext& c) { return NarrowIntegers(c.module, c.analyses); }, "flow"},
+    {"counters", "Keep one of the counters of a kernel's loop that always agree",
+     [](PassContext& c) { return MergeCounters(c.module); }, "flow"},
     {"unrotate", "Test a kernel's guarded loop at its start, and drop the guard",
      [](PassContext& c) { return UnrotateLoops(c.module); }, "flow"},
     {"layouts", "Choose each allocation's shape, and report accesses that none serves", PlanLayouts,

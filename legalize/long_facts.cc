@@ -177,7 +177,11 @@ LongFacts::Fact LongFacts::RoleOf(const Instruction& instruction) const {
     if (!IsLong(own) || !IsLong(other)) break;
     const uint32_t axis = facts_[own].axis;
     const Role partner = facts_[other].axis == axis ? facts_[other].role : kNoRole;
-    if (op == Op::IAdd && facts_[own].role == kGroupStart && partner == kLocal)
+    // A transposition takes the local id of another axis.
+    const bool is_in_group =
+        partner == kLocal || (facts_[other].role == kLocal && size_mode_ &&
+                              SizeAlong(facts_[other].axis) <= SizeAlong(axis));
+    if (op == Op::IAdd && facts_[own].role == kGroupStart && is_in_group)
       return along(axis, kGlobal);
     if (op == Op::IAdd || facts_[own].role != kGroup) continue;
     int64_t factor = ConstantValue(module_, other).value_or(-1);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analyze/contention.h"
+#include "analyze/offsets.h"
 #include "legalize/atomics.h"
 #include "legalize/editing.h"
 
@@ -17,6 +18,17 @@ constexpr uint32_t MaskOf(uint32_t bytes) { return bytes >= 4 ? ~0U : (1U << 8 *
 uint32_t AlignmentAt(const Cursor& cursor, const Shape& scalar, uint32_t done) {
   const uint32_t promised = cursor.access.memory.alignment;
   return std::gcd(promised != 0 ? promised : scalar.scalar_size, done);
+}
+
+// The offset modulo 4, if the way in which its indices are computed shows that.
+std::optional<uint32_t> PlaceInWord(const Module& module, const Linear& offset) {
+  auto remainder = static_cast<uint32_t>(offset.constant);
+  for (const auto& [index, factor] : offset.terms) {
+    const Offsets values = KnownValues(module, index);
+    if (values.stride * static_cast<uint32_t>(factor) % 4 != 0) return std::nullopt;
+    remainder += static_cast<uint32_t>(values.anchor) * static_cast<uint32_t>(factor);
+  }
+  return remainder % 4;
 }
 
 // The access keeps its qualifiers, but the layout and the alignment are the leaf's.
@@ -126,6 +138,11 @@ Pieces::Span Pieces::LocateInCarrier(const Cursor& cursor, const Path& path, uin
     bytes.constant -= within;
     return {word_at(EmitQuotient(builder_, bytes, 4)), std::nullopt, 0, 8 * within,
             std::min(size, 4 - within)};
+  }
+  if (const auto within = alignment < 4 ? PlaceInWord(builder_.module(), bytes) : std::nullopt) {
+    bytes.constant -= *within;
+    return {word_at(builder_.Apply(Op::ShiftRightLogical, EmitQuotient(builder_, bytes), 2)),
+            std::nullopt, 0, 8 * *within, std::min(size, 4 - *within)};
   }
   const Id offset = EmitQuotient(builder_, bytes);
   Span span{word_at(builder_.Apply(Op::ShiftRightLogical, offset, 2)), std::nullopt, 0, 0, size};

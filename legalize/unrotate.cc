@@ -20,11 +20,11 @@ namespace {
 
 // The blocks lie in this order, and each field is a place in `Module::code`:
 //
-//   guard:     OpSelectionMerge to the join, and a branch there or to the entry
+//   guard:     a branch to the join or the entry, which ends a header
 //   entry:     harmless code
 //   header:    phis, the body, OpLoopMerge, and a branch to the exit or the latch
 //   latch:     harmless code
-//   exit:      nothing
+//   exit:      code that only moves lanes
 //   join:      phis
 struct RotatedLoop {
   uint32_t guard = 0, header = 0, body = 0, merge = 0, exit = 0, join = 0, end = 0;
@@ -42,7 +42,13 @@ struct Comparison {
 bool IsHarmless(const Instruction& instruction) {
   return IsOneOf<Op::IAdd, Op::ISub, Op::IMul, Op::ShiftLeftLogical, Op::ShiftRightLogical,
                  Op::ShiftRightArithmetic, Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor,
-                 Op::UConvert, Op::SConvert, Op::CompositeExtract>(instruction.op);
+                 Op::UConvert, Op::SConvert, Op::CompositeExtract, Op::QOffset, Op::QStep>(
+      instruction.op);
+}
+
+// Whether it may run in each round instead of once, and cost nothing.
+bool MovesLanes(const Instruction& instruction) {
+  return IsOneOf<Op::VectorShuffle, Op::CompositeExtract, Op::CompositeInsert>(instruction.op);
 }
 
 class LoopFinder {
@@ -85,24 +91,29 @@ class LoopFinder {
     uint32_t entry = loop_.header - 2, latch_end = loop_.merge + 3;
     while (IsHarmless(At(entry))) --entry;
     while (IsHarmless(At(latch_end))) ++latch_end;
-    loop_.guard = entry - 2;
+    loop_.guard = entry - 1;
     loop_.body = AfterPhis(loop_.header);
     loop_.exit = latch_end + 1;
-    loop_.join = loop_.exit + 2;
+    uint32_t exit_end = loop_.exit + 1;
+    while (MovesLanes(At(exit_end))) ++exit_end;
+    loop_.join = exit_end + 1;
     loop_.end = AfterPhis(loop_.join);
-    return At(loop_.guard).op == Op::SelectionMerge && At(loop_.end).op != Op::Nop;
+    return At(loop_.end).op != Op::Nop;
   }
 
   bool HasExpectedEdges() const {
-    const uint32_t entry = loop_.guard + 2, latch = loop_.merge + 2;
+    const uint32_t entry = loop_.guard + 1, latch = loop_.merge + 2;
     const auto has_two_ways = [](const Instruction& phi) { return phi.count == 4; };
     const auto is_phi = [](const Instruction& each) { return each.op == Op::Phi; };
-    return At(loop_.guard)[0] == At(loop_.join).result &&
+    // After any other block, there might be another way to the entry.
+    const Instruction header = At(loop_.guard - 1);
+    return (header.op == Op::LoopMerge ||
+            (header.op == Op::SelectionMerge && header[0] == At(loop_.join).result)) &&
            At(loop_.merge)[0] == At(loop_.exit).result && At(loop_.merge)[1] == At(latch).result &&
-           ChoosesBetween(loop_.guard + 1, entry, loop_.join) &&
+           ChoosesBetween(loop_.guard, entry, loop_.join) &&
            BranchesTo(loop_.header - 1, loop_.header) &&
            ChoosesBetween(loop_.merge + 1, latch, loop_.exit) &&
-           BranchesTo(loop_.exit - 1, loop_.header) && BranchesTo(loop_.exit + 1, loop_.join) &&
+           BranchesTo(loop_.exit - 1, loop_.header) && BranchesTo(loop_.join - 1, loop_.join) &&
            std::ranges::all_of(Between(loop_.header + 1, loop_.body), has_two_ways) &&
            std::ranges::all_of(Between(loop_.join + 1, loop_.end), has_two_ways) &&
            // Lines may lie among phis.
@@ -160,14 +171,18 @@ class LoopFinder {
       start[side] = phi[2 - OperandFrom(phi, At(loop_.merge)[1])];
     }
     const Comparison first = Normalize({test.op, start[0], start[1]});
-    const Comparison guard = Normalize(ConditionOf(loop_.guard + 1));
-    if (first.left != guard.left || first.right != guard.right) return false;
-    if (first.op == guard.op) return true;
-    // `n > 0` lets in a loop that counts to n, or down from it.
+    const Comparison guard = Normalize(ConditionOf(loop_.guard));
+    const bool has_same_operands = first.left == guard.left && first.right == guard.right;
+    if (first.op == guard.op && has_same_operands) return true;
+    if (first.op != Op::INotEqual ||
+        (!has_same_operands && (first.left != guard.right || first.right != guard.left)))
+      return false;
+    if (guard.op == Op::INotEqual) return true;
+    // `a < b` lets in a loop that counts from one to the other.
     const bool has_one_counter = (loop_.tested[0] == test.left) != (loop_.tested[1] == test.right);
     loop_.stopped = counter;
-    return guard.op == Op::SGreaterThan && first.op == Op::INotEqual && has_one_counter &&
-           module_.TypeOf(test.left) == module_.TypeOf(test.right);
+    return IsOneOf<Op::SLessThan, Op::SGreaterThan, Op::ULessThan, Op::UGreaterThan>(guard.op) &&
+           has_one_counter && module_.TypeOf(test.left) == module_.TypeOf(test.right);
   }
 
   // For the next round.
@@ -182,28 +197,22 @@ class LoopFinder {
   RotatedLoop loop_;
 };
 
-// What is promised of wrapping may not hold for the extra run.
 void CopyHarmless(Builder& builder, uint32_t begin, uint32_t end) {
-  Module& module = builder.module();
   builder.Copy(begin, end);
-  for (uint32_t at = begin; at < end; ++at) {
-    module.RemoveAnnotations(module.code[at].result, [](const Instruction& annotation) {
-      return annotation.op == Op::Decorate && (annotation[1] == Word(Decoration::NoSignedWrap) ||
-                                               annotation[1] == Word(Decoration::NoUnsignedWrap));
-    });
-  }
+  for (uint32_t at = begin; at < end; ++at)
+    DropPromisesOfNoWrap(builder.module(), builder.module().code[at].result);
 }
 
 void Unrotate(Builder& builder, const RotatedLoop& loop) {
   Module& module = builder.module();
   const std::vector<Instruction>& code = module.code;
-  const as::BranchConditional guard(code[loop.guard + 1]), branch(code[loop.merge + 1]);
-  const Id entry = code[loop.guard + 2].result, latch = code[loop.merge + 2].result;
+  const as::BranchConditional guard(code[loop.guard]), branch(code[loop.merge + 1]);
+  const Id entry = code[loop.guard + 1].result, latch = code[loop.merge + 2].result;
   const Id exit = code[loop.exit].result, body = module.NewId();
 
   builder.origin = guard.origin;
   builder.Emit(Op::Branch, 0, {entry});
-  CopyHarmless(builder, loop.guard + 2, loop.header - 1);
+  CopyHarmless(builder, loop.guard + 1, loop.header - 1);
   Instruction stopped = module.Def(loop.stopped);
   if (loop.stopped != 0) {
     const size_t first = 2 - OperandFrom(stopped, latch);
@@ -230,9 +239,11 @@ void Unrotate(Builder& builder, const RotatedLoop& loop) {
                {condition, leaves_if_true ? exit : body, leaves_if_true ? body : exit});
   builder.EmitAs(body, Op::Label, 0, {});
   builder.Copy(loop.body, loop.merge);
+  builder.Copy(loop.exit + 1, loop.join - 1);
   builder.Emit(Op::Branch, 0, {latch});
   CopyHarmless(builder, loop.merge + 2, loop.exit - 1);
-  builder.Copy(loop.exit - 1, loop.join + 1);
+  builder.Copy(loop.exit - 1, loop.exit + 1);
+  builder.Copy(loop.join - 1, loop.join + 1);
 }
 
 }  // namespace
@@ -247,9 +258,10 @@ bool UnrotateLoops(Module& module) {
     const std::optional<RotatedLoop> loop = finder.Find(merge);
     if (!loop) continue;
     if (copied == 0) builder.Reserve();
-    builder.Copy(std::exchange(copied, loop->end), loop->guard);
+    const bool has_selection = module.code[loop->guard - 1].op == Op::SelectionMerge;
+    builder.Copy(std::exchange(copied, loop->end), loop->guard - (has_selection ? 1 : 0));
     Unrotate(builder, *loop);
-    for (const uint32_t at : {loop->guard, merge}) old_tests.push_back(module.code[at + 1][0]);
+    for (const uint32_t at : {loop->guard, merge + 1}) old_tests.push_back(module.code[at][0]);
   }
   if (copied == 0) return false;
   builder.Copy(copied, module.code.size());

@@ -2,7 +2,7 @@
 //
 // LLVM rotates `while (c) body` into `if (c) do body while (c)`. On a GPU that costs a second
 // branch, and a second copy of each value that leaves the loop. This undoes it for a loop of one
-// block, where the outer test plainly says what the inner one would say of the starting values.
+// block, where the outer test plainly holds only if the inner one would for the starting values.
 
 #ifndef QPTR_LEGALIZE_UNROTATE_H_
 #define QPTR_LEGALIZE_UNROTATE_H_

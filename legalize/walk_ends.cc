@@ -45,8 +45,9 @@ class WalkEnder {
     std::vector<Walk> walks;
     LongFacts facts(module_);
     for (const RoundCount& count : counts) {
+      const std::optional<Walk> walk = FindWalk(count);
       // The index then takes no value twice on its way to the end.
-      if (const auto walk = FindWalk(count); walk && facts.EndsShortCount(positions_[count.test]))
+      if (walk && (count.last != 0 || facts.EndsShortCount(positions_[count.test])))
         walks.push_back(*walk);
     }
     for (const Walk& walk : walks) Rewrite(walk);
@@ -70,13 +71,36 @@ class WalkEnder {
     const Id latch = code[own][code[own][0] == count.next ? 1 : 3];
     for (uint32_t at = own; !StartsBlockEnd(code[at].op); ++at) {
       if (!IsOneOf<Op::QLoad, Op::QStore>(code[at].op)) continue;
-      for (const Term& term : places_.Of(as::PointerUse(code[at]).pointer()).terms) {
+      const Place place = places_.Of(as::PointerUse(code[at]).pointer());
+      for (const Term& term : place.terms) {
         const uint32_t index = positions_[TakeOffConstant(module_, term.index).first];
         const int64_t step = index > label && index < at ? StepOf(code[index], latch) : 0;
-        if (std::abs(step) == 1) return Walk{count, latch, entry_end, index, step};
+        if (count.last == 0 ? std::abs(step) == 1
+                            : step == 1 && GoesUpFrom(count.first, place, latch))
+          return Walk{count, latch, entry_end, index, step};
       }
     }
     return std::nullopt;
+  }
+
+  // Whether the place is an element of a variable, whose index is a phi that starts at `first`.
+  // An access there is in bounds only below 2^30, where no extension changes a difference.
+  bool GoesUpFrom(Id first, const Place& place, Id latch) const {
+    const Term& term = place.terms.front();
+    const Instruction phi = module_.Def(term.index);
+    return module_.Def(place.base).op == Op::QVariable && place.terms.size() == 1 &&
+           term.stride >= 4 && place.offset >= 0 && place.offset < term.stride &&
+           phi.op == Op::Phi && BeforeExtension(phi[2 - OperandFrom(phi, latch)]) == first;
+  }
+
+  // For a word that may have been extended and cut again.
+  Id BeforeExtension(Id word) const {
+    const as::Unary cut(module_.Def(word)), extension(module_.Def(cut.operand()));
+    const auto converts = [](Op op) { return IsOneOf<Op::UConvert, Op::SConvert>(op); };
+    const bool is_undone = converts(cut.op) && converts(extension.op) &&
+                           builder_.WidthOf(extension.result) == 64 &&
+                           module_.TypeOf(extension.operand()) == cut.type;
+    return is_undone ? extension.operand() : word;
   }
 
   // What a round adds to a phi of 32 bits. Zero for anything else.
@@ -93,8 +117,11 @@ class WalkEnder {
     const size_t back = OperandFrom(index, walk.latch);
     const Op move = walk.step > 0 ? Op::IAdd : Op::ISub;
     builder_.origin = test.origin;
-    const Id rounds = builder_.Resize(index.type, count[2 - OperandFrom(count, walk.latch)], false);
-    const Id end = builder_.Apply2(move, index[2 - back], rounds);
+    Id end = walk.count.last;
+    if (end == 0) {
+      const Id rounds = count[2 - OperandFrom(count, walk.latch)];
+      end = builder_.Apply2(move, index[2 - back], builder_.Resize(index.type, rounds, false));
+    }
     splices_.InsertBefore(walk.entry_end);
     splices_.ReplaceOutright(positions_[count.result]);
 

@@ -16,8 +16,11 @@ namespace qptr::ir {
 // `next`.
 struct RoundCount {
   Id phi = 0;
-  Id next = 0;  // One less.
+  Id next = 0;  // What a round leaves of it.
   Id test = 0;  // Compares one of the two with zero.
+  // If these are set, it counts the way between two words in any unit. If not, it counts rounds.
+  Id first = 0;
+  Id last = 0;
 };
 
 // Leaves the counts that have no such index beside them, or that may not fit in a word.
