@@ -41,21 +41,21 @@ bool IsExtendedWord(const Module& module, const as::Binary& value) {
   return IsOneOf<Op::ShiftRightLogical, Op::ShiftRightArithmetic>(value.op) && constant >= 32;
 }
 
-// The extended word that `start` is `step` times, or 0.
-Id RoundsIn(const Module& module, Id start, int64_t step) {
-  const as::Binary product(module.Def(start));
+// The extended word that `value` is `step` times, or 0.
+Id QuotientOf(const Module& module, Id value, int64_t step) {
+  const as::Binary product(module.Def(value));
   if (!IsOneOf<Op::IMul, Op::ShiftLeftLogical>(product.op)) return 0;
   int64_t factor = ConstantValue(module, product.right()).value_or(0);
   if (product.op == Op::ShiftLeftLogical)
     factor = factor >= 0 && factor <= kLongestStepBits ? int64_t{1} << factor : 0;
-  const as::Binary rounds(module.Def(product.left()));
-  const bool fits = rounds.type == product.type && IsExtendedWord(module, rounds);
-  return factor == step && fits ? rounds.result : 0;
+  const as::Binary quotient(module.Def(product.left()));
+  const bool fits = quotient.type == product.type && IsExtendedWord(module, quotient);
+  return factor == step && fits ? quotient.result : 0;
 }
 
 // The word whose extension `value` is `step` times, or 0.
 Id WordIn(const Module& module, Id value, int64_t step) {
-  const as::Unary extension(module.Def(step == 1 ? value : RoundsIn(module, value, step)));
+  const as::Unary extension(module.Def(step == 1 ? value : QuotientOf(module, value, step)));
   const bool extends = IsOneOf<Op::UConvert, Op::SConvert>(extension.op) &&
                        as::NumberType(module.Def(module.TypeOf(extension.operand()))).width() == 32;
   return extends ? extension.operand() : 0;
@@ -74,7 +74,7 @@ std::optional<Countdown> AsCountdown(const Module& module, const Instruction& ph
       found.last = WordIn(module, distance.left(), -addend);
       found.first = WordIn(module, distance.right(), -addend);
     } else if (addend != -1) {
-      found.rounds = RoundsIn(module, phi[start], -addend);
+      found.rounds = QuotientOf(module, phi[start], -addend);
     }
     if (found.rounds != 0 || (found.first != 0 && found.last != 0)) return found;
   }

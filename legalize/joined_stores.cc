@@ -110,6 +110,7 @@ class StoreJoiner {
     if (std::ranges::any_of(word.terms, [](const auto& term) { return term.second % 4 != 0; }))
       return;
     const uint32_t first_byte = word.constant % 4, bytes = ((1U << size) - 1) << first_byte;
+    if (bytes > kAllBytes) return;  // It lies across two words.
     word.constant -= first_byte;
 
     if (buffer != buffer_ || word != word_ || (bytes & bytes_) != 0 || !MayWaitUntil(position)) {
@@ -159,6 +160,7 @@ class StoreJoiner {
     }
     builder_.Store(word, {.pointer = start, .memory = {.alignment = 4}});
     splices_.ReplaceOutright(parts_.back().position);
+    buffer_ = nullptr;
   }
 
   Module& module_;

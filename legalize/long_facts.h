@@ -54,7 +54,7 @@ class LongFacts {
 
  private:
   // What a value is in `get_group_id(axis) * get_local_size(axis) + get_local_id(axis)`. That is
-  // the global id without its offset, and Vulkan's has 32 bits.
+  // the global id without its offset, and Vulkan's has 32 bits. Another invocation's counts too.
   enum Role : uint8_t { kNoRole, kGroup, kSize, kGroupStart, kLocal, kGlobal };
   struct Fact {
     bool is_long : 1 = false;

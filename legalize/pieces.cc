@@ -24,6 +24,7 @@ uint32_t AlignmentAt(const Cursor& cursor, const Shape& scalar, uint32_t done) {
 std::optional<uint32_t> PlaceInWord(const Module& module, const Linear& offset) {
   auto remainder = static_cast<uint32_t>(offset.constant);
   for (const auto& [index, factor] : offset.terms) {
+    if (factor % 4 == 0) continue;
     const Offsets values = KnownValues(module, index);
     if (values.stride * static_cast<uint32_t>(factor) % 4 != 0) return std::nullopt;
     remainder += static_cast<uint32_t>(values.anchor) * static_cast<uint32_t>(factor);
@@ -133,16 +134,15 @@ Pieces::Span Pieces::LocateInCarrier(const Cursor& cursor, const Path& path, uin
     return ref;
   };
   Linear bytes = Linear::Of(path.rest.offset, path.rest.terms);
-  if (std::ranges::all_of(path.rest.terms, [](const Term& term) { return term.stride % 4 == 0; })) {
-    const auto within = static_cast<uint32_t>(FloorMod(bytes.constant, 4));
-    bytes.constant -= within;
-    return {word_at(EmitQuotient(builder_, bytes, 4)), std::nullopt, 0, 8 * within,
-            std::min(size, 4 - within)};
-  }
-  if (const auto within = alignment < 4 ? PlaceInWord(builder_.module(), bytes) : std::nullopt) {
+  const bool steps_by_words =
+      std::ranges::all_of(path.rest.terms, [](const Term& term) { return term.stride % 4 == 0; });
+  if (const auto within =
+          steps_by_words || alignment < 4 ? PlaceInWord(builder_.module(), bytes) : std::nullopt) {
     bytes.constant -= *within;
-    return {word_at(builder_.Apply(Op::ShiftRightLogical, EmitQuotient(builder_, bytes), 2)),
-            std::nullopt, 0, 8 * *within, std::min(size, 4 - *within)};
+    const Id word = steps_by_words
+                        ? EmitQuotient(builder_, bytes, 4)
+                        : builder_.Apply(Op::ShiftRightLogical, EmitQuotient(builder_, bytes), 2);
+    return {word_at(word), std::nullopt, 0, 8 * *within, std::min(size, 4 - *within)};
   }
   const Id offset = EmitQuotient(builder_, bytes);
   Span span{word_at(builder_.Apply(Op::ShiftRightLogical, offset, 2)), std::nullopt, 0, 0, size};

@@ -174,9 +174,8 @@ class LoopFinder {
     const Comparison guard = Normalize(ConditionOf(loop_.guard));
     const bool has_same_operands = first.left == guard.left && first.right == guard.right;
     if (first.op == guard.op && has_same_operands) return true;
-    if (first.op != Op::INotEqual ||
-        (!has_same_operands && (first.left != guard.right || first.right != guard.left)))
-      return false;
+    const bool has_swapped_operands = first.left == guard.right && first.right == guard.left;
+    if (first.op != Op::INotEqual || !(has_same_operands || has_swapped_operands)) return false;
     if (guard.op == Op::INotEqual) return true;
     // `a < b` lets in a loop that counts from one to the other.
     const bool has_one_counter = (loop_.tested[0] == test.left) != (loop_.tested[1] == test.right);

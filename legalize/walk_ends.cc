@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <optional>
 #include <vector>
 
@@ -46,8 +45,8 @@ class WalkEnder {
     LongFacts facts(module_);
     for (const RoundCount& count : counts) {
       const std::optional<Walk> walk = FindWalk(count);
-      // The index then takes no value twice on its way to the end.
-      if (walk && (count.last != 0 || facts.EndsShortCount(positions_[count.test])))
+      // A short count lets the index take no value twice. So do the bounds of a distance's access.
+      if (walk && (count.IsDistance() || facts.EndsShortCount(positions_[count.test])))
         walks.push_back(*walk);
     }
     for (const Walk& walk : walks) Rewrite(walk);
@@ -72,11 +71,11 @@ class WalkEnder {
     for (uint32_t at = own; !StartsBlockEnd(code[at].op); ++at) {
       if (!IsOneOf<Op::QLoad, Op::QStore>(code[at].op)) continue;
       const Place place = places_.Of(as::PointerUse(code[at]).pointer());
+      if (count.IsDistance() && !IsElementFrom(count.first, place, latch)) continue;
       for (const Term& term : place.terms) {
         const uint32_t index = positions_[TakeOffConstant(module_, term.index).first];
         const int64_t step = index > label && index < at ? StepOf(code[index], latch) : 0;
-        if (count.last == 0 ? std::abs(step) == 1
-                            : step == 1 && GoesUpFrom(count.first, place, latch))
+        if (step == 1 || (step == -1 && !count.IsDistance()))
           return Walk{count, latch, entry_end, index, step};
       }
     }
@@ -85,11 +84,11 @@ class WalkEnder {
 
   // Whether the place is an element of a variable, whose index is a phi that starts at `first`.
   // An access there is in bounds only below 2^30, where no extension changes a difference.
-  bool GoesUpFrom(Id first, const Place& place, Id latch) const {
+  bool IsElementFrom(Id first, const Place& place, Id latch) const {
+    if (module_.Def(place.base).op != Op::QVariable || place.terms.size() != 1) return false;
     const Term& term = place.terms.front();
     const Instruction phi = module_.Def(term.index);
-    return module_.Def(place.base).op == Op::QVariable && place.terms.size() == 1 &&
-           term.stride >= 4 && place.offset >= 0 && place.offset < term.stride &&
+    return term.stride >= 4 && place.offset >= 0 && place.offset < term.stride &&
            phi.op == Op::Phi && BeforeExtension(phi[2 - OperandFrom(phi, latch)]) == first;
   }
 
@@ -118,7 +117,7 @@ class WalkEnder {
     const Op move = walk.step > 0 ? Op::IAdd : Op::ISub;
     builder_.origin = test.origin;
     Id end = walk.count.last;
-    if (end == 0) {
+    if (!walk.count.IsDistance()) {
       const Id rounds = count[2 - OperandFrom(count, walk.latch)];
       end = builder_.Apply2(move, index[2 - back], builder_.Resize(index.type, rounds, false));
     }

@@ -15,15 +15,17 @@ namespace qptr::ir {
 // A phi of 64 bits with two ways in. Only `next` and `test` read it, and only it and `test` read
 // `next`.
 struct RoundCount {
+  bool IsDistance() const { return last != 0; }
+
   Id phi = 0;
   Id next = 0;  // What a round leaves of it.
   Id test = 0;  // Compares one of the two with zero.
-  // If these are set, it counts the way between two words in any unit. If not, it counts rounds.
+  // A distance is that between two words, in any unit. Any other count is of rounds.
   Id first = 0;
   Id last = 0;
 };
 
-// Leaves the counts that have no such index beside them, or that may not fit in a word.
+// Leaves the counts that have no such index beside them, and rounds that may not fit in a word.
 void EndWalksOnIndices(Module& module, std::span<const RoundCount> counts);
 
 }  // namespace qptr::ir
