@@ -9,6 +9,7 @@
 #include "kernel/aborts.h"
 #include "kernel/async_copies.h"
 #include "kernel/dialect.h"
+#include "kernel/fills.h"
 #include "kernel/groups.h"
 #include "kernel/images.h"
 #include "kernel/interface.h"
@@ -63,6 +64,8 @@ constexpr Pass kPreparingPasses[] = {
      "async-copies", kKernelToShader},
     {"spills", "Replace a Kernel's local variables that are set once by their values",
      [](PassContext& c) { return ir::ForwardSpills(c.module); }, "loosen", kKernelToShader},
+    {"fills", "Fill memory by words where LLVM would set each byte",
+     [](PassContext& c) { return ir::FillByWords(c.module); }, "loosen", kKernelToShader},
     {"aborts", "Turn calls of imports that never return into traps",
      [](PassContext& c) { return c.StopOn(ir::MarkAborts(c.module, c.target)); }, "loosen",
      kKernelToShader},

@@ -10,6 +10,7 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//analyze",
         "//qptr",
         "//qptr:internal",
         "//simplify",

@@ -157,6 +157,10 @@ class ConstantSinker {
 
   Id Copy(Instruction constant) {
     builder_.origin = constant.origin;
+    // As null, it would give a kernel's pointer a second word wherever it flows.
+    if (constant.op == Op::Undef && module_.HasFlatPointers() &&
+        IsPointer(module_, constant.result))
+      return builder_.Emit(Op::Undef, constant.type, {});
     if (constant.op == Op::ConstantNull || constant.op == Op::Undef) return Null(constant.type);
     Operands operands(constant.operands().begin(), constant.operands().end());
     ForEachId(module_, constant, [&](size_t operand, Id id) {

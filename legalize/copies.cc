@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "analyze/offsets.h"
 #include "analyze/paths.h"
 #include "legalize/editing.h"
@@ -289,7 +291,13 @@ class CopyExpander {
       outline.Return();
       outline.Call();
     } else {
-      for (int64_t word = 0; word < words; ++word) Move(builder_.Uint(), At(sides, 4 * word));
+      // With no store among them, a driver can join the loads although the buffers may alias.
+      absl::InlinedVector<std::pair<Id, Access>, kLargestUnrolledCopy / 4> stores;
+      for (int64_t word = 0; word < words; ++word) {
+        const Sides part = At(sides, 4 * word);
+        stores.emplace_back(builder_.Load(builder_.Uint(), part.source), part.target);
+      }
+      for (const auto& [value, target] : stores) builder_.Store(value, target);
     }
     for (int64_t byte = int64_t{4} * words; byte < *size; ++byte)
       Move(builder_.Uint(), ByteWide(At(sides, byte)));

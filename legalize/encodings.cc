@@ -60,6 +60,8 @@ const Encoding& Encodings::Choose(const Instruction& definition) {
       encoding.kind = encoding.target->offsets.IsExact() ? Encoding::kFixed : Encoding::kIndex;
     }
   }
+  encoding.is_near = IsMerge(definition.op) && module_.HasFlatPointers() && !checks_bounds_ &&
+                     !origins.IsWild() && !origins.Has(Origins::kSmall);
   if (is_call && encoding.HasWords())
     encoding.target = SoleTarget(provenance_.Of(definition.result));
   if (encoding.kind != Encoding::kFixed)
@@ -168,6 +170,11 @@ Id Encodings::Flat(Id pointer) {
     const Id low = EmitQuotient(builder_, OffsetOf(place));
     return Join(low, builder_.Extract(builder_.Uint(), words, 1));
   }
+  return WithSign(place, origins);
+}
+
+// The flat address of a place whose offset has 32 bits.
+Id Encodings::WithSign(const Place& place, const Origins& origins) {
   if (!homes_.MayPrecedeTarget(origins)) return Pair(place, 1);
   const Id low = EmitQuotient(builder_, OffsetOf(place));
   Linear high{0, {{TagOf(place), 1}}};
@@ -180,7 +187,13 @@ Id Encodings::Flat(Id pointer) {
 }
 
 Id Encodings::As(Id pointer, const Encoding& other) {
-  if (other.kind == Encoding::kFlat) return Flat(pointer);
+  if (other.kind == Encoding::kFlat) {
+    // Its steps then lose their high words, as they would on the way into an index.
+    const Encoding* base = other.is_near ? Behind(pointer) : nullptr;
+    return base != nullptr && base->kind != Encoding::kFlat
+               ? WithSign(places_.Of(pointer), provenance_.Of(pointer))
+               : Flat(pointer);
+  }
   // With no target and no flag, it was never set.
   if (Behind(pointer) == nullptr) return builder_.Null(other.type);
   const Place place = places_.Of(pointer);

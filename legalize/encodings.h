@@ -33,6 +33,7 @@ struct Encoding {
 
   Kind kind = kRoot;
   bool is_accessed = false;
+  bool is_near = false;  // Of kFlat: but for null, it would be an index or a pair.
   uint32_t unit = 1;
   Id type = 0;
   Id value = 0;
@@ -43,14 +44,15 @@ struct Encoding {
 class Encodings {
  public:
   Encodings(Builder& builder, const Places& places, const Provenance& provenance,
-            const Homes& homes, const BufferArrays& arrays, Tags& tags)
+            const Homes& homes, const BufferArrays& arrays, Tags& tags, bool checks_bounds)
       : builder_(builder),
         module_(builder.module()),
         places_(places),
         provenance_(provenance),
         homes_(homes),
         arrays_(arrays),
-        tags_(tags) {}
+        tags_(tags),
+        checks_bounds_(checks_bounds) {}
 
   void AddRoots(const Roots& roots);
   // Chooses the cheapest one that is exact, for a pointer that has targets.
@@ -87,6 +89,7 @@ class Encodings {
   Id Pair(const Place& place, uint32_t unit);
   Id Join(Id low, Id high);
   Id WithCarries(Place place);
+  Id WithSign(const Place& place, const Origins& origins);
 
   Builder& builder_;
   Module& module_;
@@ -95,6 +98,7 @@ class Encodings {
   const Homes& homes_;
   const BufferArrays& arrays_;
   Tags& tags_;
+  const bool checks_bounds_;
   IdMap<Encoding> encodings_;
 };
 

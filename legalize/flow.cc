@@ -77,7 +77,7 @@ class FlowRemover {
         homes_(builder_, roots_, places, provenance, reporter),
         arrays_(module, places, roots_, provenance),
         tags_(builder_, provenance, homes_, arrays_, reporter),
-        encodings_(builder_, places, provenance, homes_, arrays_, tags_),
+        encodings_(builder_, places, provenance, homes_, arrays_, tags_, checks_bounds_),
         distances_(builder_, places, encodings_),
         dispatcher_(builder_, provenance.crowds(), homes_, arrays_, tags_, reporter) {}
 

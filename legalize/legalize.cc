@@ -25,6 +25,7 @@
 #include "legalize/realign.h"
 #include "legalize/refusals.h"
 #include "legalize/runs.h"
+#include "legalize/shared_pools.h"
 #include "legalize/unread_tags.h"
 #include "legalize/unrotate.h"
 #include "legalize/warnings.h"
@@ -175,6 +176,8 @@ constexpr Pass kPasses[] = {
      "refusals"},
     {"entry-points", "Give each entry point its own copy of what pointers and handles pass through",
      Separate, "copies"},
+    {"shared-pools", "Make one variable of a kernel's Workgroup arrays that one pointer may reach",
+     PoolSharedVariables, "entry-points"},
     {"flow", "Replace logical pointers that flow by integers", RemoveFlow,
      "refusals,handle-loads,entry-points"},
     {"undefined", "Drop the writes that have turned out to be to read-only memory",

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <ranges>
 #include <tuple>
 
 #include "qptr/loops.h"
 #include "structure/forward_dominators.h"
+#include "structure/last_arms.h"
 #include "structure/tables.h"
 
 namespace qptr::ir::structure {
@@ -15,6 +17,9 @@ namespace {
 // The most instructions that are drawn into a loop from after it, and the most loops in a row that
 // stay in another on one of its exits.
 constexpr uint32_t kMostWeightInside = 96, kMostLoopsInside = 16;
+
+// The most ways to a loop's end that are given a merge block to meet in.
+constexpr uint32_t kMostArmsAtEnd = 12;
 
 // About a step and all that it dominates.
 struct Region {
@@ -36,8 +41,9 @@ struct Loop {
   Node best_exit = kNoNode;
   Merit best_merit;
   bool converges = false;
-  Node frame = 0;       // Its kLoop step.
-  Node back = kNoNode;  // What its back edges now lead to.
+  bool ends_in_join = false;  // The ways to its end meet first, and go on from there as one.
+  Node frame = 0;             // Its kLoop step.
+  Node back = kNoNode;        // What its back edges now lead to.
 };
 
 class Framer {
@@ -56,6 +62,7 @@ class Framer {
     FindDominators();
     MeasureRegions();
     DescribeLoops();
+    ChooseHowLoopsEnd();
     ChooseWhatFollows();
     for (const Node header : forest_.headers()) AddFrame(header);
     std::vector<Edge> followers;
@@ -132,6 +139,38 @@ class Framer {
     }
   }
 
+  // The steps that lead to the end of a round, and for several latches also those before the loop.
+  Nodes WaysToEnd(Node header) {
+    return graph_.predecessors(LoopOf(header).latches == 1 ? LoopOf(header).latch : header);
+  }
+
+  // Invocations are sure to meet at a merge block, but not at a continue target. Drivers also make
+  // longer code for one with several ways in, so a few ways join wherever that needs no state.
+  void ChooseHowLoopsEnd() {
+    std::optional<LastArms> last_arms;
+    for (const Node header : forest_.headers()) {
+      Loop& loop = LoopOf(header);
+      const bool has_own_latch = loop.latches == 1 && loop.latch != header;
+      const size_t ways = has_own_latch ? WaysToEnd(header).size() : loop.latches;
+      loop.ends_in_join = ways > 1 && loop.converges;
+      if (ways == 1 || ways > kMostArmsAtEnd || loop.converges) continue;
+      if (!last_arms)
+        last_arms.emplace(forest_, dominators_, [&](Node step) { return IsJoinBeforeEnd(step); });
+      loop.ends_in_join = std::ranges::all_of(WaysToEnd(header), [&](Node from) {
+        return !forest_.Contains(header, from) || last_arms->EndsRound(from, header);
+      });
+    }
+  }
+
+  bool IsJoinBeforeEnd(Node step) {
+    const Node header = forest_.innermost(step);
+    const size_t ways = graph_.predecessors(step).size();
+    if (header == kNoNode) return ways > 1;
+    const Loop& loop = LoopOf(header);
+    if (step == header) return ways - loop.latches > 1;
+    return ways > 1 && (loop.latches > 1 || loop.latch != step);
+  }
+
   // Whether the source seems to have had the exit after the loop. Compilers keep the order of the
   // source, except that they may move the test to the end of a loop.
   bool SeemsToFollow(Node header, Node exit) {
@@ -187,7 +226,7 @@ class Framer {
     const Nodes next = graph_.successors(latch);
     if (latch == header || forest_.innermost(latch) != header || steps_[latch].is_switch)
       return false;
-    if (LoopOf(header).converges && graph_.predecessors(latch).size() > 1) return false;
+    if (LoopOf(header).ends_in_join) return false;
     return std::ranges::all_of(next, [&](Node to) {
       return to == header || follows_[to] != kNoNode || !dominators_.Dominates(header, to);
     });
@@ -205,8 +244,7 @@ class Framer {
     }
     steps_[target].is_continue_target = true;
     steps_[loop.frame].value = target;
-    // Invocations are sure to meet at a merge block, but not at a continue target.
-    if (loop.converges && loop.latches > 1) {
+    if (loop.ends_in_join && loop.latches > 1) {
       loop.back = Add(steps_, {.rank = kNoNode, .next = {target}});
     }
   }

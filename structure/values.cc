@@ -240,8 +240,12 @@ void Values::DividePhi(const Instruction& phi, Node piece, std::span<const Node>
 Id Values::NewVariable(Id type) {
   const auto size = static_cast<uint32_t>(
       std::min<int64_t>(output_.shapes.Of(type).size, std::numeric_limits<uint32_t>::max()));
-  const Instruction variable = module_.Make(Op::QVariable, builder_.Pointer(), module_.NewId(),
-                                            {Word(StorageClass::Function), 0, size, type, 0});
+  // Nothing uses what it starts with, and a pointer that may be null costs more.
+  const bool is_flat = module_.HasFlatPointers() && IsPointerType(module_, type);
+  const Id initializer = is_flat ? builder_.Global(Op::Undef, type, {}) : 0;
+  const Instruction variable =
+      module_.Make(Op::QVariable, builder_.Pointer(), module_.NewId(),
+                   {Word(StorageClass::Function), 0, size, type, initializer});
   return variables_.emplace_back(variable).result;
 }
 
