@@ -41,10 +41,12 @@ bool SetsWholeWords(const Module& module, const Memset& call) {
     const as::TypeInt type(module.Def(module.TypeOf(value)));
     return type.op == Op::TypeInt ? type.width() : 0;
   };
+  if (call.count != Memset::kOperands || module.Def(call.type).op != Op::TypeVoid ||
+      !IsPointer(module, call.pointer()) || width_of(call.byte()) != 8 ||
+      width_of(call.length()) < 32)
+    return false;
   const Offsets lengths = KnownValues(module, call.length());
-  return call.count == Memset::kOperands && module.Def(call.type).op == Op::TypeVoid &&
-         IsPointer(module, call.pointer()) && width_of(call.byte()) == 8 &&
-         width_of(call.length()) >= 32 && lengths.stride % 4 == 0 && lengths.anchor % 4 == 0 &&
+  return lengths.stride % 4 == 0 && lengths.anchor % 4 == 0 &&
          IsOneOf<Op::ConstantFalse, Op::ConstantNull>(module.Def(call.is_volatile()).op);
 }
 

@@ -186,13 +186,22 @@ Id Encodings::WithSign(const Place& place, const Origins& origins) {
   return Join(low, EmitQuotient(builder_, high));
 }
 
+// Whether only indices of 32 bits lead there from near a target, which stay near it.
+bool Encodings::StaysNear(const Place& place) {
+  const Encoding* base = Of(place.base);
+  return base != nullptr && base->kind != Encoding::kFlat &&
+         std::ranges::all_of(place.terms, [&](const Term& term) {
+           const as::Unary index(module_.Def(term.index));
+           const bool is_extended = IsOneOf<Op::UConvert, Op::SConvert>(index.op);
+           return builder_.WidthOf(is_extended ? index.operand() : term.index) <= 32;
+         });
+}
+
 Id Encodings::As(Id pointer, const Encoding& other) {
   if (other.kind == Encoding::kFlat) {
-    // Its steps then lose their high words, as they would on the way into an index.
-    const Encoding* base = other.is_near ? Behind(pointer) : nullptr;
-    return base != nullptr && base->kind != Encoding::kFlat
-               ? WithSign(places_.Of(pointer), provenance_.Of(pointer))
-               : Flat(pointer);
+    if (!other.is_near) return Flat(pointer);
+    const Place place = places_.Of(pointer);
+    return StaysNear(place) ? WithSign(place, provenance_.Of(pointer)) : Flat(pointer);
   }
   // With no target and no flag, it was never set.
   if (Behind(pointer) == nullptr) return builder_.Null(other.type);

@@ -33,7 +33,7 @@ struct Encoding {
 
   Kind kind = kRoot;
   bool is_accessed = false;
-  bool is_near = false;  // Of kFlat: but for null, it would be an index or a pair.
+  bool is_near = false;  // It is chosen among null and places near its targets.
   uint32_t unit = 1;
   Id type = 0;
   Id value = 0;
@@ -84,6 +84,7 @@ class Encodings {
   std::optional<PointerTarget> SoleTarget(const Origins& origins) const;
   uint32_t UnitOf(const Origins& origins) const;
   bool IsNull(Id pointer) const;
+  bool StaysNear(const Place& place);
   bool BothMayBePacked(const Instruction& user) const;
   Id TagOf(const Place& place);
   Id Pair(const Place& place, uint32_t unit);

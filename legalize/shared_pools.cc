@@ -15,10 +15,10 @@
 namespace qptr::ir {
 namespace {
 
-// More than any device has, so that sums stay small. A larger variable stays by itself.
+// More than any device has, so that sums stay small. What does not fit stays by itself.
 constexpr int64_t kLargestPool = 1 << 24;
 
-// By array: its type. Padding would take memory that devices are short of.
+// By array: its type.
 IdMap<Id> FindCandidates(const Module& module) {
   IdMap<Id> types;
   Shapes shapes(module);
@@ -29,6 +29,7 @@ IdMap<Id> FindCandidates(const Module& module) {
         variable.initializer != 0 || variable.size == 0)
       continue;
     const Shape& shape = shapes.Of(variable.declared);
+    // Padding would take memory that devices are short of.
     const uint32_t alignment = module.Find(global.result, Decoration::Alignment).value_or(1);
     if (shape.kind == Shape::kArray && !shape.specialized && !shape.has_handle &&
         shape.size == variable.size && variable.size % std::max(alignment, 1U) == 0)

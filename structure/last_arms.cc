@@ -8,10 +8,7 @@ LastArms::LastArms(const LoopForest& forest, const ForwardDominators& dominators
       joins_(dominators.order().size(), 0),
       is_last_(dominators.order().size(), false) {
   const Nodes after_entry = dominators.order().subspan(1);
-  for (const Node step : after_entry) {
-    const Node parent = dominators.parent(step);
-    if (is_join(step) && forest.Contains(forest.innermost(parent), step)) ++joins_[parent];
-  }
+  for (const Node step : after_entry) joins_[dominators.parent(step)] += is_join(step) ? 1 : 0;
   for (const Node step : after_entry) {
     const Node header = forest.IsHeader(step) ? forest.outer(step) : forest.innermost(step);
     is_last_[step] =
@@ -19,7 +16,8 @@ LastArms::LastArms(const LoopForest& forest, const ForwardDominators& dominators
   }
 }
 
-// Whether no more than so many joins follow the step. An inner loop counts as one step.
+// Whether the step has just so many joins, and no other follows it. An inner loop counts as one
+// step.
 bool LastArms::PassesOnly(uint32_t joins, Node step, Node header) const {
   const Node own = forest_.innermost(step);
   if (own != header) return is_last_[own];

@@ -18,7 +18,7 @@ namespace qptr::ir::structure {
 
 class LastArms {
  public:
-  // `is_join` says whether several ways meet at a step, other than at the end of a round.
+  // `is_join` says whether several ways meet at a step, before the end of a round.
   LastArms(const LoopForest& forest, const ForwardDominators& dominators,
            absl::FunctionRef<bool(Node)> is_join);
 
@@ -29,7 +29,7 @@ class LastArms {
   bool PassesOnly(uint32_t joins, Node step, Node header) const;
 
   const LoopForest& forest_;
-  Table<uint32_t> joins_;  // Among the children that are in the step's loop.
+  Table<uint32_t> joins_;  // Among each step's children.
   Table<bool> is_last_;  // No join follows what the step dominates. A header is in its outer loop.
 };
 

@@ -62,8 +62,8 @@ class Framer {
     FindDominators();
     MeasureRegions();
     DescribeLoops();
-    ChooseHowLoopsEnd();
     ChooseWhatFollows();
+    ChooseHowLoopsEnd();
     for (const Node header : forest_.headers()) AddFrame(header);
     std::vector<Edge> followers;
     followers.reserve(loops_.size());
@@ -139,38 +139,6 @@ class Framer {
     }
   }
 
-  // The steps that lead to the end of a round, and for several latches also those before the loop.
-  Nodes WaysToEnd(Node header) {
-    return graph_.predecessors(LoopOf(header).latches == 1 ? LoopOf(header).latch : header);
-  }
-
-  // Invocations are sure to meet at a merge block, but not at a continue target. Drivers also make
-  // longer code for one with several ways in, so a few ways join wherever that needs no state.
-  void ChooseHowLoopsEnd() {
-    std::optional<LastArms> last_arms;
-    for (const Node header : forest_.headers()) {
-      Loop& loop = LoopOf(header);
-      const bool has_own_latch = loop.latches == 1 && loop.latch != header;
-      const size_t ways = has_own_latch ? WaysToEnd(header).size() : loop.latches;
-      loop.ends_in_join = ways > 1 && loop.converges;
-      if (ways == 1 || ways > kMostArmsAtEnd || loop.converges) continue;
-      if (!last_arms)
-        last_arms.emplace(forest_, dominators_, [&](Node step) { return IsJoinBeforeEnd(step); });
-      loop.ends_in_join = std::ranges::all_of(WaysToEnd(header), [&](Node from) {
-        return !forest_.Contains(header, from) || last_arms->EndsRound(from, header);
-      });
-    }
-  }
-
-  bool IsJoinBeforeEnd(Node step) {
-    const Node header = forest_.innermost(step);
-    const size_t ways = graph_.predecessors(step).size();
-    if (header == kNoNode) return ways > 1;
-    const Loop& loop = LoopOf(header);
-    if (step == header) return ways - loop.latches > 1;
-    return ways > 1 && (loop.latches > 1 || loop.latch != step);
-  }
-
   // Whether the source seems to have had the exit after the loop. Compilers keep the order of the
   // source, except that they may move the test to the end of a loop.
   bool SeemsToFollow(Node header, Node exit) {
@@ -219,6 +187,38 @@ class Framer {
     if (merit < loop.best_merit) return;
     loop.best_exit = exit;
     loop.best_merit = merit;
+  }
+
+  // Invocations are sure to meet at a merge block, but not at a continue target. Drivers also make
+  // longer code for one with several ways in, so a few ways join if none has a join to get past.
+  void ChooseHowLoopsEnd() {
+    std::optional<LastArms> last_arms;
+    for (const Node header : forest_.headers()) {
+      Loop& loop = LoopOf(header);
+      const Node end = loop.latches == 1 ? loop.latch : header;
+      const Nodes sources = graph_.predecessors(end);
+      const size_t ways = end == header ? loop.latches : sources.size();
+      if (ways > 1 && loop.converges) {
+        loop.ends_in_join = true;
+      } else if (ways > 1 && ways <= kMostArmsAtEnd) {
+        if (!last_arms)
+          last_arms.emplace(forest_, dominators_, [&](Node step) { return IsJoinInRound(step); });
+        loop.ends_in_join = std::ranges::all_of(sources, [&](Node from) {
+          return !forest_.Contains(header, from) || last_arms->EndsRound(from, header);
+        });
+      }
+    }
+  }
+
+  // An exit counts too, unless it comes after its loop.
+  bool IsJoinInRound(Node step) {
+    const Node header = forest_.innermost(step);
+    const size_t ways = graph_.predecessors(step).size();
+    if (follows_[step] != kNoNode) return false;
+    if (header == kNoNode) return ways > 1;
+    const Loop& loop = LoopOf(header);
+    if (step == header) return ways - loop.latches > 1;
+    return ways > 1 && (loop.latches > 1 || loop.latch != step);
   }
 
   // A continue target may only go back, or else straight to the loop's merge block.
