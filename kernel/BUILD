@@ -10,7 +10,6 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
-        "//analyze",
         "//qptr",
         "//qptr:internal",
         "//simplify",

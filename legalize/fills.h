@@ -1,10 +1,10 @@
-// Fills memory by words, where LLVM calls a function of its own that sets one byte at a time.
+// Fills a Kernel's memory by words, where LLVM calls a function of its own that sets each byte.
 //
 // That function is what a memset of unknown length becomes, and so is a loop that clears an array.
 // In a buffer with no 8-bit storage, each of its bytes would take two atomics.
 
-#ifndef QPTR_KERNEL_FILLS_H_
-#define QPTR_KERNEL_FILLS_H_
+#ifndef QPTR_LEGALIZE_FILLS_H_
+#define QPTR_LEGALIZE_FILLS_H_
 
 #include "qptr/module.h"
 
@@ -16,4 +16,4 @@ bool FillByWords(Module& module);
 
 }  // namespace qptr::ir
 
-#endif  // QPTR_KERNEL_FILLS_H_
+#endif  // QPTR_LEGALIZE_FILLS_H_

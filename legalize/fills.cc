@@ -1,16 +1,16 @@
-#include "kernel/fills.h"
+#include "legalize/fills.h"
 
 #include <cstdint>
 #include <optional>
 
 #include "absl/container/flat_hash_set.h"
 #include "analyze/offsets.h"
-#include "kernel/editing.h"
 #include "qptr/builder.h"
 #include "qptr/function_builder.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/positions.h"
+#include "simplify/editing.h"
 
 namespace qptr::ir {
 namespace {
@@ -76,14 +76,18 @@ bool FillByWords(Module& module) {
   const absl::flat_hash_set<Id> memsets = FindMemsets(module);
   if (memsets.empty()) return false;
   Builder builder(module);
-  bool has_changed = false;
-  RewriteAt(builder, PositionsOf<Op::FunctionCall>(module.code), [&](const Instruction& at) {
-    const Memset call(at);
-    if (!memsets.contains(call.function()) || !SetsWholeWords(module, call)) return false;
+  Splices splices(builder);
+  for (const uint32_t at : PositionsOf<Op::FunctionCall>(module.code)) {
+    if (module.Exhausted()) break;
+    const Memset call(module.code[at]);
+    if (!memsets.contains(call.function()) || !SetsWholeWords(module, call)) continue;
+    builder.origin = call.origin;
     EmitFill(builder, call);
-    return has_changed = true;
-  });
-  return has_changed;
+    splices.ReplaceOutright(at);
+  }
+  if (splices.empty()) return false;
+  splices.Commit();
+  return true;
 }
 
 }  // namespace qptr::ir
