@@ -9,12 +9,13 @@
 
 #include "absl/container/inlined_vector.h"
 #include "legalize/editing.h"
+#include "qptr/builder.h"
 #include "qptr/function_view.h"
 #include "qptr/grammar.h"
-#include "qptr/id_scanner.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/positions.h"
+#include "simplify/editing.h"
 
 namespace qptr::ir {
 namespace {
@@ -31,7 +32,8 @@ struct Counter {
 
 class CounterMerger {
  public:
-  explicit CounterMerger(Module& module) : module_(module), code_(module.code) {}
+  explicit CounterMerger(Module& module)
+      : module_(module), code_(module.code), builder_(module), replacements_(builder_) {}
 
   bool Run() {
     uint32_t previous = 0;
@@ -44,8 +46,7 @@ class CounterMerger {
     }
     if (spare_sums_.empty()) return false;
     std::erase_if(code_, [](const Instruction& gone) { return gone.op == Op::Nop; });
-    for (const uint32_t at : ScanNaming(module_, code_, replacements_))
-      code_[at] = MapIds(module_, code_[at], [&](Id id) { return Resolve(id); });
+    replacements_.Apply(code_);
     std::ranges::sort(spare_sums_);
     RemoveUnused(module_, [&](Id id) { return std::ranges::binary_search(spare_sums_, id); });
     return true;
@@ -54,7 +55,8 @@ class CounterMerger {
  private:
   std::optional<Counter> AsCounter(uint32_t position) const {
     const Instruction& phi = code_[position];
-    if (phi.count != 4) return std::nullopt;
+    // One that is NonUniform would have to stay as a copy.
+    if (phi.count != 4 || module_.Has(phi.result, Decoration::NonUniform)) return std::nullopt;
     for (const size_t back : {0, 2}) {
       const as::Binary sum(module_.Def(phi[back]));
       if (sum.op != Op::IAdd || (sum.left() != phi.result && sum.right() != phi.result)) continue;
@@ -63,16 +65,13 @@ class CounterMerger {
     return std::nullopt;
   }
 
-  Id Resolve(Id id) const {
-    return id < replacements_.size() && replacements_[id] != 0 ? replacements_[id] : id;
-  }
-
-  bool AreEqual(Id a, Id b) const {
+  bool AreEqual(Id a, Id b) {
     const std::optional<int64_t> constant = ConstantValue(module_, a);
-    return Resolve(a) == Resolve(b) || (constant && constant == ConstantValue(module_, b));
+    return replacements_.Resolve(a) == replacements_.Resolve(b) ||
+           (constant && constant == ConstantValue(module_, b));
   }
 
-  bool Agree(const Counter& a, const Counter& b) const {
+  bool Agree(const Counter& a, const Counter& b) {
     const Instruction &first = code_[a.position], &second = code_[b.position];
     return first.type == second.type && first[a.back + 1] == second[b.back + 1] &&
            AreEqual(first[2 - a.back], second[2 - b.back]) && AreEqual(a.step, b.step);
@@ -94,16 +93,16 @@ class CounterMerger {
     DropPromisesOfNoWrap(module_, sum);
     kept = module_.With(kept, twin->back, sum);
     spare_sums_.push_back(spare);
-    replacements_.resize(module_.bound());
-    replacements_[gone.result] = kept.result;
+    replacements_.Add(gone.result, kept.result);
     gone = {};
   }
 
   Module& module_;
   std::vector<Instruction>& code_;
+  Builder builder_;
+  Replacements replacements_;
   absl::InlinedVector<Counter, kMostCounters> kept_;  // Of the present block,
   size_t seen_ = 0;                                   // which has had so many.
-  std::vector<Id> replacements_;                      // By id, or 0.
   std::vector<Id> spare_sums_;
 };
 
