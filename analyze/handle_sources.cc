@@ -101,7 +101,7 @@ class HandleTracer {
   // The elements that some bytes of a variable start. An unbounded range has a count of zero.
   static Offsets Elements(const Offsets& bytes, uint32_t size, uint32_t count) {
     if (bytes.IsExact()) return Offsets::Exactly(bytes.anchor / size);
-    const bool is_regular = bytes.stride % size == 0 && bytes.anchor % size == 0;
+    const bool is_regular = bytes.AreMultiplesOf(size);
     const uint32_t stride = is_regular ? bytes.stride / size : 1;
     const int64_t first = !is_regular        ? 0
                           : bytes.least >= 0 ? bytes.least / size

@@ -57,8 +57,7 @@ Offsets KnownValuesWithin(const Module& module, Id integer, int depth) {
     return KnownValuesWithin(module, definition[number], depth - 1);
   };
   const auto constant = [&](size_t number) { return ConstantValue(module, definition[number]); };
-  const uint32_t operand_width =
-      as::NumberType(module.Def(module.TypeOf(definition.operand()))).width();
+  const uint32_t operand_width = ValueWidth(module, definition.operand());
   switch (definition.op) {
     case Op::IAdd:
       return Scale(operand(0) + operand(1), 1);

@@ -4,6 +4,7 @@
 #define QPTR_ANALYZE_OFFSETS_H_
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 
 #include "qptr/module.h"
@@ -22,6 +23,7 @@ struct Offsets {
   static Offsets MultiplesOf(uint32_t stride);
 
   bool IsExact() const { return stride == 0; }
+  bool AreMultiplesOf(int64_t unit) const { return stride % unit == 0 && anchor % unit == 0; }
   bool operator==(const Offsets&) const = default;
   Offsets operator+(const Offsets& other) const;
   Offsets operator-() const;
@@ -45,6 +47,17 @@ struct Offsets {
 
 // What the few instructions that compute an integer show about it.
 Offsets KnownValues(const Module& module, Id integer);
+
+// The low bits of a sum: it equals `remainder` modulo `modulus`, which is a power of two.
+struct Residue {
+  void Add(const Offsets& values, uint32_t factor) {
+    modulus = std::gcd(modulus, values.stride * factor);
+    remainder += static_cast<uint32_t>(values.anchor) * factor;
+  }
+
+  uint32_t modulus;
+  uint32_t remainder;
+};
 
 }  // namespace qptr::ir
 

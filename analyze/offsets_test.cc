@@ -103,5 +103,21 @@ TEST(OffsetsTest, AnOrSetsTheLowBitsThatAreKnown) {
   EXPECT_EQ(values.anchor, 7);
 }
 
+TEST(OffsetsTest, MultiplesNeedBothTheStrideAndTheAnchor) {
+  EXPECT_TRUE((Offsets::Exactly(-4) + Offsets::MultiplesOf(8)).AreMultiplesOf(4));
+  EXPECT_FALSE((Offsets::Exactly(2) + Offsets::MultiplesOf(8)).AreMultiplesOf(4));
+  EXPECT_FALSE(Offsets::MultiplesOf(6).AreMultiplesOf(4));
+}
+
+TEST(OffsetsTest, ASumKeepsTheLowBitsThatNoTermCanChange) {
+  Residue sum{8, 1};
+  sum.Add(Offsets::Exactly(1) + Offsets::MultiplesOf(2), 6);
+  EXPECT_EQ(sum.modulus, 4U);
+  EXPECT_EQ(sum.remainder % 4, 3U);
+  sum.Add(Offsets::Exactly(-2), 1);
+  EXPECT_EQ(sum.modulus, 4U);
+  EXPECT_EQ(sum.remainder % 4, 1U);
+}
+
 }  // namespace
 }  // namespace qptr::ir

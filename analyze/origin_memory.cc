@@ -15,10 +15,6 @@ namespace {
 
 constexpr uint32_t kWord = 4;
 
-bool IsWordAligned(const Offsets& offsets) {
-  return offsets.anchor % kWord == 0 && offsets.stride % kWord == 0;
-}
-
 bool IsProgramScope(const Root& root) { return (root.flags & kProgramScopeVariable) != 0; }
 
 // Each progression is linked to all the cells that it overlaps. Past this many, a kernel that has
@@ -262,7 +258,7 @@ std::optional<Offsets> OriginMemory::WordsAt(const Space& space, const Offsets& 
 void OriginMemory::Access(Use& use, SpaceNumber space, const Offsets& offsets) {
   Offsets start = offsets.IsExact() ? offsets : offsets.AlignedOnly(use.bytes.alignment);
   if (use.bytes.lead != 0) start = start + Offsets::Exactly(use.bytes.lead);
-  const bool is_whole = use.bytes.size == kWord && IsWordAligned(start);
+  const bool is_whole = use.bytes.size == kWord && start.AreMultiplesOf(kWord);
   const bool loads = use.kind == Use::kLoad;
   const OriginRule::Kind rule = loads ? (is_whole ? OriginRule::kMend : OriginRule::kScramble)
                                       : (is_whole ? OriginRule::kCopy : OriginRule::kTear);

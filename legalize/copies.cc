@@ -311,7 +311,7 @@ class CopyExpander {
     const Id size = outline.Pass(outer_size);
     outline.Loop(builder_.Apply(Op::ShiftRightLogical, size, 2),
                  [&](Id word) { Move(builder_.Uint(), Indexed(inner, word, 4, 0)); });
-    if (sizes.stride % 4 != 0 || sizes.anchor % 4 != 0) {
+    if (!sizes.AreMultiplesOf(4)) {
       const Id done = builder_.Apply(Op::BitwiseAnd, size, ~3U);
       outline.Loop(builder_.Apply(Op::BitwiseAnd, size, 3), [&](Id byte) {
         Move(builder_.Uint(),

@@ -34,8 +34,7 @@ struct Countdown {
 
 // In any of the ways in which clang spells that.
 bool IsExtendedWord(const Module& module, const as::Binary& value) {
-  if (IsOneOf<Op::UConvert, Op::SConvert>(value.op))
-    return as::NumberType(module.Def(module.TypeOf(value.left()))).width() <= 32;
+  if (IsOneOf<Op::UConvert, Op::SConvert>(value.op)) return ValueWidth(module, value.left()) <= 32;
   const int64_t constant = ConstantValue(module, value.right()).value_or(-1);
   if (value.op == Op::BitwiseAnd) return constant >= 0 && constant <= UINT32_MAX;
   return IsOneOf<Op::ShiftRightLogical, Op::ShiftRightArithmetic>(value.op) && constant >= 32;
@@ -57,7 +56,7 @@ Id QuotientOf(const Module& module, Id value, int64_t step) {
 Id WordIn(const Module& module, Id value, int64_t step) {
   const as::Unary extension(module.Def(step == 1 ? value : QuotientOf(module, value, step)));
   const bool extends = IsOneOf<Op::UConvert, Op::SConvert>(extension.op) &&
-                       as::NumberType(module.Def(module.TypeOf(extension.operand()))).width() == 32;
+                       ValueWidth(module, extension.operand()) == 32;
   return extends ? extension.operand() : 0;
 }
 

@@ -37,16 +37,11 @@ absl::flat_hash_set<Id> FindMemsets(const Module& module) {
 }
 
 bool SetsWholeWords(const Module& module, const Memset& call) {
-  const auto width_of = [&](Id value) {
-    const as::TypeInt type(module.Def(module.TypeOf(value)));
-    return type.op == Op::TypeInt ? type.width() : 0;
-  };
   if (call.count != Memset::kOperands || module.Def(call.type).op != Op::TypeVoid ||
-      !IsPointer(module, call.pointer()) || width_of(call.byte()) != 8 ||
-      width_of(call.length()) < 32)
+      !IsPointer(module, call.pointer()) || IntegerValueWidth(module, call.byte()) != 8 ||
+      IntegerValueWidth(module, call.length()) < 32)
     return false;
-  const Offsets lengths = KnownValues(module, call.length());
-  return lengths.stride % 4 == 0 && lengths.anchor % 4 == 0 &&
+  return KnownValues(module, call.length()).AreMultiplesOf(4) &&
          IsOneOf<Op::ConstantFalse, Op::ConstantNull>(module.Def(call.is_volatile()).op);
 }
 

@@ -12,6 +12,7 @@
 #include "qptr/effects.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
+#include "qptr/prefetch.h"
 #include "simplify/editing.h"
 
 namespace qptr::ir {
@@ -33,10 +34,7 @@ bool HasNoBitsOf(const Module& module, Id value, uint32_t mask) {
 // Takes constants out of an index, so that `4 * i` and `4 * i + 1` come to have one term.
 void AddTerm(const Module& module, Id index, uint32_t factor, Sum& sum) {
   constexpr int kMostSteps = 6;
-  const auto is_wide = [&](Id value) {
-    const as::TypeInt type(module.Def(module.TypeOf(value)));
-    return type.op == Op::TypeInt && type.width() >= 32;
-  };
+  const auto is_wide = [&](Id value) { return IntegerValueWidth(module, value) >= 32; };
   for (int step = 0; step < kMostSteps && is_wide(index); ++step) {
     const as::Binary operation(module.Def(index));
     if (IsOneOf<Op::UConvert, Op::SConvert>(operation.op) && is_wide(operation.left())) {
@@ -70,7 +68,7 @@ class StoreJoiner {
       : module_(module), pointers_(pointers), builder_(module), splices_(builder_) {}
 
   bool Run() {
-    for (const uint32_t position : pointers_.accesses) {
+    for (const uint32_t position : FetchedAhead(module_, pointers_.accesses)) {
       if (module_.code[position].op == Op::QStore) Visit(position);
     }
     if (splices_.empty()) return false;
@@ -88,11 +86,11 @@ class StoreJoiner {
 
   // Zero unless it is an integer that a buffer cannot hold.
   uint32_t NarrowSizeOf(Id value) const {
-    const as::TypeInt type(module_.Def(module_.TypeOf(value)));
-    if (type.op != Op::TypeInt || type.width() >= 32) return 0;
-    const bool is_held = module_.Has(type.width() == 8 ? Capability::StorageBuffer8BitAccess
-                                                       : Capability::StorageBuffer16BitAccess);
-    return is_held ? 0 : type.width() / 8;
+    const uint32_t width = IntegerValueWidth(module_, value);
+    if (width == 0 || width >= 32) return 0;
+    const bool is_held = module_.Has(width == 8 ? Capability::StorageBuffer8BitAccess
+                                                : Capability::StorageBuffer16BitAccess);
+    return is_held ? 0 : width / 8;
   }
 
   void Visit(uint32_t position) {

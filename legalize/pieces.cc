@@ -22,14 +22,11 @@ uint32_t AlignmentAt(const Cursor& cursor, const Shape& scalar, uint32_t done) {
 
 // The offset modulo 4, if the way in which its indices are computed shows that.
 std::optional<uint32_t> PlaceInWord(const Module& module, const Linear& offset) {
-  auto remainder = static_cast<uint32_t>(offset.constant);
+  Residue sum{4, static_cast<uint32_t>(offset.constant)};
   for (const auto& [index, factor] : offset.terms) {
-    if (factor % 4 == 0) continue;
-    const Offsets values = KnownValues(module, index);
-    if (values.stride * static_cast<uint32_t>(factor) % 4 != 0) return std::nullopt;
-    remainder += static_cast<uint32_t>(values.anchor) * static_cast<uint32_t>(factor);
+    if (factor % 4 != 0) sum.Add(KnownValues(module, index), static_cast<uint32_t>(factor));
   }
-  return remainder % 4;
+  return sum.modulus == 4 ? std::optional(sum.remainder % 4) : std::nullopt;
 }
 
 // The access keeps its qualifiers, but the layout and the alignment are the leaf's.

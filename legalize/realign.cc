@@ -17,14 +17,9 @@ namespace {
 uint32_t KnownAlignment(const Module& module, const Place& place, const Shape& shape,
                         const Access& access) {
   const uint32_t promised = PromisedAlignment(shape, access);
-  uint32_t computed = shape.scalar_size;
-  auto remainder = static_cast<uint32_t>(place.offset);
-  for (const Term& term : place.terms) {
-    const Offsets values = KnownValues(module, term.index);
-    computed = std::gcd(computed, values.stride * term.stride);
-    remainder += static_cast<uint32_t>(values.anchor) * term.stride;
-  }
-  return std::max(std::min(promised, shape.scalar_size), std::gcd(computed, remainder));
+  Residue sum{shape.scalar_size, static_cast<uint32_t>(place.offset)};
+  for (const Term& term : place.terms) sum.Add(KnownValues(module, term.index), term.stride);
+  return std::max(std::min(promised, shape.scalar_size), std::gcd(sum.modulus, sum.remainder));
 }
 
 // Folds the terms that are no multiple of `unit` into one that is. Gives 0 if there are none.

@@ -148,12 +148,8 @@ class LoopFinder {
     const as::Unary extension(module_.Def(test.left));
     const bool extends = (extension.op == Op::UConvert || extension.op == Op::SConvert) &&
                          !module_.Has(test.left, Decoration::SaturatedConversion) &&
-                         WidthOf(extension.operand()) < WidthOf(test.left);
+                         ValueWidth(module_, extension.operand()) < ValueWidth(module_, test.left);
     return {test.op, test.op == Op::INotEqual && extends ? extension.operand() : test.left, 0};
-  }
-
-  uint32_t WidthOf(Id value) const {
-    return as::NumberType(module_.Def(module_.TypeOf(value))).width();
   }
 
   bool MatchTests() {

@@ -96,9 +96,7 @@ class Builder {
   Id Select(Id type, Id condition, Id if_true, Id if_false);
   // Converts between integer types of any widths.
   Id Resize(Id type, Id value, bool is_signed);
-  uint32_t WidthOf(Id value) const {
-    return as::NumberType(module_.Def(module_.TypeOf(value))).width();
-  }
+  uint32_t WidthOf(Id value) const { return ValueWidth(module_, value); }
   // A 32-bit operation. Those that change nothing, such as a shift by 0, are left out.
   Id Apply(Op op, Id a, uint32_t b);
   Id Apply2(Op op, Id a, Id b) { return Emit(op, Uint(), {a, b}); }

@@ -141,6 +141,15 @@ inline bool IsDebugInfo(const Module& module, const Instruction& instruction) {
 
 inline int64_t OffsetOperand(const Instruction& offset) { return as::QOffset(offset).offset(); }
 
+// Internal: the bits of a value that is an integer or a float.
+inline uint32_t ValueWidth(const Module& module, Id number) {
+  return as::NumberType(module.Def(module.TypeOf(number))).width();
+}
+// Internal: the same for an integer, and 0 for any other value.
+inline uint32_t IntegerValueWidth(const Module& module, Id value) {
+  return module.Def(module.TypeOf(value)).op == Op::TypeInt ? ValueWidth(module, value) : 0;
+}
+
 // The value of an integer constant, sign-extended as an index is. Specializable ones have none.
 std::optional<int64_t> ConstantValue(const Module& module, Id id);
 
