@@ -1,6 +1,5 @@
 #include "legalize/derivations.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -22,6 +21,15 @@ struct Run {
 
 bool IsDynamic(Op op) { return IsOneOf<Op::QIndex, Op::QStep, Op::QElement>(op); }
 
+bool MayHaveLongRun(const Module& module) {
+  uint32_t steps = 0;
+  for (const Instruction& instruction : module.code) {
+    steps += IsDynamic(instruction.op) ? 1 : 0;
+    if (steps > kMostSteps) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool ForgetViews(Module& module) {
@@ -36,7 +44,7 @@ bool ForgetViews(Module& module) {
 }
 
 bool CutLongDerivations(Module& module) {
-  if (std::ranges::count_if(module.code, IsDynamic, &Instruction::op) <= kMostSteps) return false;
+  if (!MayHaveLongRun(module)) return false;
   Builder builder(module);
   const Positions derivations(module.code,
                               [](const Instruction& at) { return IsDerivation(at.op); });
