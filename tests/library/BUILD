@@ -7,6 +7,8 @@ cc_test(
         "sweep.cc",
         "sweep.h",
     ],
+    # Without AVX-512, lavapipe rounds doubles wrongly unless four invocations share a vector.
+    env = {"LP_NATIVE_VECTOR_WIDTH": "128"},
     deps = [
         "//api:qptr",
         "//qptr",
