@@ -8,8 +8,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "analyze/offsets.h"
+#include "legalize/reordering.h"
 #include "qptr/builder.h"
-#include "qptr/effects.h"
 #include "qptr/named_operands.h"
 #include "qptr/operations.h"
 #include "qptr/prefetch.h"
@@ -97,12 +97,9 @@ class StoreJoiner {
     const as::QStore store(module_.code[position]);
     const uint32_t size = NarrowSizeOf(store.value());
     if (size == 0) return;
-    const Access access = AsAccess(module_, store);
-    const Place place = pointers_.places.Of(access.pointer);
+    const Place place = pointers_.places.Of(store.pointer());
     const Root* buffer = pointers_.roots.Find(place.base);
-    if (buffer == nullptr || !buffer->IsStorageBuffer() || buffer->is_descriptor_array ||
-        access.flags != 0 || access.memory.mask != 0)
-      return;
+    if (buffer == nullptr || !MayBeReordered(module_, store, *buffer)) return;
     Sum word{.constant = static_cast<uint32_t>(place.offset)};
     for (const Term& term : place.terms) AddTerm(module_, term.index, term.stride, word);
     if (std::ranges::any_of(word.terms, [](const auto& term) { return term.second % 4 != 0; }))
@@ -127,20 +124,8 @@ class StoreJoiner {
     const auto between =
         std::span(module_.code).first(position).subspan(parts_.back().position + 1);
     return std::ranges::all_of(between, [&](const Instruction& other) {
-      Effects effects = EffectsOf(module_, other);
-      effects.declares = false;
-      return effects == Effects{} || (IsOneOf<Op::QLoad, Op::QStore>(other.op) && IsApart(other));
+      return MayPass(module_, pointers_, Access::kStore, *buffer_, other);
     });
-  }
-
-  // The host may bind one buffer to two arguments, unless either is restricted.
-  bool IsApart(const Instruction& other) const {
-    const Access access = AsAccess(module_, other);
-    const Root* root = pointers_.roots.Find(pointers_.places.Base(access.pointer));
-    if (root == nullptr || root == buffer_ || access.flags != 0 || access.memory.mask != 0)
-      return false;
-    return !IsBufferClass(root->storage) || module_.Has(root->id, Decoration::Restrict) ||
-           module_.Has(buffer_->id, Decoration::Restrict);
   }
 
   void Join() {

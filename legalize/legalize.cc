@@ -19,6 +19,7 @@
 #include "legalize/joined_stores.h"
 #include "legalize/models.h"
 #include "legalize/narrow.h"
+#include "legalize/near_loads.h"
 #include "legalize/pass.h"
 #include "legalize/promises.h"
 #include "legalize/read_only.h"
@@ -200,6 +201,8 @@ constexpr Pass kPasses[] = {
      [](PassContext& c) { return MoveWholeWords(c.module, c.analyses); }, "flow"},
     {"join-stores", "Join a kernel's narrow stores that fill a word",
      [](PassContext& c) { return JoinNarrowStores(c.module, c.analyses); }, "flow"},
+    {"near-loads", "Bring a kernel's loads of neighbors into one block",
+     [](PassContext& c) { return GatherNearLoads(c.module, c.analyses); }, "flow"},
     {"read-only", "Mark the restrict buffers that a kernel does not write",
      [](PassContext& c) { return MarkReadOnlyBuffers(c.module, c.analyses); }, "flow"},
     {"atomics", "Turn atomics on an invocation's own memory into plain accesses",
