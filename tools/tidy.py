@@ -85,19 +85,15 @@ def has_passed(record: Path) -> bool:
     return inputs is not None and digest(list(inputs)) == inputs
 
 
-def precompile(sources: list[Path], flags: dict[Path, list[str]], scratch: str) -> list[Path]:
-    """Parses the common headers into `scratch`, and returns the sources that can use that."""
-    users = [
-        source
-        for source in sources
-        if source.suffix == ".cc" and ABSEIL in flags[source] and "-O0" not in flags[source]
-    ]
-    if len(users) < FEWEST_TO_PRECOMPILE:
-        return []
+def precompile(sources: list[Path], flags: dict[Path, list[str]], output: str) -> None:
+    """Parses the common headers once for sources that are compiled alike, and has them use that."""
+    if len(sources) < FEWEST_TO_PRECOMPILE:
+        return
     header = ["-x", "c++-header", "tools/precompiled.inc", "-fpch-instantiate-templates"]
-    outputs = ["-MF", f"{scratch}/common.d", "-o", f"{scratch}/common.pch"]
-    subprocess.check_call([TOOLS / "clang", *flags[users[0]], *header, *outputs], cwd=ROOT)
-    return users
+    outputs = ["-MF", f"{output}.d", "-o", f"{output}.pch"]
+    subprocess.check_call([TOOLS / "clang", *flags[sources[0]], *header, *outputs], cwd=ROOT)
+    for source in sources:
+        flags[source] += ["-include-pch", f"{output}.pch"]
 
 
 def check_source(source: Path, flags: list[str], record: Path) -> bool:
@@ -134,7 +130,9 @@ def check(files: list[Path]) -> bool:
     due = [source for source, record in records.items() if not has_passed(record)]
     PASSES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(JOBS) as pool:
-        for source in precompile(due, flags, scratch):
-            flags[source] += ["-include-pch", f"{scratch}/common.pch"]
+        users = [path for path in due if path.suffix == ".cc" and ABSEIL in flags[path]]
+        tests = [path for path in users if "-O0" in flags[path]]
+        precompile(tests, flags, f"{scratch}/tests")
+        precompile([path for path in users if path not in tests], flags, f"{scratch}/others")
         passed = list(pool.map(lambda path: check_source(path, flags[path], records[path]), due))
     return all(passed) and not strays
