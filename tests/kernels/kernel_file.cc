@@ -47,8 +47,8 @@ absl::Status Take(KernelFile::Line line, KernelFile& file) {
   };
   if (line.key == "builds" && all_among({"O0", "O2", "32", "32-O0"})) {
     file.builds = words;
-  } else if (line.key == "modes" && all_among({"bindings", "addresses"})) {
-    file.modes = words;
+  } else if (IsOneOf(line.key, {"modes", "runs"}) && all_among({"bindings", "addresses"})) {
+    (line.key == "modes" ? file.modes : file.run_modes) = words;
   } else if (IsOneOf(line.key, {"clang", "flags"})) {
     std::vector<std::string>& flags = line.key == "clang" ? file.clang_flags : file.flags;
     flags.insert(flags.end(), words.begin(), words.end());

@@ -20,6 +20,7 @@ struct KernelFile {
   std::filesystem::path path;
   std::vector<std::string> builds;  // O0, O2, 32 and 32-O0. Assembly has the one build "as".
   std::vector<std::string> modes = {"bindings", "addresses"};
+  std::vector<std::string> run_modes = {"bindings", "addresses"};  // Those that are also launched.
   std::vector<std::string> clang_flags = {};
   std::vector<std::string> flags = {};
   std::vector<Line> refusals = {};

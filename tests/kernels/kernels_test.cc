@@ -1,5 +1,6 @@
 // Compiles, converts and runs each kernel under this folder. README.md has the format.
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -45,7 +46,7 @@ void ExpectMatch(const KernelFile::Line& line, const std::string& text) {
                                          << (shows ? text : "");
 }
 
-void CheckOutput(const KernelFile& file, const Result& result) {
+void CheckOutput(const KernelFile& file, const Result& result, const std::string& mode) {
   std::string assembly;
   ASSERT_TRUE(Disassemble(result.words, assembly).empty());
   const std::string json =
@@ -53,6 +54,7 @@ void CheckOutput(const KernelFile& file, const Result& result) {
   for (const KernelFile::Line& line : file.patterns) {
     ExpectMatch(line, line.key == "reflects" ? json : assembly);
   }
+  if (std::ranges::count(file.run_modes, mode) == 0) return;
   const std::string finding = CheckLaunches(file, result);
   EXPECT_TRUE(finding.empty()) << finding;
 }
@@ -71,7 +73,7 @@ void CheckConversion(const KernelFile& file, const std::string& input, const std
   ASSERT_EQ(result.ok(), file.refusals.empty()) << Describe(result.diagnostics);
   if (result.ok()) {
     EXPECT_EQ(Audit(input, result.words, *options), "");
-    return CheckOutput(file, result);
+    return CheckOutput(file, result, mode);
   }
   for (const Diagnostic& diagnostic : result.diagnostics) {
     EXPECT_NE(diagnostic.problem, Problem::kInternal) << diagnostic.message;

@@ -2,7 +2,7 @@
 // With addresses, lavapipe would load through the tag in the case that is not taken.
 // clang: -mllvm --spirv-ext=+SPV_INTEL_function_pointers
 // builds: O2
-// modes: bindings
+// runs: bindings
 // flags: --stack-size=256
 // launch: choose --global=1 object=u64[1] i32:1
 // launch: use --global=1 object io=i32[]:4

@@ -1,7 +1,7 @@
 // One kernel leaves pointers in a buffer, and another follows them in a later launch.
 // With addresses, lavapipe would load through the tag in the case that is not taken.
 // builds: O0 O2 32
-// modes: bindings
+// runs: bindings
 // clang: -cl-std=CL2.0
 // launch: remember slots=u64[3] a=i32[]:1,2 b=i32[]:3,4
 // launch: bump slots a b

@@ -1,7 +1,7 @@
 // One kernel leaves the address of a program-scope variable in a buffer, and another follows it.
 // With addresses, lavapipe would load through the tag in the case that is not taken.
 // builds: O0 O2 32
-// modes: bindings
+// runs: bindings
 // clang: -cl-std=CL2.0
 // launch: remember slot=u64[1]
 // launch: bump slot
